@@ -1,0 +1,3 @@
+from gtd_hooks.cli.main import gtd
+
+gtd()

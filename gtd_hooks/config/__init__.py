@@ -1,0 +1,1 @@
+"""Finding, parsing, validating and caching the config."""

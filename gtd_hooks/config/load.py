@@ -1,0 +1,51 @@
+"""Loading the config, through a cache in the git directory."""
+
+from __future__ import annotations
+
+import os
+from binascii import crc32
+
+import gtd_hooks
+from gtd_hooks import storage
+from gtd_hooks.config.faults import ConfigError, FaultFound
+from gtd_hooks.config.model import Config
+from gtd_hooks.config.sources import Sources
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.git.repo import Repo
+
+
+def load_config(repo: Repo, revision: str | None) -> Config:
+    """The config as of `revision`. Files that it does not track come from the disk."""
+    sources = Sources(repo.root, repo.objects, revision)
+    # The hooks and the user's own `gtd` may be two installations: each has its own file.
+    path = repo.own_file(f"workflow-{crc32(os.fsencode(gtd_hooks.__file__)):08x}")
+    try:
+        key = (_our_version(), repo.root, sources.config_files())
+        cached = storage.load(path)
+        if cached and cached["key"] == key and all(sources.fingerprint(f) == was for f, was in cached["seen"]):
+            return Config(cached["data"], sources.warnings)
+    except FaultFound as found:
+        raise ConfigError([found.fault], repo.root, []) from None
+
+    from gtd_hooks.config.compiler import compile_config
+
+    sources = Sources(repo.root, repo.objects, revision)
+    data = compile_config(sources).data
+    try:
+        storage.save(path, {"key": key, "seen": list(sources.seen.items()), "data": data})
+    except OSError:
+        pass  # A read-only git directory only costs time.
+    return Config(data, sources.warnings)
+
+
+def load_uncached(sources: Sources) -> Config:
+    from gtd_hooks.config.compiler import compile_config
+
+    return Config(compile_config(sources).data, sources.warnings)
+
+
+def _our_version() -> tuple[str, int]:
+    # Two git revisions may share a version number, but each installs its files anew.
+    return gtd_hooks.__version__, os.stat(gtd_hooks.__file__).st_ctime_ns

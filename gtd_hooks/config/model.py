@@ -1,0 +1,63 @@
+"""A loaded config. It is built from plain data, which is also what the cache holds."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.sources import CONFIG_NAMES
+from gtd_hooks.machine.workflow import CONTENT_KINDS, Edge, Retry, State, Template, Workflow
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
+_VAR_PREFIX = "GTD_VAR_"
+
+
+class Config:
+    def __init__(self, data: dict[str, Any], warnings: list[str]) -> None:
+        self.workflow = Workflow(_state(name, fields) for name, fields in data["states"].items())
+        self.warnings = warnings
+        # The bundled workflow in use, if it is one.
+        self.bundled_name: str | None = data["bundled"]
+        # Absolute paths: the config files, outermost first, and the files that they refer to.
+        self.files: list[str] = data["files"]
+        self.referenced: list[str] = data["referenced"]
+        self.setup_paths = setup_paths(data["in_repository"])
+        self.loop: dict[str, Any] = data["loop"]
+        self._vars: dict[str, str] = data["vars"]
+
+    def vars(self, environment: Mapping[str, str]) -> dict[str, str]:
+        overrides = {
+            name.removeprefix(_VAR_PREFIX): value
+            for name, value in environment.items()
+            if name.startswith(_VAR_PREFIX)
+        }
+        return {**self._vars, **overrides}
+
+
+def setup_paths(referenced: list[str]) -> frozenset[str]:
+    """The paths in the repository that hold its rules."""
+    return frozenset((*CONFIG_NAMES, PRE_COMMIT_CONFIG, *referenced))
+
+
+def _state(name: str, fields: dict[str, Any]) -> State:
+    kind = next(kind for kind in CONTENT_KINDS if kind in fields)
+    retry = fields.get("retry")
+    return State(
+        name,
+        kind=kind,
+        content=Template(*fields[kind]),
+        actor=fields.get("actor", ""),
+        edges=[Edge(pattern, to["to"], to.get("describe")) for pattern, to in fields.get("on", {}).items()],
+        initial=fields.get("initial", False),
+        retry=Retry(retry["max"], retry["otherwise"], retry.get("reset", ())) if retry else None,
+        model=Template(*fields["model"]) if "model" in fields else None,
+        file=Template(*fields["file"]) if "file" in fields else None,
+        mode=fields.get("mode"),
+        allows_unmatched=fields.get("unmatched") == "allow",
+        allow=fields.get("allow"),
+        validate=fields.get("validate", False),
+        timeout=fields.get("timeout"),
+        drop=fields.get("drop", ()),
+    )

@@ -1,0 +1,1 @@
+"""The only place that runs git or opens a repository."""

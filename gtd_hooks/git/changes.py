@@ -1,0 +1,77 @@
+"""What changed: in the index, between commits, or in the work tree."""
+
+from __future__ import annotations
+
+from gtd_hooks.git.objects import STAGED
+from gtd_hooks.machine.patterns import Change
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from gtd_hooks.git.process import Result
+    from gtd_hooks.git.repo import Repo
+
+_NAMES = ("--name-status", "-z", "--no-renames", "--ignore-submodules=none")
+_ABSENT = "000000"
+
+
+def staged_changes(repo: Repo, parent: str | None, env: Mapping[str, str] | None = None) -> list[Change]:
+    """What a commit of the index would change against `parent`."""
+    against = parent or repo.empty_tree
+    return _parse(repo.git("diff-index", "--cached", "--ita-invisible-in-index", *_NAMES, against, "--", env=env))
+
+
+def changes_between(repo: Repo, old: str | None, new: str | None) -> list[Change]:
+    return _parse(repo.git("diff-tree", "-r", *_NAMES, old or repo.empty_tree, new or repo.empty_tree, "--"))
+
+
+def changes_to(repo: Repo, old: str | None, content: str) -> list[Change]:
+    """From `old` to `content`, which is a commit, a tree or STAGED."""
+    return staged_changes(repo, old) if content == STAGED else changes_between(repo, old, content)
+
+
+def _parse(result: Result) -> list[Change]:
+    fields = result.fields
+    pairs = zip(fields[::2], fields[1::2], strict=True)
+    return [Change(status if status in "AD" else "M", path) for status, path in pairs]
+
+
+class Pending:
+    """An uncommitted change: `change` is the work tree against HEAD, `staged` the index against HEAD."""
+
+    def __init__(self, change: Change, staged: Change | None, *, tracked: bool) -> None:
+        self.change = change
+        self.staged = staged
+        self.tracked = tracked
+
+
+def pending_changes(repo: Repo) -> list[Pending]:
+    """Every uncommitted change, untracked files too, by path. This writes nothing, not even the index."""
+    status = ("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
+    found: dict[str, Pending] = {}
+    for entry in repo.git("--no-optional-locks", *status, "--ignore-submodules=dirty").fields:
+        if entry[0] == "1":
+            _, codes, _, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
+            if in_head == in_work_tree == _ABSENT and codes[0] == ".":
+                continue
+            staged = None if codes[0] == "." else Change(codes[0] if codes[0] in "AD" else "M", path)
+            kind = "A" if in_head == _ABSENT else "D" if "D" in codes else "M"
+            found[path] = Pending(Change(kind, path), staged, tracked=True)
+        elif entry[0] == "u":
+            path = entry.split(" ", 10)[10]
+            found[path] = Pending(Change("M", path), None, tracked=True)
+        elif entry[0] == "?":
+            path = entry[2:].removesuffix("/")
+            if path in found:
+                found[path].change = Change("M", path)
+            else:
+                found[path] = Pending(Change("A", path), None, tracked=False)
+    return [found[path] for path in sorted(found)]
+
+
+def ignored_paths(repo: Repo, paths: list[str]) -> list[str]:
+    """Those of `paths` that git would not pick up. A directory is named with a trailing slash."""
+    feed = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
+    found = repo.git("check-ignore", "--stdin", "-z", feed=feed, check=False).fields
+    return [path.removeprefix("./") for path in found]

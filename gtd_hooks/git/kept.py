@@ -1,0 +1,68 @@
+"""Tips that a squash, an abandon or an undo moved away from, kept under `refs/gtd/`.
+
+The name says all that undoing needs: `refs/gtd/kept/<nanoseconds>-<kind>-<place>-<new tip>`.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from binascii import crc32
+from dataclasses import dataclass
+
+from gtd_hooks.git.process import encode
+from gtd_hooks.git.repo import Repo
+
+SQUASH = "squash"
+ABANDON = "abandon"
+UNDO = "undo"
+
+KEEP = 100
+_PREFIX = "refs/gtd/kept/"
+_NAME = re.compile(rf"{_PREFIX}(\d+)-([a-z]+)-([0-9a-f]+)-([0-9a-f]+|none)")
+
+
+@dataclass(frozen=True)
+class KeptTip:
+    """HEAD went from `tip` to `replaced_by`, on the branch that `place` is a checksum of."""
+
+    ref: str
+    tip: str
+    serial: int
+    kind: str
+    place: str
+    replaced_by: str | None
+
+
+def current_place(repo: Repo) -> str:
+    return f"{crc32(encode(repo.branch() or repo.git_dir)):08x}"
+
+
+def kept_tips(repo: Repo) -> list[KeptTip]:
+    """Newest first."""
+    found = []
+    for line in repo.git("for-each-ref", "--format=%(objectname) %(refname)", _PREFIX).lines:
+        tip, ref = line.split(" ")
+        if name := _NAME.fullmatch(ref):
+            serial, kind, place, new = name.groups()
+            found.append(KeptTip(ref, tip, int(serial), kind, place, None if new == "none" else new))
+    return sorted(found, key=lambda kept: -kept.serial)
+
+
+def name_for(repo: Repo, kind: str, replaced_by: str | None) -> str:
+    # The clock may have been set back, and the order must hold.
+    serial = max([time.time_ns(), *(kept.serial + 1 for kept in kept_tips(repo))])
+    return f"{_PREFIX}{serial}-{kind}-{current_place(repo)}-{replaced_by or 'none'}"
+
+
+def keep(repo: Repo, ref: str, tip: str) -> None:
+    repo.git("update-ref", ref, tip)
+
+
+def forget(repo: Repo, refs: list[str]) -> None:
+    if refs:
+        repo.git("update-ref", "--stdin", feed="".join(f"delete {ref}\n" for ref in refs).encode())
+
+
+def forget_oldest(repo: Repo) -> None:
+    forget(repo, [kept.ref for kept in kept_tips(repo)[KEEP:]])

@@ -1,0 +1,122 @@
+"""Reading commits and blobs through one long-lived `git cat-file`."""
+
+from __future__ import annotations
+
+import os
+
+from gtd_hooks.git.process import GitError, Process, decode, encode
+from gtd_hooks.machine.cycle import Commit
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterator
+
+CAT_FILE = ("cat-file", "--batch-command", "--follow-symlinks", "-z")
+
+# In place of a commit: the content of the index.
+STAGED = ":0"
+
+_LINK_ANSWERS = (b"symlink", b"dangling", b"loop", b"notdir")
+
+
+class Info:
+    def __init__(self, oid: str, kind: str, size: int) -> None:
+        self.oid = oid
+        self.kind = kind
+        self.size = size
+
+
+class Objects:
+    def __init__(self, process: Process, shallow: Container[str]) -> None:
+        self._process = process
+        self._answers = open(process.stdout, "rb", closefd=False)  # noqa: SIM115 - lives as long as git does
+        self._shallow = shallow
+        self._commits: dict[str, Commit] = {}
+
+    def info(self, name: str) -> Info | None:
+        """Look up any name that git knows, such as `HEAD` or `<commit>:<path>`."""
+        return self._ask(b"info", name)
+
+    def blob_info(self, revision: str, path: str) -> Info | None:
+        info = self.info(f"{revision}:{path}")
+        return info if info and info.kind == "blob" else None
+
+    def read(self, oid: str) -> bytes:
+        info = self._ask(b"contents", oid)
+        if info is None:
+            raise GitError(f"the object {oid} is missing from this repository. Try: git fsck")
+        return self._answers.read(info.size + 1)[:-1]
+
+    def commit(self, oid: str) -> Commit:
+        if oid not in self._commits:
+            self._commits[oid] = parse_commit(oid, self.read(oid), cut_off=oid in self._shallow)
+        return self._commits[oid]
+
+    def history(self, tip: str | None) -> Iterator[Commit]:
+        """First parents, newest first, each read only when it is asked for."""
+        while tip:
+            commit = self.commit(tip)
+            yield commit
+            tip = commit.parent
+
+    def close(self) -> None:
+        self._process.finish(check=False)
+
+    def _ask(self, command: bytes, name: str) -> Info | None:
+        try:
+            os.write(self._process.stdin, b"%s %s\0" % (command, encode(name)))
+        except BrokenPipeError:
+            pass
+        line = self._answers.readline()
+        if not line:
+            raise GitError(f"git cat-file failed: {decode(os.read(self._process.stderr, 4096)).strip()}")
+        words = line.split()
+        if len(words) == 2 and words[0] in _LINK_ANSWERS and words[1].isdigit():
+            self._answers.read(int(words[1]) + 1)
+            return None
+        if len(words) == 3 and words[0].isalnum() and words[2].isdigit():
+            return Info(words[0].decode(), words[1].decode(), int(words[2]))
+        # "<name> missing" echoes the name, line breaks and all.
+        for _ in range(name.count("\n")):
+            self._answers.readline()
+        return None
+
+
+def commit_headers(raw: bytes) -> list[tuple[str, str]]:
+    """A raw commit's headers. The lines that continue a signature have an empty name."""
+    lines = decode(raw.partition(b"\n\n")[0]).split("\n")
+    return [(name, value) for name, _, value in (line.partition(" ") for line in lines)]
+
+
+def parse_commit(oid: str, raw: bytes, *, cut_off: bool = False) -> Commit:
+    """`cut_off` says that a shallow clone ends at this commit."""
+    headers = commit_headers(raw)
+    single = dict(headers)
+    parents = tuple(value for name, value in headers if name == "parent")
+    author, _, when = single.get("author", "").rpartition("> ")
+    seconds = when.partition(" ")[0]
+    return Commit(
+        oid,
+        () if cut_off else parents,
+        decode_message(raw.partition(b"\n\n")[2], single.get("encoding")),
+        tree=single["tree"],
+        author=author + ">",
+        time=int(seconds) if seconds.isdigit() else 0,
+        cut_off=cut_off and bool(parents),
+    )
+
+
+def decode_message(data: bytes, encoding: str | None) -> str:
+    try:
+        return data.decode(encoding or "utf-8", "surrogateescape")
+    except (LookupError, UnicodeError):
+        return decode(data)
+
+
+def encode_message(text: str, encoding: str | None) -> bytes:
+    try:
+        return text.encode(encoding or "utf-8", "surrogateescape")
+    except LookupError:
+        return encode(text)
+    except UnicodeError:
+        return text.encode(encoding or "utf-8", "backslashreplace")

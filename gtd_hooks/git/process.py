@@ -1,0 +1,129 @@
+"""Running git. This uses `posix_spawn`: importing `subprocess` takes longer than three git calls."""
+
+from __future__ import annotations
+
+import os
+import select
+
+from gtd_hooks.errors import GtdError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+# Python ignores SIGPIPE, and a child would inherit that.
+_SIGPIPE = 13
+_CHUNK = 1 << 16
+
+
+class GitError(GtdError):
+    pass
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+class Result:
+    def __init__(self, status: int, stdout: bytes, stderr: bytes) -> None:
+        self.status = status
+        self.stdout = stdout
+        self.stderr = stderr
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    @property
+    def text(self) -> str:
+        return decode(self.stdout).removesuffix("\n")
+
+    @property
+    def lines(self) -> list[str]:
+        return decode(self.stdout).split("\n")[:-1]
+
+    @property
+    def fields(self) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return decode(self.stdout).split("\0")[:-1]
+
+    @property
+    def transcript(self) -> str:
+        return decode(self.stdout + self.stderr).strip()
+
+
+class Process:
+    """A git command that is running. Several may run at once."""
+
+    def __init__(self, directory: str, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
+        self._arguments = arguments
+        their_input, self.stdin = os.pipe()
+        self.stdout, their_output = os.pipe()
+        self.stderr, their_errors = os.pipe()
+        theirs = (their_input, their_output, their_errors)
+        try:
+            self._pid = _spawn(directory, arguments, environment, theirs)
+        finally:
+            for descriptor in theirs:
+                os.close(descriptor)
+
+    def finish(self, feed: bytes = b"", *, check: bool = True) -> Result:
+        output = _exchange(self.stdin, feed, (self.stdout, self.stderr))
+        result = Result(_wait(self._pid), *output)
+        if check and not result.ok:
+            command = next(word for word in self._arguments if word[0] != "-" and "=" not in word)
+            raise GitError(f"git {command} failed: {decode(result.stderr).strip() or result.status}")
+        return result
+
+
+def run_attached(directory: str, arguments: Sequence[str], environment: Mapping[str, str]) -> int:
+    """Run git on our own terminal, for commands that may open an editor."""
+    return _wait(_spawn(directory, arguments, environment, ()))
+
+
+def _spawn(
+    directory: str, arguments: Sequence[str], environment: Mapping[str, str], streams: Sequence[int]
+) -> int:
+    actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(streams)]
+    try:
+        return os.posix_spawnp(
+            "git", ["git", "-C", directory, *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE]
+        )
+    except FileNotFoundError:
+        raise GitError("git is not on the PATH. Install git 2.39 or later.") from None
+
+
+def _wait(pid: int) -> int:
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def _exchange(stdin: int, feed: bytes, outputs: tuple[int, int]) -> list[bytes]:
+    """Write and read at once, so that no full pipe can block either side. Closes all three."""
+    received: dict[int, list[bytes]] = {descriptor: [] for descriptor in outputs}
+    unsent = memoryview(feed)
+    poll = select.poll()
+    poll.register(stdin, select.POLLOUT)
+    for descriptor in outputs:
+        poll.register(descriptor, select.POLLIN)
+    remaining = 3
+    while remaining:
+        for descriptor, _ in poll.poll():
+            if descriptor == stdin:
+                try:
+                    unsent = unsent[os.write(stdin, unsent[: select.PIPE_BUF]) :]
+                except BrokenPipeError:
+                    unsent = unsent[:0]
+                done = not unsent
+            else:
+                chunk = os.read(descriptor, _CHUNK)
+                received[descriptor].append(chunk)
+                done = not chunk
+            if done:
+                poll.unregister(descriptor)
+                os.close(descriptor)
+                remaining -= 1
+    return [b"".join(received[descriptor]) for descriptor in outputs]

@@ -1,0 +1,129 @@
+"""A repository with a work tree, and the questions that every command asks of it."""
+
+from __future__ import annotations
+
+import os
+
+from gtd_hooks.errors import GtdError
+from gtd_hooks.git.objects import CAT_FILE, Objects
+from gtd_hooks.git.process import Process, Result, decode, run_attached
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_LOCATIONS = ("--show-toplevel", "--git-dir", "--git-common-dir")
+_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+_EMPTY_TREES = {
+    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
+
+
+class NotARepository(GtdError):
+    pass
+
+
+class Repo:
+    """Use it in a `with` block, which ends the git process that reads objects."""
+
+    def __init__(self, directory: str = ".", environment: Mapping[str, str] | None = None) -> None:
+        self.environment = dict(os.environ if environment is None else environment)
+        for name in _PATH_VARIABLES:
+            if self.environment.get(name):
+                self.environment[name] = os.path.abspath(self.environment[name])
+        object_format, self.root, self.git_dir, self.common_dir = _locate(directory, self.environment)
+        self.empty_tree = _EMPTY_TREES[object_format]
+        self._objects: Objects | None = None
+        self._settings: dict[str, str] | None = None
+
+    def __enter__(self) -> Repo:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._objects:
+            self._objects.close()
+            self._objects = None
+
+    def start(self, *arguments: str, env: Mapping[str, str] | None = None) -> Process:
+        return Process(self.root, arguments, {**self.environment, **env} if env else self.environment)
+
+    def git(
+        self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
+    ) -> Result:
+        return self.start(*arguments, env=env).finish(feed, check=check)
+
+    def git_attached(self, *arguments: str, directory: str | None = None) -> int:
+        return run_attached(directory or self.root, arguments, self.environment)
+
+    @property
+    def objects(self) -> Objects:
+        if self._objects is None:
+            self._objects = Objects(self.start(*CAT_FILE), self.shallow_commits())
+        return self._objects
+
+    def shallow_commits(self) -> frozenset[str]:
+        try:
+            with open(os.path.join(self.common_dir, "shallow"), "rb") as file:
+                return frozenset(decode(file.read()).split())
+        except FileNotFoundError:
+            return frozenset()
+
+    def resolve(self, name: str) -> str | None:
+        info = self.objects.info(name)
+        return info.oid if info else None
+
+    def head(self) -> str | None:
+        """The commit at HEAD right now, or None before the first commit."""
+        return self.resolve("HEAD")
+
+    def branch(self) -> str | None:
+        """The full name of the branch at HEAD, or None when detached."""
+        return self.git("symbolic-ref", "--quiet", "HEAD", check=False).text or None
+
+    def setting(self, name: str) -> str | None:
+        """A value of git's config. Give the section and the key in lower case."""
+        return self.settings().get(name)
+
+    def settings(self) -> dict[str, str]:
+        if self._settings is None:
+            entries = (entry.partition("\n") for entry in self.git("config", "--list", "-z").fields)
+            self._settings = {key: value if has_value else "true" for key, has_value, value in entries}
+        return self._settings
+
+    def is_enabled(self, name: str) -> bool:
+        return (self.setting(name) or "").lower() not in ("", "false", "no", "off", "0")
+
+    @property
+    def message_encoding(self) -> str | None:
+        return self.setting("i18n.commitencoding")
+
+    @property
+    def index_file(self) -> str:
+        return self.environment.get("GIT_INDEX_FILE") or os.path.join(self.git_dir, "index")
+
+    def path(self, relative: str) -> str:
+        return os.path.join(self.root, relative)
+
+    def own_file(self, *parts: str) -> str:
+        """A path for a file of ours, private to this work tree."""
+        return os.path.join(self.git_dir, "gtd", *parts)
+
+
+def _locate(directory: str, environment: Mapping[str, str]) -> list[str]:
+    def ask(*questions: str) -> Result:
+        answer = Process(directory, ["rev-parse", "--path-format=absolute", *questions], environment)
+        result = answer.finish(check=False)
+        if not result.ok:
+            reason = decode(result.stderr).strip().removeprefix("fatal: ")
+            raise NotARepository(f"{reason}\nRun this in a git work tree, or make one with: git init")
+        return result
+
+    answers = ask("--show-object-format", *_LOCATIONS).lines
+    if len(answers) == 1 + len(_LOCATIONS):
+        return answers
+    # A directory's name holds a line break, so the answers cannot be told apart.
+    return [answers[0], *(ask(question).text for question in _LOCATIONS)]

@@ -1,0 +1,190 @@
+"""Reading the state, and the cycle that led to it, from first-parent history."""
+
+from __future__ import annotations
+
+from gtd_hooks.machine import messages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from gtd_hooks.machine.workflow import State, Workflow
+
+# How far back a cycle that was broken off is noticed, and can be resumed.
+LOOKBACK = 50
+
+
+class Commit:
+    """A commit as the machine sees it. `cut_off` marks one whose parents a shallow clone left out."""
+
+    __slots__ = ("author", "cut_off", "message", "oid", "parents", "time", "tree")
+
+    def __init__(
+        self,
+        oid: str,
+        parents: tuple[str, ...],
+        message: str,
+        tree: str = "",
+        author: str = "",
+        time: int = 0,
+        cut_off: bool = False,
+    ) -> None:
+        self.oid = oid
+        self.parents = parents
+        self.message = message
+        self.tree = tree
+        self.author = author
+        self.time = time
+        self.cut_off = cut_off
+
+    @property
+    def parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
+    @property
+    def subject(self) -> str:
+        return messages.subject_of(self.message)
+
+    @property
+    def trailers(self) -> dict[str, str]:
+        return messages.trailers_of(self.message)
+
+    @property
+    def is_aside(self) -> bool:
+        return messages.ASIDE in self.trailers and not messages.parse_subject(self.subject)
+
+
+class Turn:
+    """A commit by which `actor` entered `state`."""
+
+    __slots__ = ("actor", "commit", "state", "trailers")
+
+    def __init__(self, commit: Commit, actor: str, state: str) -> None:
+        self.commit = commit
+        self.actor = actor
+        self.state = state
+        self.trailers = commit.trailers
+
+    @property
+    def is_resume(self) -> bool:
+        return messages.RESUME in self.trailers
+
+    @property
+    def follows_edge(self) -> bool:
+        return not self.is_resume and messages.OVERRIDE not in self.trailers
+
+    @property
+    def note(self) -> str:
+        return messages.note_of(self.commit.message)
+
+
+class Cycle:
+    """The turns and asides that led to `state`, oldest first. It has none while no cycle is under way."""
+
+    def __init__(
+        self, state: State, turns: list[Turn], commits: list[Commit], warning: str | None = None
+    ) -> None:
+        self.state = state
+        self.turns = turns
+        self.commits = commits
+        self.warning = warning
+
+    @property
+    def under_way(self) -> bool:
+        return not self.state.initial
+
+    @property
+    def base(self) -> str | None:
+        """The first turn's parent. None for a cycle that is empty or begins at the root commit."""
+        return self.commits[0].parent if self.commits else None
+
+    @property
+    def cut_off(self) -> bool:
+        return bool(self.commits) and self.commits[0].cut_off
+
+    @property
+    def asides(self) -> list[Commit]:
+        turns = {turn.commit.oid for turn in self.turns}
+        return [commit for commit in self.commits if commit.oid not in turns]
+
+
+def as_turn(workflow: Workflow, commit: Commit) -> Turn | None:
+    named = messages.parse_subject(commit.subject)
+    if named and named[0] in workflow.actors and named[1] in workflow.states:
+        return Turn(commit, *named)
+    return None
+
+
+def read_cycle(workflow: Workflow, history: Iterable[Commit], *, even_if_ended: bool = False) -> Cycle:
+    """Read `history`, newest first, only as far as the cycle reaches.
+
+    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`.
+    """
+    turns: list[Turn] = []
+    commits: list[Commit] = []
+    length = 0
+    forgiven = 0
+    warning = None
+    for commit in history:
+        turn = as_turn(workflow, commit)
+        if turn:
+            if turn.state == workflow.initial.name and (turns or not even_if_ended):
+                break
+            turns.append(turn)
+            length = len(commits) + 1
+            forgiven = LOOKBACK if turn.is_resume else 0
+        elif not commit.is_aside:
+            if not forgiven:
+                warning = None if turns else _unknown_name(workflow, commit)
+                break
+            forgiven -= 1
+        commits.append(commit)
+    state = workflow.states[turns[0].state] if turns else workflow.initial
+    return Cycle(state, turns[::-1], commits[:length][::-1], warning)
+
+
+class BrokenOff:
+    """An unfinished cycle's last turn, and the ordinary commit that came after it."""
+
+    def __init__(self, turn: Turn, by: Commit) -> None:
+        self.turn = turn
+        self.by = by
+
+
+def find_broken_off(workflow: Workflow, history: Iterable[Commit]) -> BrokenOff | None:
+    """The unfinished cycle within the last LOOKBACK commits, if there is one."""
+    breaker = None
+    resumed = False
+    for _, commit in zip(range(LOOKBACK), history, strict=False):
+        turn = as_turn(workflow, commit)
+        if turn is None:
+            if not (resumed or commit.is_aside):
+                breaker = commit
+        elif turn.state == workflow.initial.name:
+            return None
+        elif breaker:
+            return BrokenOff(turn, breaker)
+        else:
+            resumed = turn.is_resume
+    return None
+
+
+def last_named_state(history: Iterable[Commit]) -> str | None:
+    """The state that the newest subject names, for when there is no workflow to check it against."""
+    for commit in history:
+        if not commit.is_aside:
+            named = messages.parse_subject(commit.subject)
+            return named[1] if named else None
+    return None
+
+
+def _unknown_name(workflow: Workflow, commit: Commit) -> str | None:
+    named = messages.parse_subject(commit.subject)
+    if not named:
+        return None
+    actor, state = named
+    unknown = f'actor "{actor}"' if state in workflow.states else f'state "{state}"'
+    return (
+        f"commit {commit.oid[:7]} names the {unknown}, which this workflow does not declare, "
+        f'so the state is "{workflow.initial.name}"'
+    )

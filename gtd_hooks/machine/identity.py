@@ -1,0 +1,50 @@
+"""Who is committing. This stops accidents and runaway agents; it is not authentication."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+# Exact names only: similar ones, such as CLAUDECODE, are also set in people's own terminals.
+AGENT_MARKERS = (
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CODEX_THREAD_ID",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "CURSOR_AGENT",
+    "COPILOT_CLI",
+    "COPILOT_AGENT",
+    "AI_AGENT",
+)
+
+# The loop sets this for the agent that it starts.
+LOOP_TURN = "GTD_LOOP_TURN"
+
+
+class Identity:
+    """`marker` is the variable that gave a coding agent away, if one did."""
+
+    def __init__(self, actor: str, reason: str, marker: str | None = None) -> None:
+        self.actor = actor
+        self.reason = reason
+        self.marker = marker
+
+    @property
+    def is_agent(self) -> bool:
+        return self.marker is not None
+
+
+def identify(environment: Mapping[str, str], configured: str | None) -> Identity:
+    """`configured` is the value of `git config gtd.actor`."""
+    named = environment.get("GTD_ACTOR", "").strip()
+    marker = next((name for name in AGENT_MARKERS if environment.get(name)), None)
+    if environment.get(LOOP_TURN):
+        return Identity(named or "agent", "this is the agent's turn in gtd-loop", LOOP_TURN)
+    if named:
+        return Identity(named, "GTD_ACTOR says so", marker if named == "agent" else None)
+    if marker:
+        return Identity("agent", f"{marker} is set", marker)
+    if configured:
+        return Identity(configured, "git config gtd.actor says so")
+    return Identity("human", "GTD_ACTOR and git config gtd.actor are unset, and no agent was detected")

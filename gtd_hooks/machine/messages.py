@@ -1,0 +1,98 @@
+"""What a commit message says to the machine: a turn subject, and our trailers."""
+
+from __future__ import annotations
+
+ASIDE = "Gtd-Aside"
+RESUME = "Gtd-Resume"
+OVERRIDE = "Gtd-Override"
+CHECK = "Gtd-Check"
+MODEL = "Gtd-Model"
+SECONDS = "Gtd-Seconds"
+COST = "Gtd-Cost"
+TOKENS = "Gtd-Tokens"
+
+_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, MODEL, SECONDS, COST, TOKENS)}
+_FIXUP_PREFIXES = ("fixup", "squash", "amend")
+
+
+def turn_subject(actor: str, state: str) -> str:
+    return f"gtd({actor}): {state}"
+
+
+def parse_subject(line: str) -> tuple[str, str] | None:
+    """The actor and the state of a turn subject."""
+    if not line.startswith("gtd("):
+        return None
+    actor, separator, state = line[4:].partition("): ")
+    return (actor, state.strip()) if separator and actor and state.strip() else None
+
+
+def name_problem(name: str, *, is_actor: bool) -> str | None:
+    """Why `name` could not be read back from a subject, if that is so."""
+    if not name.strip():
+        return "it is empty"
+    if name != name.strip():
+        return "it starts or ends with a space"
+    if not name.isprintable():
+        return "it holds a line break or a control character"
+    if is_actor and ("(" in name or ")" in name):
+        return "it holds a parenthesis"
+    return None
+
+
+def subject_of(message: str) -> str:
+    return message.lstrip("\r\n").partition("\n")[0].rstrip()
+
+
+def fixup_kind(subject: str) -> str | None:
+    kind, separator, _ = subject.partition("! ")
+    return kind if separator and kind in _FIXUP_PREFIXES else None
+
+
+def parse_trailer(line: str) -> tuple[str, str] | None:
+    key, separator, value = line.partition(":")
+    known = _KEYS.get(key.lower()) if separator else None
+    return (known, value.strip()) if known else None
+
+
+def trailers_of(message: str) -> dict[str, str]:
+    """Our trailers. They count on any line below the subject, as git and other hooks append text."""
+    body = message.lstrip("\r\n").partition("\n")[2]
+    if "gtd-" not in body.lower():
+        return {}
+    return dict(filter(None, map(parse_trailer, body.split("\n"))))
+
+
+def note_of(message: str) -> str:
+    """What was typed for a turn: its body, without our trailers."""
+    return "\n".join(line for line in message.split("\n")[1:] if not parse_trailer(line)).strip()
+
+
+def quote_trailers(text: str) -> str:
+    """Keep typed text whole, but stop any line of it from passing for one of our trailers."""
+    return "\n".join(f"> {line}" if parse_trailer(line) else line for line in text.split("\n"))
+
+
+def add_trailers(message: str, trailers: dict[str, str]) -> str:
+    """Append trailers, joining a block of trailers that already ends the message."""
+    text = message.rstrip()
+    if not trailers:
+        return text + "\n"
+    earlier, _, last_paragraph = text.rpartition("\n\n")
+    joins = earlier.strip() and all(map(_looks_like_trailer, last_paragraph.split("\n")))
+    lines = [f"{key}: {one_line(value)}\n" for key, value in trailers.items()]
+    return text + ("\n" if joins else "\n\n") + "".join(lines)
+
+
+def turn_message(actor: str, state: str, note: str = "", trailers: dict[str, str] | None = None) -> str:
+    body = quote_trailers(note.strip("\r\n"))
+    return add_trailers(f"{turn_subject(actor, state)}\n\n{body}", trailers or {})
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())
+
+
+def _looks_like_trailer(line: str) -> bool:
+    key, separator, _ = line.partition(": ")
+    return (bool(separator) and key.replace("-", "").isalnum()) or line.startswith("(cherry picked from")

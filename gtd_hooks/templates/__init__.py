@@ -1,0 +1,1 @@
+"""Templates: checking them at load, and rendering them against a repository."""

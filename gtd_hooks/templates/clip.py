@@ -1,0 +1,45 @@
+"""Cutting long text to a budget, with a visible mark."""
+
+from __future__ import annotations
+
+import re
+
+_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+
+
+def clip(text: str, size: int) -> str:
+    """About `size` characters of `text`. A diff keeps whole files; other text keeps its start and its end."""
+    size = max(size, 0)
+    if len(text) <= size:
+        return text
+    return _clip_diff(text, size) if text.startswith("diff --git ") else _clip_middle(text, size)
+
+
+def _clip_middle(text: str, size: int) -> str:
+    # The end of a test run's output matters as much as its start.
+    head, tail = text[: size // 2], text[len(text) - size // 2 :]
+    if "\n" in head[len(head) // 2 :]:
+        head = head[: head.rindex("\n")]
+    if "\n" in tail[: len(tail) // 2]:
+        tail = tail[tail.index("\n") + 1 :]
+    return f"{head}\n[... {len(text) - len(head) - len(tail):,} characters clipped ...]\n{tail}"
+
+
+def _clip_diff(diff: str, size: int) -> str:
+    files = _FILE_START.split(diff)[1:]
+    room = size
+    kept, left_out = [], []
+    for file in files:
+        if len(file) <= room:
+            kept.append(file)
+            room -= len(file)
+        else:
+            left_out.append(file)
+    if not kept:
+        # Part of one file says more than none of it.
+        start = files[0][:size]
+        kept.append(start[: start.rfind("\n") + 1])
+    names = ", ".join(file.partition("\n")[0].rpartition(" b/")[2] for file in left_out)
+    most = max(size // 10, 80)
+    listed = names if len(names) <= most else names[:most] + "..."
+    return "".join(kept) + f"[... clipped {len(left_out):,} of {len(files):,} files: {listed}]\n"

@@ -1,0 +1,43 @@
+"""The values that templates see, and the limits on them."""
+
+from __future__ import annotations
+
+from gtd_hooks.errors import GtdError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+MAX_BYTES = 16 << 20
+TOO_BIG = "the result is over the limit of 16 MiB. Shorten long values with the clip filter"
+TEST_COMMAND = "testCommand"
+
+
+class RenderError(GtdError):
+    pass
+
+
+class Vars:
+    """The workflow's vars. A test command that is unset or empty is detected on first use."""
+
+    def __init__(self, values: dict[str, str], detect_test_command: Callable[[], str | None]) -> None:
+        self._values = values
+        self._detect = detect_test_command
+
+    def get(self, name: str) -> str | None:
+        if name == TEST_COMMAND and not self._values.get(name) and (detected := self._detect()):
+            self._values[name] = detected
+        return self._values.get(name)
+
+    def __contains__(self, name: str) -> bool:
+        return self.get(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __str__(self) -> str:
+        return str(self._values)
+
+    @staticmethod
+    def unset(name: str) -> str:
+        return f'the var "{name}" is undefined. Set it under "vars" in the config, or as GTD_VAR_{name}'

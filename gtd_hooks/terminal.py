@@ -1,0 +1,84 @@
+"""Printing, such that users' text stays text."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+_BIDI_CONTROLS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+_ESCAPES = {
+    **{code: f"\\x{code:02x}" for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"},
+    **{code: f"\\u{code:04x}" for code in _BIDI_CONTROLS},
+    **{0xDC00 + byte: f"\\x{byte:02x}" for byte in range(0x80, 0x100)},
+}
+
+
+def harmless(text: str) -> str:
+    """`text` with terminal controls, and bytes that are not UTF-8, spelled out."""
+    return text.replace("\r\n", "\n").translate(_ESCAPES)
+
+
+def inline(text: str) -> str:
+    """A path or a name, made safe to show within one line."""
+    return text.translate(_ESCAPES).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def say(text: str = "") -> None:
+    print(harmless(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(harmless(text), file=sys.stderr, flush=True)
+
+
+def emit(text: str) -> None:
+    """Print content that a program may consume: exact in a pipe, harmless on a terminal."""
+    text = text if text.endswith("\n") else text + "\n"
+    sys.stdout.buffer.write((harmless(text) if sys.stdout.isatty() else text).encode(errors="surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
+def labelled(label: str, items: Iterable[str], most: int = 10) -> list[str]:
+    """Indented lines with `label` beside the first, cut off after `most` items."""
+    rows = list(items)
+    shown = [inline(row) for row in rows[:most]]
+    if len(rows) > most:
+        shown.append(f"... and {len(rows) - most} more")
+    return [f"  {label if number == 0 else '':<9} {row}" for number, row in enumerate(shown)]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def shell_quote(text: str) -> str:
+    """`shlex.quote`, which the hooks cannot afford to import."""
+    if text and text.isascii() and all(char.isalnum() or char in "@%+=:,./-_" for char in text):
+        return text
+    return "'" + text.replace("'", "'\"'\"'") + "'"
+
+
+def at_terminal() -> bool:
+    """Whether a person may be watching. Hook runners capture output, so ask for the controlling terminal."""
+    if os.isatty(2):
+        return True
+    if not os.environ.get("PRE_COMMIT"):
+        return False
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        return False
+    return True
+
+
+def use_utf8() -> None:
+    """Git's paths and our configs are UTF-8 whatever the locale says, so Python's must be too."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
