@@ -60,12 +60,22 @@ def run_child(
     """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait."""
     deadline = time.monotonic() + timeout if timeout is not None else float("inf")
     with subprocess.Popen(
-        ["sh", "-c", _WATCHDOG], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        start_new_session=True, bufsize=0,
+        ["sh", "-c", _WATCHDOG],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        bufsize=0,
     ) as watchdog:
         assert watchdog.stdin
         child = subprocess.Popen(
-            command, cwd=directory, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True
+            command,
+            cwd=directory,
+            env=environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
         )
         try:
             watchdog.stdin.write(b"%d\n" % child.pid)

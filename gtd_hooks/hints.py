@@ -41,7 +41,9 @@ def gtd(arguments: str = "") -> str:
 
 def gtd_squash() -> str:
     command = gtd()
-    return "gtd-squash" if command == "gtd" else command + ("-squash" if command.endswith("/gtd") else " squash")
+    return (
+        "gtd-squash" if command == "gtd" else command + ("-squash" if command.endswith("/gtd") else " squash")
+    )
 
 
 def _is_ours(script: str) -> bool:

@@ -3,6 +3,8 @@
 import os
 
 PACKAGE_DIR = os.path.dirname(os.path.abspath(__file__))
+# Where the bundled workflows keep their files in a repository. All else there counts as code.
+STEERING_DIRECTORY = ".gtd/"
 
 
 def bundled(*parts: str) -> str:

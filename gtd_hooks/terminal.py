@@ -38,7 +38,9 @@ def warn(text: str) -> None:
 def emit(text: str) -> None:
     """Print content that a program may consume: exact in a pipe, harmless on a terminal."""
     text = text if text.endswith("\n") else text + "\n"
-    sys.stdout.buffer.write((harmless(text) if sys.stdout.isatty() else text).encode(errors="surrogateescape"))
+    sys.stdout.buffer.write(
+        (harmless(text) if sys.stdout.isatty() else text).encode(errors="surrogateescape")
+    )
     sys.stdout.buffer.flush()
 
 

@@ -16,11 +16,23 @@ class NotText(ValueError):
         self.line = line
 
 
+def encoding_of(data: bytes) -> str:
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
+
+
 def decode_text(data: bytes, errors: str = "strict") -> str:
     """The text without its byte order mark, and with `\\n` for every line ending."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     try:
-        text = data.decode(encoding, errors)
+        text = data.decode(encoding_of(data), errors)
     except UnicodeDecodeError as error:
         raise NotText(data.count(b"\n", 0, error.start) + 1) from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: str) -> str:
+    """The file's text, as well as it can be read. A missing file is empty."""
+    try:
+        with open(path, "rb") as file:
+            return decode_text(file.read(), "replace")
+    except OSError:
+        return ""

@@ -64,15 +64,22 @@ def _led_to(repo: Repo, previous: str | None, commit: Commit) -> bool:
     """Whether `commit` was made on top of `previous`, or by amending it."""
     if previous == commit.parent:
         return True
-    return bool(previous and repo.resolve(previous)) and repo.objects.commit(previous or "").parents == commit.parents
+    return (
+        bool(previous and repo.resolve(previous))
+        and repo.objects.commit(previous or "").parents == commit.parents
+    )
 
 
 def _from_reflog(repo: Repo, commit: Commit) -> Handover:
     """Stands in for the earlier hooks, when both were skipped."""
     handover = Handover(repo)
-    entries = repo.git("rev-list", "--walk-reflogs", "-2", "--no-commit-header", "--format=%H %gs", "HEAD", "--", check=False).lines
+    entries = repo.git(
+        "rev-list", "--walk-reflogs", "-2", "--no-commit-header", "--format=%H %gs", "HEAD", "--", check=False
+    ).lines
     action = entries[0].partition(" ")[2].partition(":")[0] if entries else ""
-    handover.head = entries[1].partition(" ")[0] if action == "commit (amend)" and entries[1:] else commit.parent
+    handover.head = (
+        entries[1].partition(" ")[0] if action == "commit (amend)" and entries[1:] else commit.parent
+    )
     handover.picked = operations.CHERRY_PICK in action
     if handover.picked:
         handover.operation = operations.CHERRY_PICK
@@ -103,7 +110,8 @@ def _take_back(repo: Repo, commit: Commit, handover: Handover, refusal: GtdError
     was = "amend" if handover.head != commit.parent else "commit"
     raise GtdError(
         f"{was} refused and TAKEN BACK: {refusal}\n"
-        f"Whatever git prints next, NOTHING WAS COMMITTED: HEAD is where it was, and your changes are staged.\n"
+        "Whatever git prints next, NOTHING WAS COMMITTED: "
+        "HEAD is where it was, and your changes are staged.\n"
         f"Your message is in: git show -s {commit.oid[:12]}"
     )
 

@@ -25,7 +25,9 @@ def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
         return f"gtd: {notices[-1]}" if notices else ""
     after = Position(repo, head)
     lines = [f"gtd: {notice}" for notice in after.notices()] if before and not before.cycle.under_way else []
-    lines.append(f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"')
+    lines.append(
+        f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
+    )
     return "\n".join([*lines, what_is_next(after)])
 
 
@@ -55,7 +57,10 @@ def what_is_next(position: Position) -> str:
 
 
 def finale_message(position: Position) -> str:
-    return f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: {hints.gtd_squash()}'
+    return (
+        f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
+        f"{hints.gtd_squash()}"
+    )
 
 
 def _notices_at(repo: Repo, head: str) -> list[str]:

@@ -27,7 +27,11 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     handover = Handover(repo)
     handover.head = repo.head()
     earlier = Handover.load(repo)
-    if earlier and earlier.is_for_this_commit(repo) and (earlier.head, earlier.written) == (handover.head, message.data):
+    if (
+        earlier
+        and earlier.is_for_this_commit(repo)
+        and (earlier.head, earlier.written) == (handover.head, message.data)
+    ):
         # This hook is installed twice.
         handover.added = earlier.added
     handover.reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == handover.head
@@ -47,8 +51,12 @@ def commit_msg(repo: Repo, path: str) -> None:
     if handover is None or handover.head != head:
         handover = Handover(repo)
         handover.head = head
-        handover.reuses_head = bool(head) and repo.objects.commit(head or "").subject == messages.subject_of(message.text)
-    without_trailers = wording.undress(message.text, [line for line in handover.added if messages.parse_trailer(line)])
+        handover.reuses_head = bool(head) and repo.objects.commit(head or "").subject == messages.subject_of(
+            message.text
+        )
+    without_trailers = wording.undress(
+        message.text, [line for line in handover.added if messages.parse_trailer(line)]
+    )
     if wording.is_blank(without_trailers):
         message.write(without_trailers)
         return

@@ -59,8 +59,12 @@ class Checked:
             lines += ["The script also changed these, which were not committed:"]
             lines += labelled("changed", describe_changes(self.stray))
             lines += ["If they are only its output, add them to .gitignore."]
-        if self.status and not (self.taken and self.taken.verdict.move and not self.taken.verdict.move.edge.pattern.is_clean):
-            lines += [f"Warning: the script exited with {self.status} but changed no file, and only files decide."]
+        if self.status and not (
+            self.taken and self.taken.verdict.move and not self.taken.verdict.move.edge.pattern.is_clean
+        ):
+            lines += [
+                f"Warning: the script exited with {self.status} but changed no file, and only files decide."
+            ]
         return lines
 
 
@@ -107,8 +111,12 @@ def run_check(
             "If they are only its output, add them to .gitignore or .git/info/exclude, and run it again.",
         )
     identity = Identity(state.actor, "gtd run steps for the script")
-    step = Step(identity, trailers={messages.CHECK: f"exit={status}"}, only={change.path for change in matched})
-    return Checked(take_turn(repo, step), status, [change for change in changes if change.path not in (step.only or ())])
+    step = Step(
+        identity, trailers={messages.CHECK: f"exit={status}"}, only={change.path for change in matched}
+    )
+    return Checked(
+        take_turn(repo, step), status, [change for change in changes if change.path not in (step.only or ())]
+    )
 
 
 def syntax_error(script: str) -> str | None:
@@ -134,7 +142,11 @@ def _require_head(position: Position, edits: list[Change]) -> None:
 
 
 def _run_script(
-    position: Position, script: str, output: IO[bytes] | int | None, timeout: float | None, tick: Callable[[], None]
+    position: Position,
+    script: str,
+    output: IO[bytes] | int | None,
+    timeout: float | None,
+    tick: Callable[[], None],
 ) -> int:
     if error := syntax_error(script):
         raise CheckFailed(position, "has a script that does not parse. No step was taken.", error)
@@ -154,7 +166,9 @@ def _run_script(
     if status is None:
         raise CheckTimedOut(position, f"timed out after {timeout:g} seconds. No step was taken.")
     if status < 0 or status in _KILLED:
-        raise CheckFailed(position, f"was killed by signal {_KILLED.get(status, -status)}. No step was taken.")
+        raise CheckFailed(
+            position, f"was killed by signal {_KILLED.get(status, -status)}. No step was taken."
+        )
     if status in (126, 127):
         cause = "could not be executed" if status == 126 else "was not found"
         raise CheckFailed(position, f"exited with {status}: a command {cause}. No step was taken.")
@@ -173,8 +187,13 @@ def _require_visible(position: Position, written: list[str], changes: list[Chang
             if ignored_paths(position.repo, [path]):
                 why, fix = "it is ignored", f"Stop ignoring it. To find the rule: git check-ignore -v {path}"
             else:
-                why, fix = "its content is as before", "Have the script write something new each time, such as the commit's hash."
-            raise CheckFailed(position, f"wrote {path}, but git cannot see that: {why}. No step was taken.", fix)
+                why, fix = (
+                    "its content is as before",
+                    "Have the script write something new each time, such as the commit's hash.",
+                )
+            raise CheckFailed(
+                position, f"wrote {path}, but git cannot see that: {why}. No step was taken.", fix
+            )
 
 
 def _stamps(repo: Repo, paths: Iterable[str]) -> dict[str, Stamp]:

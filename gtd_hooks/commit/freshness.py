@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.machine import messages
+from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.values import TEST_COMMAND
 from gtd_hooks.terminal import inline
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from gtd_hooks.commit.position import Position
     from gtd_hooks.machine.cycle import Cycle
     from gtd_hooks.machine.workflow import Workflow
-
-_STEERING_DIRECTORY = ".gtd/"
 
 
 def unchecked_code(
@@ -30,13 +29,15 @@ def unchecked_code(
     """A warning, if the code in `content` is not what the cycle's last check saw."""
     checks = _check_states(position.workflow)
     sources = [position.workflow.initial.name, *(turn.state for turn in cycle.turns)]
-    left = [t for t, source in zip(cycle.turns, sources, strict=False) if source in checks and not t.is_resume]
+    left = [
+        t for t, source in zip(cycle.turns, sources, strict=False) if source in checks and not t.is_resume
+    ]
     last = next((turn for turn in reversed(left) if messages.CHECK in turn.trailers), None)
     if not (left or (finishing and checks)):
         return None
     changed = changes_between(position.repo, last.commit.oid if last else cycle.base, content)
     paths = sorted({*(change.path for change in changed), *uncommitted}.difference(ignore))
-    code = [inline(path) for path in paths if not path.startswith(_STEERING_DIRECTORY)]
+    code = [inline(path) for path in paths if not path.startswith(STEERING_DIRECTORY)]
     if code:
         named = ", ".join(code[:3]) + (f" and {len(code) - 3} more" if len(code) > 3 else "")
         if last:

@@ -68,7 +68,10 @@ def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
     if not isinstance(error, GtdError) or isinstance(error, GitError):
         if os.environ.get("GTD_DEBUG"):
             raise error
-        text = f"the {stage} hook crashed: {type(error).__name__}: {error}\nTo find out why: {hints.gtd('doctor')}"
+        text = (
+            f"the {stage} hook crashed: {type(error).__name__}: {error}\nTo find out why: "
+            f"{hints.gtd('doctor')}"
+        )
         if stage != POST_COMMIT:
             text += f"\nTo commit with all hooks off: {hints.HOOKS_OFF}"
     if stage == POST_COMMIT:
@@ -78,7 +81,9 @@ def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
         # Failing here would strand the operation halfway.
         warn(f"gtd: {text}\nThe commit goes ahead unmarked. If that ends a cycle: {hints.gtd('resume')}")
         return 0
-    warn(f"gtd: commit refused: {text}\nNothing was committed. Your changes are as they were, and your message is in COMMIT_EDITMSG.")
+    saved = os.path.join(repo.git_dir if repo else ".git", "COMMIT_EDITMSG").removeprefix(os.getcwd() + "/")
+    warn(f"gtd: commit refused: {text}")
+    warn(f"Nothing was committed. Your changes are as they were, and your message is in {saved}.")
     return 1
 
 

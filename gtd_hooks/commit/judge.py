@@ -61,7 +61,7 @@ class Proposal:
 class Verdict:
     """What the message must say: `subject` for a turn, and `trailers`.
 
-    `move` is set for a turn that follows an edge. `before` is the position at the parent, if the config loads.
+    `move` is set for a turn that follows an edge. `before` is the parent's position, if the config loads.
     """
 
     def __init__(
@@ -217,7 +217,10 @@ def _picked_turn(rules: Rules, proposal: Proposal) -> Verdict | None:
     """The verdict on a cherry-picked turn, if it is the very turn that its actor would take here."""
     subject, trailers = messages.subject_of(proposal.message), messages.trailers_of(proposal.message)
     named = messages.parse_subject(subject)
-    if not (proposal.picked and named and rules.position) or trailers.keys() & {messages.RESUME, messages.OVERRIDE}:
+    if not (proposal.picked and named and rules.position) or trailers.keys() & {
+        messages.RESUME,
+        messages.OVERRIDE,
+    }:
         return None
     touches_setup = any(change.path in rules.files for change in proposal.changes)
     if touches_setup and rules.mid_cycle and not rules.position.workflow.may_change_setup(named[0]):
@@ -239,7 +242,9 @@ def _amended_override(position: Position, proposal: Proposal, turn: Turn) -> Ver
 
 
 def _file_findings(position: Position, proposal: Proposal) -> list[str]:
-    from gtd_hooks.steering.committed import findings_in_commit
+    from gtd_hooks.steering.checking import findings_in_commit
 
     path = position.context().file() or ""
-    return findings_in_commit(position.repo.objects, proposal.content, proposal.changes, path, position.state.mode or "")
+    return findings_in_commit(
+        position.repo.objects, proposal.content, proposal.changes, path, position.state.mode or ""
+    )

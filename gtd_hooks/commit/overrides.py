@@ -82,7 +82,9 @@ def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
     # Our hooks have marked it, unless they are not installed here.
     verdict = Verdict(None, trailers={messages.ASIDE: _BY_HAND})
     commit = repo.objects.commit(head)
-    keep_message(repo, head, wording.dress(commit.message or "(no message)", verdict, may_be_reused=False), verdict)
+    keep_message(
+        repo, head, wording.dress(commit.message or "(no message)", verdict, may_be_reused=False), verdict
+    )
     return 0, f"git reset --soft {before[:12]}" if before else "git update-ref -d HEAD"
 
 

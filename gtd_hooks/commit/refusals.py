@@ -23,9 +23,17 @@ def explain(refusal: step.Refusal, position: Position, proposal: Proposal) -> st
     changes = labelled("staged" if proposal.plain_commit else "changed", describe_changes(refusal.changes))
     expected = labelled("expected", routes(state) or ["nothing: this state has no way on"], most=20)
     if refusal.reason == step.FINALE_PENDING:
-        lines = [f'the finale is pending at "{state.name}"', _who(identity), f"Finish the cycle: {hints.gtd_squash()}"]
+        lines = [
+            f'the finale is pending at "{state.name}"',
+            _who(identity),
+            f"Finish the cycle: {hints.gtd_squash()}",
+        ]
     elif refusal.reason == step.OUT_OF_TURN:
-        lines = [f'out of turn: "{state.name}" awaits {state.actor}', _who(identity), *_hand_over(state, proposal)]
+        lines = [
+            f'out of turn: "{state.name}" awaits {state.actor}',
+            _who(identity),
+            *_hand_over(state, proposal),
+        ]
     elif refusal.reason == step.NOTHING_CHANGED:
         lines = [f'nothing changed, and "{state.name}" has no C pattern', *expected, _who(identity)]
     elif refusal.reason == step.NO_MATCH:
@@ -38,8 +46,8 @@ def explain(refusal: step.Refusal, position: Position, proposal: Proposal) -> st
         findings = [f"  {inline(finding)}" for finding in refusal.findings[:20]]
         lines = [f'the {state.mode} file of "{state.name}" is not valid', *findings, _who(identity)]
         lines.append("Mend the file, and stage it again.")
-    if proposal.plain_commit and not identity.is_agent:
-        lines.append(f"To commit outside the workflow: {hints.gtd('aside')} -m \"...\"")
+    if proposal.plain_commit and position.workflow.may_change_setup(identity.actor) and not identity.is_agent:
+        lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."')
     return "\n".join(lines)
 
 
@@ -73,7 +81,8 @@ def routes(state: State) -> list[str]:
     """One aligned line for each way out of `state`."""
     width = max((len(edge.pattern.text) for edge in state.edges), default=0)
     return [
-        f"{edge.pattern.text:<{width}}  → {edge.target}" + (f": {edge.describe.strip()}" if edge.describe else "")
+        f"{edge.pattern.text:<{width}}  → {edge.target}"
+        + (f": {edge.describe.strip()}" if edge.describe else "")
         for edge in state.edges
     ]
 
@@ -95,5 +104,8 @@ def _hand_over(state: State, proposal: Proposal) -> list[str]:
 def _stop(identity: Identity, actor: str) -> list[str]:
     lines = [f"Stop here, and hand over to {actor}."]
     if identity.marker != LOOP_TURN and at_terminal():
-        lines.append(f"If you are a person and only inherited that variable, put GTD_ACTOR={shell_quote(actor)} in front.")
+        lines.append(
+            "If you are a person and only inherited that variable, put "
+            f"GTD_ACTOR={shell_quote(actor)} in front."
+        )
     return lines

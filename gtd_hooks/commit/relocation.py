@@ -51,7 +51,7 @@ def relocate(repo: Repo, move: Relocation) -> str:
 
 
 def finish_interrupted(repo: Repo, kind: str | None = None) -> str | None:
-    """Finish a move that was cut short. Returns its report if it was of this `kind`, and so is the job now."""
+    """Finish a move that was cut short. Returns its report if it was of this `kind`: that was the job."""
     journal = storage.load(repo.own_file(_JOURNAL))
     if journal is None:
         return None
@@ -77,4 +77,10 @@ def _finish(repo: Repo, move: Relocation) -> str:
     storage.discard(repo.own_file(_JOURNAL))
     if not edited:
         return move.report
-    return "\n".join([move.report, "These have edits of their own, so they were left as they are:", *labelled("edited", edited)])
+    return "\n".join(
+        [
+            move.report,
+            "These have edits of their own, so they were left as they are:",
+            *labelled("edited", edited),
+        ]
+    )

@@ -55,7 +55,9 @@ def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | No
     place = kept.current_place(repo)
     for tip in kept.kept_tips(repo):
         # Other branches may stand at the base that an abandon went back to.
-        if tip.replaced_by == head and (tip.kind == kept.SQUASH or (tip.kind, tip.place) == (kept.ABANDON, place)):
+        if tip.replaced_by == head and (
+            tip.kind == kept.SQUASH or (tip.kind, tip.place) == (kept.ABANDON, place)
+        ):
             again = hints.gtd_squash() if tip.kind == kept.SQUASH else hints.gtd("abandon")
             lines = [
                 f"{verb} the {tip.kind}, back to {tip.tip[:7]}: {repo.objects.commit(tip.tip).subject}",
@@ -75,9 +77,13 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
             "To take that back first, with its changes staged: git reset --soft HEAD^"
         )
     if not (commit and messages.parse_subject(commit.subject)):
-        raise GtdError("there is nothing to undo: the last commit is not a turn, and no squash or abandon led here.")
+        raise GtdError(
+            "there is nothing to undo: the last commit is not a turn, and no squash or abandon led here."
+        )
     if commit.cut_off:
-        raise GtdError("cannot undo: this shallow clone lacks the turn's parent.\nTo fetch it: git fetch --unshallow")
+        raise GtdError(
+            "cannot undo: this shallow clone lacks the turn's parent.\nTo fetch it: git fetch --unshallow"
+        )
     lines = [
         f"{verb} the turn {commit.oid[:7]}: {commit.subject}",
         "Its changes stay in the work tree, staged.",
@@ -89,4 +95,8 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
 
 def _pushed_note(repo: Repo, commit: str) -> list[str]:
     branches = ancestry.remote_branches_with(repo, commit)
-    return [f"It is on {', '.join(branches)}. To drop it there too: git push --force-with-lease"] if branches else []
+    return (
+        [f"It is on {', '.join(branches)}. To drop it there too: git push --force-with-lease"]
+        if branches
+        else []
+    )

@@ -23,6 +23,7 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.identity import identify
 from gtd_hooks.machine.step import after_retry
+from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.values import RenderError
 from gtd_hooks.terminal import count, labelled
 
@@ -41,6 +42,7 @@ class Squashed:
 
     commit: str
     report: str
+    subject: str = ""
 
 
 def squash(repo: Repo, options: SquashOptions) -> Squashed:
@@ -68,7 +70,10 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
             f"To see the ways on: {hints.gtd('status')}"
         )
     if not position.latest_cycle().turns:
-        nothing = f'there is no cycle to squash: the state is "{position.state.name}", and the last commit is not a turn.'
+        nothing = (
+            f'there is no cycle to squash: the state is "{position.state.name}", and the last commit '
+            "is not a turn."
+        )
         raise GtdError("\n".join([nothing, *position.notices()]))
     return _squash(position, position.commit, options)
 
@@ -81,7 +86,11 @@ def closing_paths(position: Position, only: Collection[str] | None = None) -> li
         return None
     changes = [p.change for p in pending_changes(position.repo) if only is None or p.change.path in only]
     edge = state.edge_fired_by(changes)
-    return [change.path for change in changes if edge.pattern.matches(change)] if edge in closing and edge else None
+    return (
+        [change.path for change in changes if edge.pattern.matches(change)]
+        if edge in closing and edge
+        else None
+    )
 
 
 def squash_closing_turn(
@@ -90,7 +99,7 @@ def squash_closing_turn(
     tree: str,
     message: str,
     author: Mapping[str, str],
-    options: SquashOptions = SquashOptions(),  # noqa: B008 - frozen
+    options: SquashOptions = SquashOptions(),
 ) -> Squashed:
     """Squash a cycle together with its closing turn, which is kept but never lands on the branch."""
     closing = commit_tree(repo, tree, [head], message, env=author, sign=False if options.dry_run else None)
@@ -104,7 +113,7 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     pushed_to = _check_remotes(repo, cycle, force=options.force)
     draft, files_read = _draft(position, cycle, options)
     foundation = ancestry.foundation_of(repo, cycle)
-    left_out = _left_out(repo, cycle, foundation, files_read)
+    left_out = _left_out(position, cycle, foundation, files_read)
     tree = tree_with(repo, tip, dict.fromkeys(left_out)) if left_out else repo.objects.commit(tip).tree
 
     details = [
@@ -115,11 +124,15 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
         details.append(f"Warning: {warning}")
     if pushed_to:
-        details.append(f"Its turns are on {', '.join(pushed_to)}. To replace them there: git push --force-with-lease")
+        details.append(
+            f"Its turns are on {', '.join(pushed_to)}. To replace them there: git push --force-with-lease"
+        )
     turns = count(len(cycle.turns), "turn")
     if options.dry_run:
         onto = " and ".join(oid[:7] for oid in foundation.tips) or "no parent"
-        files = labelled("changes", [f"{c.status} {c.path}" for c in changes_between(repo, foundation.tree, tree)])
+        files = labelled(
+            "changes", [f"{c.status} {c.path}" for c in changes_between(repo, foundation.tree, tree)]
+        )
         text = [f"    {line}".rstrip() for line in draft.strip().split("\n")]
         return Squashed(tip, "\n".join([f"Would squash {turns} onto {onto}, as:", *text, *files, *details]))
 
@@ -129,7 +142,8 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     headline = f"Squashed {turns} into {commit[:7]}: {messages.subject_of(message)}"
     report = "\n".join([headline, *details, f"To take it back: {hints.gtd('undo')}"])
     closing = [change.path for change in changes_between(repo, head, tip)] if head != tip else []
-    return Squashed(commit, relocate(repo, Relocation(kept.SQUASH, head, commit, tip, report, closing, left_out)))
+    report = relocate(repo, Relocation(kept.SQUASH, head, commit, tip, report, closing, left_out))
+    return Squashed(commit, report, messages.subject_of(message))
 
 
 def require_whole(cycle: Cycle, action: str) -> None:
@@ -146,7 +160,8 @@ def _check_remotes(repo: Repo, cycle: Cycle, *, force: bool) -> list[str]:
     shared = [name for name in ancestry.default_remote_branches(repo) if name in branches] if branches else []
     if shared and not force:
         raise GtdError(
-            f"refusing to squash: turns of this cycle are already on {shared[0]}, the remote's default branch.\n"
+            f"refusing to squash: turns of this cycle are already on {shared[0]}, the remote's "
+            "default branch.\n"
             "Others may have built on them. It is safe to leave them as they are.\n"
             f"To rewrite them anyway: {hints.gtd_squash()} --force"
         )
@@ -160,7 +175,9 @@ def _wants_editor(position: Position, options: SquashOptions) -> bool:
 def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[str, set[str]]:
     """The message so far, and the files that its template read."""
     if not position.state.is_finale:
-        return (squash_message.from_notes(position, cycle) if options.message is None else options.message), set()
+        return (
+            squash_message.from_notes(position, cycle) if options.message is None else options.message
+        ), set()
     context = position.context()
     try:
         rendered = context.content()
@@ -171,8 +188,17 @@ def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[st
     return (rendered if options.message is None else options.message), context.files_read
 
 
-def _left_out(repo: Repo, cycle: Cycle, foundation: ancestry.Foundation, files_read: set[str]) -> list[str]:
-    closing = next(turn.commit for turn in reversed(cycle.turns) if not turn.is_resume or turn is cycle.turns[0])
+def _left_out(
+    position: Position, cycle: Cycle, foundation: ancestry.Foundation, files_read: set[str]
+) -> list[str]:
+    repo = position.repo
+    # The default workflow has no commit state to say this in, and a retry cap can leave FORMAT.md behind.
+    drop = (*cycle.state.drop, *([f"{STEERING_DIRECTORY}**"] if position.config.bundled_name else []))
+    closing = next(
+        turn.commit for turn in reversed(cycle.turns) if not turn.is_resume or turn is cycle.turns[0]
+    )
     new = [c.path for c in changes_between(repo, foundation.tree, cycle.commits[-1].oid) if c.status == "A"]
-    message_files = files_read & {change.path for change in changes_between(repo, closing.parent, closing.oid)}
-    return sorted({*select_paths(cycle.state.drop, new), *message_files.intersection(new)})
+    message_files = files_read & {
+        change.path for change in changes_between(repo, closing.parent, closing.oid)
+    }
+    return sorted({*select_paths(drop, new), *message_files.intersection(new)})

@@ -44,7 +44,16 @@ def finalize(repo: Repo, draft: str, *, edit: bool) -> str:
     if edit:
         _run_editor(repo, path)
     _require_usable(_tidy(repo, path))
-    hook = repo.git("hook", "run", "--ignore-missing", "commit-msg", "--", path, env={OWN_COMMIT: "1", "GIT_EDITOR": ":"}, check=False)
+    hook = repo.git(
+        "hook",
+        "run",
+        "--ignore-missing",
+        "commit-msg",
+        "--",
+        path,
+        env={OWN_COMMIT: "1", "GIT_EDITOR": ":"},
+        check=False,
+    )
     if not hook.ok:
         raise Refused(
             f"your commit-msg hook rejected the squash message, so nothing was changed:\n{hook.transcript}\n"
@@ -61,7 +70,9 @@ def _idea(position: Position, cycle: Cycle) -> str | None:
     for change in changes_between(repo, first.parent, first.oid):
         info = repo.objects.blob_info(first.oid, change.path)
         if info and position.workflow.initial.edge_matching(change) and change.path.endswith((".md", ".txt")):
-            lines = (line.strip("# \t") for line in decode_text(repo.objects.read(info.oid), "replace").split("\n"))
+            lines = (
+                line.strip("# \t") for line in decode_text(repo.objects.read(info.oid), "replace").split("\n")
+            )
             return messages.one_line(next(filter(None, lines), ""))
     return None
 
@@ -88,7 +99,9 @@ def _tidy(repo: Repo, path: str) -> str:
 
 def _require_usable(message: str) -> None:
     if not message.strip():
-        raise Refused(f'the squash message is empty, so nothing was changed.\nGive one: {hints.gtd_squash()} -m "..."')
+        raise Refused(
+            f'the squash message is empty, so nothing was changed.\nGive one: {hints.gtd_squash()} -m "..."'
+        )
     if messages.parse_subject(messages.subject_of(message)):
         raise Refused(
             "the squash message starts like a turn, gtd(actor): state, and would be read as one.\n"

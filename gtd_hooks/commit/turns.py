@@ -9,6 +9,7 @@ from gtd_hooks.commit import wording
 from gtd_hooks.commit.hook import OWN_COMMIT
 from gtd_hooks.commit.judge import Proposal, Refused, Verdict, judge
 from gtd_hooks.commit.position import Position
+from gtd_hooks.commit.refusals import for_people
 from gtd_hooks.commit.squash import Squashed, closing_paths, squash_closing_turn
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.git.changes import changes_between, staged_changes
@@ -18,7 +19,7 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import move_head, reword
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.identity import Identity, identify
 from gtd_hooks.machine.step import NOTHING_CHANGED
 
 _SETUP_MESSAGE = "Update the gtd set-up"
@@ -49,6 +50,22 @@ class HookRejected(Refused):
     """`git commit` failed, most likely in one of the user's own hooks."""
 
 
+def step_as(repo: Repo, actor: str, note: str) -> Taken | None:
+    """`gtd step`: the caller names the actor, but a detected agent may not answer for a person."""
+    caller = identify(repo.environment, repo.setting("gtd.actor"))
+    try:
+        if caller.is_agent and (state := Position.at_head(repo).state).kind == "message":
+            raise Refused(
+                for_people(f'out of turn: "{state.name}" awaits {state.actor}, and this step', caller)
+            )
+        reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
+        return take_turn(repo, Step(Identity(actor, reason, caller.marker), note))
+    except Refused as refused:
+        raise Refused(
+            f"step refused: {refused}\nNothing was committed, and the index is as it was."
+        ) from None
+
+
 def take_turn(repo: Repo, step: Step) -> Taken | None:
     """None if nothing changed and the state has no C. A refusal leaves the index as it was."""
     require_no_operation(repo, "a step")
@@ -68,7 +85,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
                 raise
             if verdict.move and verdict.move.target.is_finale:
                 squashed = squash_closing_turn(repo, head, tree, _message(step, verdict), step.author)
-                return Taken(verdict, verdict.move.subject, squashed.commit, squashed)
+                return Taken(verdict, squashed.subject, squashed.commit, squashed)
             try:
                 return _commit(repo, head, index, tree, verdict, step)
             except HookRejected as error:
@@ -111,7 +128,9 @@ def _closing_paths(repo: Repo, head: str | None, step: Step) -> Collection[str] 
 
 
 def _judge(repo: Repo, head: str | None, tree: str, step: Step) -> Verdict:
-    verdict = judge(repo, Proposal(head, tree, changes_between(repo, head, tree), step.identity, plain_commit=False))
+    verdict = judge(
+        repo, Proposal(head, tree, changes_between(repo, head, tree), step.identity, plain_commit=False)
+    )
     if verdict.move:
         verdict.trailers = dict(step.trailers)
     return verdict
@@ -122,11 +141,15 @@ def _message(step: Step, verdict: Verdict) -> str:
     return wording.dress(text, verdict, may_be_reused=False)
 
 
-def _commit(repo: Repo, head: str | None, index: ScratchIndex, tree: str, verdict: Verdict, step: Step) -> Taken:
+def _commit(
+    repo: Repo, head: str | None, index: ScratchIndex, tree: str, verdict: Verdict, step: Step
+) -> Taken:
     with index_restored_on_error(repo, head):
         # The real index goes first: a kill then leaves the changes staged, not their reverse.
         _stage(repo, head, tree, everything=step.only is None)
-        commit = repo.objects.commit(commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author}))
+        commit = repo.objects.commit(
+            commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author})
+        )
         try:
             if commit.parent != head:
                 raise Refused("another commit landed meanwhile. Look at it, then step again.")

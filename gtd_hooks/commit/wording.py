@@ -26,7 +26,9 @@ def dress(text: str, verdict: Verdict, *, may_be_reused: bool) -> str:
 def added_lines(text: str, verdict: Verdict) -> list[str]:
     """The lines of `dress` that are ours and not the user's."""
     typed = {} if verdict.subject else messages.trailers_of(text)
-    trailers = [f"{key}: {messages.one_line(value)}" for key, value in verdict.trailers.items() if key not in typed]
+    trailers = [
+        f"{key}: {messages.one_line(value)}" for key, value in verdict.trailers.items() if key not in typed
+    ]
     return [*filter(None, [verdict.subject]), *trailers]
 
 

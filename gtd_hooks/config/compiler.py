@@ -41,9 +41,13 @@ def compile_config(sources: Sources) -> Compiled:
     faults = compiler.report.faults
     if compiled and not faults:
         return compiled
-    from_commit = sources.revision != STAGED and any(isinstance(sources.seen.get(f.file), str) for f in faults)
+    from_commit = sources.revision != STAGED and any(
+        isinstance(sources.seen.get(f.file), str) for f in faults
+    )
     note = "This is the config as committed. To mend it, commit the config alone." if from_commit else ""
-    raise ConfigError(sorted(faults, key=lambda f: (f.file, f.line)), sources.root, compiler.in_repository(), note)
+    raise ConfigError(
+        sorted(faults, key=lambda f: (f.file, f.line)), sources.root, compiler.in_repository(), note
+    )
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,9 @@ class _Compiler:
             try:
                 document = self._parse(first, self._sources.read(first) or b"")
                 if document and not isinstance(document, Mapping):
-                    raise FaultFound(first, document.line, 'the config must be a map, with keys such as "workflow"')
+                    raise FaultFound(
+                        first, document.line, 'the config must be a map, with keys such as "workflow"'
+                    )
                 layers += [document] if document else []
             except FaultFound as found:
                 self.report.faults.append(found.fault)
@@ -136,7 +142,9 @@ class _Compiler:
             if node.text.lower() not in names:
                 hint = self.report.suggest(node.text, names)
                 choices = f"Choose from {', '.join(names)}, or name a file as ./path.yaml"
-                raise FaultFound(node.file, node.line, f'no bundled workflow is called "{node.text}"{hint}. {choices}')
+                raise FaultFound(
+                    node.file, node.line, f'no bundled workflow is called "{node.text}"{hint}. {choices}'
+                )
             self._bundled = node.text.lower()
             node = Scalar(resources.bundled("workflows", ""), 1, f"./{self._bundled}.yaml")
         path, data = self._follow(node)
@@ -165,7 +173,9 @@ class _Compiler:
                 values[template.state][template.key] = compile_template(template.text, is_eta=is_eta)
             except TemplateFault as fault:
                 place = Node(template.start.file, template.start.line + fault.line - 1)
-                self.report.within(template.state).add(place, f"the {template.key} template does not parse: {fault}")
+                self.report.within(template.state).add(
+                    place, f"the {template.key} template does not parse: {fault}"
+                )
 
     def _template_text(self, state: str, key: str, node: Node | None) -> _TemplateText | None:
         if not isinstance(node, Scalar):

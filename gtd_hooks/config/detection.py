@@ -45,7 +45,9 @@ def detect_test_command(repo: Repo, commit: str | None) -> TestCommand | None:
 
 def litter_of(command: str) -> tuple[str, ...]:
     words = {"pytest": PYTEST, "unittest": PYTEST, "npm": NPM, "cargo": CARGO}
-    return tuple(dict.fromkeys(line for word in command.split() if word in words for line in words[word].litter))
+    return tuple(
+        dict.fromkeys(line for word in command.split() if word in words for line in words[word].litter)
+    )
 
 
 def _detect(paths: list[str], read: Callable[[str], str]) -> TestCommand | None:

@@ -89,7 +89,7 @@ Events = Iterator[tuple[yaml.Event, int]]
 
 def _yaml_events(text: str) -> Events:
     for event in yaml.parse(text, Loader=_LOADER):
-        yield event, event.start_mark.line + 1
+        yield event, event.start_mark.line + 1 if event.start_mark else 1
 
 
 def _json_events(text: str) -> Events:
@@ -157,14 +157,18 @@ class _Builder:
         assert isinstance(event, yaml.NodeEvent)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise FaultFound(self._file, line, f"the alias *{event.anchor} has no complete anchor above it")
+                raise FaultFound(
+                    self._file, line, f"the alias *{event.anchor} has no complete anchor above it"
+                )
             node, size, levels = self._anchors[event.anchor]
             self._grow(line, size, depth + levels)
             return node
         nodes_before, deepest_before, self._deepest = self._nodes, self._deepest, depth
         tag = getattr(event, "tag", None)
         if tag and not tag.startswith("tag:yaml.org,"):
-            raise FaultFound(self._file, line, f'"{tag}" is read as a YAML tag. Put text that starts with ! in quotes')
+            raise FaultFound(
+                self._file, line, f'"{tag}" is read as a YAML tag. Put text that starts with ! in quotes'
+            )
         if isinstance(event, yaml.ScalarEvent):
             self._grow(line, 1, depth)
             node = Scalar(self._file, line, event.value, not event.style, event.style in ("|", ">"))
@@ -212,4 +216,6 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise FaultFound(self._file, line, _TOO_DEEP)
         if self._nodes > MAX_NODES:
-            raise FaultFound(self._file, line, f"over the limit of {MAX_NODES:,} nodes, with aliases expanded")
+            raise FaultFound(
+                self._file, line, f"over the limit of {MAX_NODES:,} nodes, with aliases expanded"
+            )

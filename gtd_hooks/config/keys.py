@@ -61,17 +61,26 @@ STATE = Record(
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),
-        "on": Key(MapOf(_EDGE), 'Patterns, such as "A docs/**" or "C", each with its target. The first to fire wins.'),
+        "on": Key(
+            MapOf(_EDGE),
+            'Patterns, such as "A docs/**" or "C", each with its target. The first to fire wins.',
+        ),
         "initial": Key(Flag(), "True on exactly one state."),
         "retry": Key(_RETRY, "A cap on how often this state is entered."),
         "model": Key(Text(), "A model hint for drivers. A template."),
         "file": Key(Text(), "The state's steering file. A template."),
         "mode": Key(Choice(("qa", "review")), "The format of the steering file."),
-        "unmatched": Key(Choice(("refuse", "allow")), "On the initial state: what a commit that matches no pattern gets."),
-        "allow": Key(_GLOBS, "Globs of the paths that a turn may touch. !glob excludes; the last match decides."),
+        "unmatched": Key(
+            Choice(("refuse", "allow")), "On the initial state: what a commit that matches no pattern gets."
+        ),
+        "allow": Key(
+            _GLOBS, "Globs of the paths that a turn may touch. !glob excludes; the last match decides."
+        ),
         "validate": Key(Flag(), "Refuse a turn unless the steering file is valid in its mode."),
         "timeout": Key(Amount(), "Seconds that a script or an agent may take here."),
-        "drop": Key(_GLOBS, "On a commit state: globs of files, new in the cycle, to leave out of the squash."),
+        "drop": Key(
+            _GLOBS, "On a commit state: globs of files, new in the cycle, to leave out of the squash."
+        ),
     },
     rules={
         "oneOf": [{"required": [kind]} for kind in CONTENT_KINDS],
@@ -86,7 +95,9 @@ WORKFLOW = Record(
     {
         "vars": Key(_VARS, "Default values for templates."),
         "states": Key(MapOf(STATE, of_states=True), "The states, by name.", required=True),
-        "templates": Key(Choice(("jinja", "eta")), "The template syntax. By default, eta if any template has <%."),
+        "templates": Key(
+            Choice(("jinja", "eta")), "The template syntax. By default, eta if any template has <%."
+        ),
     }
 )
 

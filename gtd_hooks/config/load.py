@@ -24,7 +24,11 @@ def load_config(repo: Repo, revision: str | None) -> Config:
     try:
         key = (_our_version(), repo.root, sources.config_files())
         cached = storage.load(path)
-        if cached and cached["key"] == key and all(sources.fingerprint(f) == was for f, was in cached["seen"]):
+        if (
+            cached
+            and cached["key"] == key
+            and all(sources.fingerprint(f) == was for f, was in cached["seen"])
+        ):
             return Config(cached["data"], sources.warnings)
     except FaultFound as found:
         raise ConfigError([found.fault], repo.root, []) from None

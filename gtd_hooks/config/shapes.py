@@ -198,7 +198,9 @@ class Record(Shape):
         }
 
     def schema(self) -> Schema:
-        properties = {name: {"description": k.description, **k.shape.schema()} for name, k in self.keys.items()}
+        properties = {
+            name: {"description": k.description, **k.shape.schema()} for name, k in self.keys.items()
+        }
         schema = {"type": "object", "properties": properties, "additionalProperties": False, **self.rules}
         if required := [name for name, key in self.keys.items() if key.required]:
             schema["required"] = required

@@ -47,7 +47,9 @@ def parents_on(repo: Repo, foundation: Foundation) -> list[str]:
 def _merged_in(repo: Repo, cycle: Cycle) -> list[str]:
     """Parents from outside the cycle. A merged branch that grew from the cycle's own turns is inside it."""
     first, last = cycle.commits[0], cycle.commits[-1]
-    listing = repo.git("rev-list", "--parents", "--reverse", "--ancestry-path", f"{first.oid}..{last.oid}", "--")
+    listing = repo.git(
+        "rev-list", "--parents", "--reverse", "--ancestry-path", f"{first.oid}..{last.oid}", "--"
+    )
     rows = [[first.oid, *first.parents], *(line.split() for line in listing.lines)]
     inside = {row[0] for row in rows}
     return [parent for row in rows for parent in row[1:] if parent not in inside]
@@ -57,22 +59,30 @@ def _throwaway_merge(repo: Repo, tree: str, *parents: str) -> str:
     """A commit that only feeds the next merge. It needs no identity and no signature."""
     lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
     lines += [f"{role} gtd <> 0 +0000" for role in ("author", "committer")]
-    return repo.git("hash-object", "-w", "-t", "commit", "--stdin", feed="\n".join([*lines, "", ""]).encode()).text
+    return repo.git(
+        "hash-object", "-w", "-t", "commit", "--stdin", feed="\n".join([*lines, "", ""]).encode()
+    ).text
 
 
 def remote_branches_with(repo: Repo, commit: str) -> list[str]:
     """The remote-tracking branches that hold `commit`, such as `origin/topic`."""
     shape = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)"
-    return [name for name in repo.git("for-each-ref", shape, "--contains", commit, "refs/remotes").lines if name]
+    return [
+        name for name in repo.git("for-each-ref", shape, "--contains", commit, "refs/remotes").lines if name
+    ]
 
 
 def default_remote_branches(repo: Repo) -> list[str]:
     """Each remote's default branch. Where no clone recorded that, the usual names stand in."""
     rows = [
         line.split(" ")
-        for line in repo.git("for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", "refs/remotes").lines
+        for line in repo.git(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", "refs/remotes"
+        ).lines
     ]
     recorded = {name.removesuffix("/HEAD"): target for name, target in rows if target}
     usual = ("main", "master", repo.setting("init.defaultbranch"))
-    guessed = [name for name, _ in rows if name.partition("/")[0] not in recorded and name.partition("/")[2] in usual]
+    guessed = [
+        name for name, _ in rows if name.partition("/")[0] not in recorded and name.partition("/")[2] in usual
+    ]
     return [*recorded.values(), *guessed]

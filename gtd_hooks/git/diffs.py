@@ -10,8 +10,9 @@ _PATCH = ("--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-text
 _READABLE_PATHS = ("-c", "core.quotePath=false")
 
 
-def diff_between(repo: Repo, old: str | None, new: str) -> str:
-    return _text(repo.git(*_READABLE_PATHS, "diff-tree", "-r", *_PATCH, old or repo.empty_tree, new, "--"))
+def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
+    paths = ["--", *([f":(exclude,literal){without}"] if without else [])]
+    return _text(repo.git(*_READABLE_PATHS, "diff-tree", "-r", *_PATCH, old or repo.empty_tree, new, *paths))
 
 
 def diff_to_work_tree(repo: Repo, old: str | None) -> str:

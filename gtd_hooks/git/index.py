@@ -55,7 +55,9 @@ def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -
     with scratch_index(repo, copy=True) as index:
         if unmerged := index.git("ls-files", "--unmerged", "-z").fields:
             path = unmerged[0].partition("\t")[2]
-            raise GtdError(f"{inline(path)} has an unresolved conflict. Resolve it, and mark it with: git add")
+            raise GtdError(
+                f"{inline(path)} has an unresolved conflict. Resolve it, and mark it with: git add"
+            )
         if only is None:
             index.git("add", "--all")
         else:

@@ -91,7 +91,11 @@ def _spawn(
     actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(streams)]
     try:
         return os.posix_spawnp(
-            "git", ["git", "-C", directory, *arguments], environment, file_actions=actions, setsigdef=[_SIGPIPE]
+            "git",
+            ["git", "-C", directory, *arguments],
+            environment,
+            file_actions=actions,
+            setsigdef=[_SIGPIPE],
         )
     except FileNotFoundError:
         raise GitError("git is not on the PATH. Install git 2.39 or later.") from None

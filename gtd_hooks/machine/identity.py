@@ -47,4 +47,4 @@ def identify(environment: Mapping[str, str], configured: str | None) -> Identity
         return Identity("agent", f"{marker} is set", marker)
     if configured:
         return Identity(configured, "git config gtd.actor says so")
-    return Identity("human", "GTD_ACTOR and git config gtd.actor are unset, and no agent was detected")
+    return Identity("human", "the default: no GTD_ACTOR, agent marker or git config gtd.actor is set")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gtd_hooks import hints
-from gtd_hooks.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars
+from gtd_hooks.templates.values import MAX_BYTES, RenderError, Vars, join_within_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,13 +41,7 @@ class Context:
 
     def _render(self, template: Template, key: str) -> str:
         try:
-            pieces, size = [], 0
-            for piece in self._pieces(template):
-                size += len(piece) if piece.isascii() else len(piece.encode(errors="replace"))
-                if size > MAX_BYTES:
-                    raise RenderError(TOO_BIG)
-                pieces.append(piece)
-            return "".join(pieces)
+            return join_within_limit(self._pieces(template))
         except RenderError as error:
             raise RenderError(f'cannot render the {key} of "{self._state.name}": {error}') from None
 
@@ -80,6 +74,8 @@ class Context:
             "exists": lambda: self._exists,
             "gtd": hints.gtd,
             "weakenedTests": self._weakened_tests,
+            "remarks": lambda: self._remarks,
+            "reviewFeedback": lambda: self._review_feedback,
         }
         return compute[name]() if name in compute else None
 
@@ -105,10 +101,20 @@ class Context:
         last = next((turn.commit for turn in reversed(self._cycle.turns) if not turn.is_resume), None)
         return diff_between(self._repo, last.parent, last.oid) if last else ""
 
-    def _weakened_tests(self) -> list[str]:
+    def _weakened_tests(self) -> str:
         from gtd_hooks.templates.weakened import weakened_tests
 
         return weakened_tests(self._repo, self._cycle)
+
+    def _remarks(self, path: object) -> str:
+        from gtd_hooks.steering.feedback import remarks
+
+        return remarks(self._repo, self._config.workflow, self._cycle, self._relative(str(path)))
+
+    def _review_feedback(self, path: object) -> str:
+        from gtd_hooks.steering.feedback import review_feedback
+
+        return review_feedback(self._repo, self._config.workflow, self._cycle, self._relative(str(path)))
 
     def _detect_test_command(self) -> str | None:
         from gtd_hooks.config.detection import detect_test_command
@@ -135,8 +141,12 @@ class Context:
             raise RenderError(f'read("{path}"): {error.strerror}') from None
         if len(data) > MAX_BYTES:
             raise RenderError(f'read("{path}"): the file is over the limit of 16 MiB')
-        self.files_read.add(os.path.relpath(self._repo.path(str(path)), self._repo.root))
+        self.files_read.add(self._relative(str(path)))
         return decode_text(data, "replace")
+
+    def _relative(self, path: str) -> str:
+        self._locate(path)
+        return os.path.relpath(self._repo.path(path), self._repo.root)
 
     def _locate(self, path: str) -> str:
         located = os.path.realpath(self._repo.path(path))

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\$]|\\.|\$(?!\{))*+`"""
-_TAG = re.compile(rf"<%(\s*/\*(?:(?!\*/).)*+\*/\s*|\s*(?://|#)(?:(?!%>).)*+|(?:{_STRING}|(?!%>).)*+)%>", re.DOTALL)
+_TAG = re.compile(
+    rf"<%(\s*/\*(?:(?!\*/).)*+\*/\s*|\s*(?://|#)(?:(?!%>).)*+|(?:{_STRING}|(?!%>).)*+)%>", re.DOTALL
+)
 _TOKEN = re.compile(rf"\s*({_STRING}|-?[0-9]{{1,15}}|[A-Za-z_]\w*|===|!==|&&|\|\||[!.,()\[\]])", re.ASCII)
 _COMMENT = re.compile(r"/\*(?:(?!\*/).)*+\*/|(?://|#)[^\n]*", re.DOTALL)
 _IF = re.compile(r"if\s*\((.*)\)\s*\{", re.DOTALL)

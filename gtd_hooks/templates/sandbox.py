@@ -27,7 +27,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             if bits > _MAX_BITS:
                 raise RenderError("a number is too large")
         for sized, times in ((left, right), (right, left)):
-            if isinstance(sized, str | list | tuple) and isinstance(times, int) and len(sized) * times > MAX_BYTES:
+            if (
+                isinstance(sized, str | list | tuple)
+                and isinstance(times, int)
+                and len(sized) * times > MAX_BYTES
+            ):
                 raise RenderError(TOO_BIG)
         return super().call_binop(context, operator, left, right)
 
@@ -60,12 +64,21 @@ def environment() -> jinja2.Environment:
 
 
 def render_jinja(source: str, lookup: Callable[[str], object]) -> Iterator[str]:
-    """Yields the text in pieces. `lookup` is asked only for names that the template uses, and may say None."""
+    """Yields the text in pieces. `lookup` is asked only for names in the template, and may say None."""
     try:
         tree = environment().parse(source)
         values = {name: lookup(name) for name in meta.find_undeclared_variables(tree)}
-        yield from environment().from_string(tree).generate({k: v for k, v in values.items() if v is not None})
-    except (jinja2.TemplateError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+        yield from (
+            environment().from_string(tree).generate({k: v for k, v in values.items() if v is not None})
+        )
+    except (
+        jinja2.TemplateError,
+        ArithmeticError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise RenderError(str(error)) from None
     except MemoryError:
         raise RenderError(TOO_BIG) from None

@@ -38,11 +38,15 @@ def _check_names(tree: nodes.Template) -> None:
     """Unknown filters and tests. Compiling would find them too, but also runs filters on constants."""
     for node in tree.find_all((nodes.Filter, nodes.Test)):
         assert isinstance(node, nodes.Filter | nodes.Test)
-        kind, known = ("filter", environment().filters) if isinstance(node, nodes.Filter) else ("test", environment().tests)
+        kind, known = (
+            ("filter", environment().filters)
+            if isinstance(node, nodes.Filter)
+            else ("test", environment().tests)
+        )
         if node.name not in known:
             raise TemplateFault(node.lineno, f'there is no {kind} named "{node.name}"')
-    for node in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
-        raise TemplateFault(node.lineno, "templates cannot load others: use read(path) for a file's text")
+    if load := tree.find((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+        raise TemplateFault(load.lineno, "templates cannot load others: use read(path) for a file's text")
 
 
 def _plain_parts(tree: nodes.Template) -> list[str] | None:

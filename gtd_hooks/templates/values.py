@@ -6,7 +6,7 @@ from gtd_hooks.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable, Iterable, Iterator
 
 MAX_BYTES = 16 << 20
 TOO_BIG = "the result is over the limit of 16 MiB. Shorten long values with the clip filter"
@@ -15,6 +15,16 @@ TEST_COMMAND = "testCommand"
 
 class RenderError(GtdError):
     pass
+
+
+def join_within_limit(pieces: Iterable[str]) -> str:
+    kept, size = [], 0
+    for piece in pieces:
+        size += len(piece) if piece.isascii() else len(piece.encode(errors="replace"))
+        if size > MAX_BYTES:
+            raise RenderError(TOO_BIG)
+        kept.append(piece)
+    return "".join(kept)
 
 
 class Vars:

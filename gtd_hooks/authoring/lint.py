@@ -1,0 +1,114 @@
+"""Warnings about a config that loads, but probably does not do what its author meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from jinja2 import nodes
+
+from gtd_hooks.authoring.loops import endless_loops
+from gtd_hooks.authoring.shadows import shadowed_by
+from gtd_hooks.commit.check import syntax_error
+from gtd_hooks.config import document
+from gtd_hooks.config.compiler import compile_config
+from gtd_hooks.config.faults import Fault
+from gtd_hooks.config.model import Config
+from gtd_hooks.config.shapes import Report
+from gtd_hooks.config.sources import Sources
+from gtd_hooks.machine.workflow import State, Template
+from gtd_hooks.templates.sandbox import environment, render_jinja
+from gtd_hooks.templates.values import RenderError, Vars, join_within_limit
+
+# About 10,000 tokens.
+_PROMPT_BUDGET = 40_000
+_UNBOUNDED = ("processDiff", "lastDiff")
+
+
+def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fault]]:
+    """Raises ConfigError if the config does not load."""
+    compiled = compile_config(sources)
+    config = Config(compiled.data, sources.warnings)
+    report = Report()
+    for state in config.workflow.states.values():
+        node = compiled.states.values[state.name]
+        assert isinstance(node, document.Mapping)
+        _lint_patterns(state, node.values.get("on"), report.within(state.name))
+        for key, template in ((state.kind, state.content), ("model", state.model), ("file", state.file)):
+            for text in _lint_template(key, template, config.vars(environ)) if template else ():
+                report.within(state.name).add(node.keys[key], text)
+    for loop in endless_loops(config.workflow):
+        report.within(loop[0]).add(
+            compiled.states.keys[loop[0]],
+            f"the loop through {', '.join(loop)} has no person in it and no cap that holds, so it "
+            "may never end. "
+            'Give one of its states a "retry" that no other of them resets',
+        )
+    return config, sorted(report.faults, key=lambda fault: (fault.file, fault.line))
+
+
+def _lint_patterns(state: State, edges: document.Node | None, report: Report) -> None:
+    if not isinstance(edges, document.Mapping):
+        return
+    patterns = [edge.pattern for edge in state.edges]
+    for number, (pattern, key) in enumerate(zip(patterns, edges.keys.values(), strict=True)):
+        if earlier := shadowed_by(pattern, patterns[:number]):
+            report.add(
+                key,
+                f'"{pattern.text}" is shadowed by "{earlier.text}", and can never fire. Move it up, or remove it',
+            )
+        if pattern.glob.text == "*" and not pattern.inverted:
+            report.add(
+                key,
+                f'"{pattern.text}" misses files in subdirectories. For any path, write "{pattern.status} **"',
+            )
+
+
+def _lint_template(key: str, template: Template, variables: dict[str, str]) -> Iterator[str]:
+    try:
+        text = join_within_limit(render_jinja(template.source, _samples(variables).get))
+    except RenderError as error:
+        yield f"the {key} would not render: {error}"
+        return
+    if key == "script" and (complaint := syntax_error(text)):
+        yield f"the script does not parse: {complaint.splitlines()[0].removeprefix('bash: ')}"
+    if key == "prompt" and len(text) > _PROMPT_BUDGET:
+        yield f"the prompt is oversized: {len(text):,} characters, before any file or diff. Shorten it"
+    if key == "prompt":
+        for name in _printed_whole(template):
+            yield (
+                f"the prompt may be oversized: it prints {name} whole. "
+                f"Use {name} | clip(20000), or in Eta it.{name}.slice(0, 20000)"
+            )
+
+
+def _samples(variables: dict[str, str]) -> dict[str, object]:
+    """A value for each name that templates have, so that one renders without a cycle."""
+    texts = (
+        "state",
+        "actor",
+        "startCommit",
+        "currentCommit",
+        "previousCommit",
+        "gtd",
+        "weakenedTests",
+        *_UNBOUNDED,
+    )
+    return {
+        **dict.fromkeys(texts, "sample"),
+        **dict.fromkeys(("read", "exists", "remarks", "reviewFeedback"), lambda path: "sample"),
+        "notes": [dict.fromkeys(("actor", "state", "text"), "sample")],
+        "vars": Vars(variables, lambda: "sample"),
+    }
+
+
+def _printed_whole(template: Template) -> list[str]:
+    printed = []
+    for output in environment().parse(template.source).find_all(nodes.Output):
+        for value in output.nodes:
+            while (
+                isinstance(value, nodes.Filter) and value.node and value.name in ("trim", "indent", "quote")
+            ):
+                value = value.node
+            if isinstance(value, nodes.Name) and value.name in _UNBOUNDED:
+                printed.append(value.name)
+    return sorted(set(printed))

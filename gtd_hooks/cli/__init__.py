@@ -1,0 +1,1 @@
+"""The command line: one small file for each command, which parses, calls and prints."""

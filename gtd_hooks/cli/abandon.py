@@ -1,0 +1,16 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import dry_run_option
+from gtd_hooks.commit.rewind import abandon
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.terminal import say
+
+
+@click.command("abandon")
+@dry_run_option
+def command(dry_run: bool) -> None:
+    """End the cycle: back to its base, with its work left uncommitted."""
+    with Repo() as repo:
+        say(abandon(repo, dry_run=dry_run))

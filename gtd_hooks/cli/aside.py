@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.commit.overrides import aside
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.terminal import say
+
+
+class _PassesAllOn(click.Command):
+    """Click would swallow a `--`, which git needs before paths."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if args in (["-h"], ["--help"]) else ["--", *args])
+
+
+@click.command("aside", cls=_PassesAllOn)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def command(arguments: tuple[str, ...]) -> int:
+    """Commit outside the workflow, and leave the state as it is.
+
+    ARGUMENTS are those of `git commit`.
+    """
+    with Repo() as repo:
+        status, way_back = aside(repo, arguments)
+    if way_back:
+        say(f"To take it back: {way_back}")
+    return status

@@ -1,0 +1,17 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.steering.checking import MODES, findings_in_file
+from gtd_hooks.terminal import inline, say
+
+
+@click.command("check")
+@click.argument("mode", type=click.Choice(MODES, case_sensitive=False))
+@click.argument("file", type=click.Path())
+def command(mode: str, file: str) -> int:
+    """Check a plan (qa) or a review, and print what is wrong."""
+    findings = findings_in_file(mode, file)
+    for finding in findings:
+        say(inline(finding))
+    return 1 if findings else 0

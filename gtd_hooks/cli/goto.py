@@ -1,0 +1,27 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import paragraphs
+from gtd_hooks.commit.overrides import goto
+from gtd_hooks.commit.position import Position
+from gtd_hooks.errors import GtdError
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.terminal import say
+
+
+def _states(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    try:
+        with Repo() as repo:
+            return [name for name in Position.at_head(repo).workflow.states if name.startswith(typed)]
+    except GtdError:
+        return []
+
+
+@click.command("goto")
+@click.argument("state", shell_complete=_states)
+@click.option("-m", "--message", "notes", multiple=True, metavar="TEXT", help="A note that says why.")
+def command(state: str, notes: tuple[str, ...]) -> None:
+    """Enter STATE by a person's override, with the staged changes."""
+    with Repo() as repo:
+        say(goto(repo, state, paragraphs(notes)))

@@ -1,0 +1,39 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks import resources
+from gtd_hooks.cli.common import warn_of
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.install.setup import InitOptions, init
+from gtd_hooks.terminal import say
+
+
+@click.command("init")
+@click.option(
+    "--workflow",
+    type=click.Choice(resources.workflow_names(), case_sensitive=False),
+    help="A bundled workflow.  [default: default]",
+)
+@click.option("--eject", is_flag=True, help="Copy the workflow and its prompts in, for editing.")
+@click.option(
+    "--pre-commit", is_flag=True, help="Install through pre-commit. The default if it has a config here."
+)
+@click.option("--native", is_flag=True, help="Install native hooks, which are faster.")
+@click.option("--repo", "url", metavar="URL", help="Where pre-commit fetches gtd-hooks from.")
+@click.option("--rev", metavar="REV", help="The revision that pre-commit fetches.")
+def command(
+    workflow: str | None, eject: bool, pre_commit: bool, native: bool, url: str | None, rev: str | None
+) -> None:
+    """Write .gtdrc.yaml and install the hooks.
+
+    It commits nothing, overwrites nothing, and can be run again.
+    """
+    if native and (pre_commit or url or rev):
+        raise click.UsageError("--native cannot go with --pre-commit, --repo or --rev.")
+    with Repo() as repo:
+        done = init(
+            repo, InitOptions(workflow, eject, pre_commit if pre_commit or native else None, url, rev)
+        )
+    warn_of(done.warnings)
+    say("\n".join(done.lines))

@@ -1,0 +1,96 @@
+"""The `gtd` command, and the one place where errors become exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from gtd_hooks import __version__
+from gtd_hooks.cli.common import print_json
+from gtd_hooks.errors import GtdError
+from gtd_hooks.terminal import use_utf8, warn
+
+_SECTIONS = {
+    "Setting up": ("demo", "init", "install", "uninstall", "doctor"),
+    "Taking turns": ("status", "next", "step", "run", "squash"),
+    "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
+    "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format"),
+}
+_COMMANDS = [name for names in _SECTIONS.values() for name in names]
+
+
+class _LazyGroup(click.Group):
+    """Imports a command only when it is asked for, so that none pays for another's libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load(cmd_name) if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, _load(name).get_short_help_str(80)) for name in names])
+
+
+@click.group(cls=_LazyGroup)
+@click.version_option(__version__, message="gtd-hooks %(version)s")
+def cli() -> None:
+    """Git as the referee between people, coding agents and checks. A plain `git commit` is the step."""
+
+
+def gtd() -> NoReturn:
+    _run(cli, "gtd")
+
+
+def gtd_squash() -> NoReturn:
+    _run(_load("squash"), "gtd-squash")
+
+
+def gtd_loop() -> NoReturn:
+    _run(_load("loop"), "gtd-loop")
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"gtd_hooks.cli.{name}").command
+    return command
+
+
+def _run(command: click.Command, name: str) -> NoReturn:
+    use_utf8()
+    try:
+        status = command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])
+    except click.ClickException as error:
+        error.show()
+        _exit(error.exit_code, error.format_message())
+    except click.Abort:
+        _fail(130, "gtd", "interrupted")
+    except GtdError as error:
+        _fail(error.exit_code, error.prefix, str(error))
+    except Exception as error:
+        if os.environ.get("GTD_DEBUG"):
+            raise
+        if isinstance(error, OSError) and error.strerror:
+            _fail(1, "gtd", f"{error.strerror}: {error.filename}" if error.filename else error.strerror)
+        _fail(
+            1,
+            "gtd",
+            f"internal error: {type(error).__name__}: {error}\nFor a traceback to report, set GTD_DEBUG=1.",
+        )
+    sys.exit(status if isinstance(status, int) else 0)
+
+
+def _fail(status: int, prefix: str, message: str) -> NoReturn:
+    warn(f"{prefix}: {message}")
+    _exit(status, message if prefix == "gtd" else f"{prefix}: {message}")
+
+
+def _exit(status: int, message: str) -> NoReturn:
+    if "--json" in sys.argv[1:]:
+        print_json({"state": "error", "prompt": message})
+    sys.exit(status)

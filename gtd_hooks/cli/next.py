@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import json_option, present, print_json, warn_of
+from gtd_hooks.commit.announce import finale_message
+from gtd_hooks.commit.position import Position
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.terminal import emit
+
+
+@click.command("next")
+@json_option
+def command(as_json: bool) -> None:
+    """Print the current state's prompt, script or message."""
+    with Repo() as repo:
+        position = Position.at_head(repo)
+        state, context = position.state, position.context()
+        warn_of(position.notices())
+        content = finale_message(position) if state.is_finale else context.content()
+        if not as_json:
+            emit(content)
+            return
+        print_json(
+            present(
+                state=state.name,
+                actor=position.awaited,
+                kind="message" if state.is_finale else state.kind,
+                content=content,
+                model=context.model(),
+                file=context.file(),
+                mode=state.mode,
+                finale=state.is_finale or None,
+            )
+        )

@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from typing import BinaryIO
+
+import click
+
+from gtd_hooks.cli.common import dry_run_option, paragraphs
+from gtd_hooks.commit.squash import SquashOptions, squash
+from gtd_hooks.git.objects import decode_message
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.terminal import say
+
+
+@click.command("squash")
+@click.option("-m", "--message", "texts", multiple=True, metavar="TEXT", help="Use this message.")
+@click.option("-F", "--file", type=click.File("rb"), help="Take the message from this file, or - for stdin.")
+@click.option("-e", "--edit/--no-edit", default=None, help="Open the message in git's editor, or do not.")
+@click.option("--force", is_flag=True, help="Squash even turns that are on the remote's default branch.")
+@dry_run_option
+def command(
+    texts: tuple[str, ...], file: BinaryIO | None, edit: bool | None, force: bool, dry_run: bool
+) -> None:
+    """Turn the finished cycle into one commit.
+
+    Uncommitted work stays as it is. `gtd undo` takes the squash back.
+    """
+    if texts and file:
+        raise click.UsageError("Give -m or -F, not both.")
+    with Repo() as repo:
+        message = (
+            decode_message(file.read(), repo.message_encoding)
+            if file
+            else paragraphs(texts)
+            if texts
+            else None
+        )
+        say(squash(repo, SquashOptions(message, edit, force, dry_run)).report)

@@ -1,0 +1,1 @@
+"""Getting the hooks into a repository, and finding out whether they would fire."""

@@ -1,0 +1,127 @@
+"""`gtd init`: write a config, and install the hooks. It commits nothing and overwrites nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from gtd_hooks import hints, resources
+from gtd_hooks.commit.hook import STAGES
+from gtd_hooks.config.detection import detect_test_command
+from gtd_hooks.config.load import load_uncached
+from gtd_hooks.config.model import PRE_COMMIT_CONFIG
+from gtd_hooks.config.sources import CONFIG_NAMES, Sources
+from gtd_hooks.errors import GtdError
+from gtd_hooks.files import replace_file
+from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.process import decode, encode
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.install import native, pre_commit_config, runners, wiring
+from gtd_hooks.install.ignores import ignore_problems
+from gtd_hooks.terminal import shell_quote
+
+CONFIG_NAME = ".gtdrc.yaml"
+# Not under .gtd/, which the workflows treat as scratch space.
+EJECT_DIRECTORY = ".gtd-workflow"
+
+
+@dataclass(frozen=True)
+class InitOptions:
+    """`pre_commit` is None to go by whether the repository has a config for it."""
+
+    workflow: str | None = None
+    eject: bool = False
+    pre_commit: bool | None = None
+    url: str | None = None
+    rev: str | None = None
+
+
+@dataclass(frozen=True)
+class Initialized:
+    lines: list[str]
+    warnings: list[str]
+
+
+def init(repo: Repo, options: InitOptions) -> Initialized:
+    has_pre_commit = os.path.exists(repo.path(PRE_COMMIT_CONFIG))
+    with_pre_commit = options.pre_commit
+    if with_pre_commit is None:
+        is_native = any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0]))
+        with_pre_commit = bool(options.url) or (has_pre_commit and not is_native)
+    lines = _install_with_pre_commit(repo, options) if with_pre_commit else native.install(repo)
+
+    workflow = options.workflow or "default"
+    if options.eject:
+        lines += _eject(repo, workflow)
+        workflow = f"./{EJECT_DIRECTORY}/{workflow}.yaml"
+    existing = next((name for name in CONFIG_NAMES if os.path.lexists(repo.path(name))), None)
+    if existing is None:
+        lines.append(_write_config(repo, workflow))
+    else:
+        switch = f' To switch, set "workflow: {workflow}" in it.' if options.workflow or options.eject else ""
+        lines.append(f"Kept {existing} as it is.{switch}")
+
+    config = load_uncached(Sources(repo.root))
+    uncommitted = [p.change.path for p in pending_changes(repo) if p.change.path in config.setup_paths]
+    paths = dict.fromkeys(
+        path.partition("/")[0] if path.startswith(EJECT_DIRECTORY) else path for path in uncommitted
+    )
+    lines += ["", "Next:"]
+    if paths:
+        lines.append(f'  git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"')
+    lines.append(f"  {hints.gtd('next')}")
+    return Initialized(lines, [f"{problem}\n  {fix}" for problem, fix in ignore_problems(repo, config)])
+
+
+def _install_with_pre_commit(repo: Repo, options: InitOptions) -> list[str]:
+    runner = runners.require_runner(repo)
+    if repo.setting("core.hookspath") is not None:
+        raise GtdError(
+            "core.hooksPath is set, and pre-commit refuses to install then. Unset it, or use --native."
+        )
+    path = repo.path(PRE_COMMIT_CONFIG)
+    old = decode(Path(path).read_bytes()) if os.path.exists(path) else ""
+    source = (
+        runners.our_source(repo, options.url, options.rev) if pre_commit_config.missing_ids(old) else None
+    )
+    new = pre_commit_config.with_our_entries(old, source, runners.installed_types(repo))
+    lines = []
+    if source or new.rstrip() != old.rstrip():
+        replace_file(path, encode(new))
+        lines.append(f"Added our hooks to {PRE_COMMIT_CONFIG}" + (f", from {source[0]}." if source else "."))
+    if any(route.via == wiring.NATIVE for stage in STAGES for route in wiring.routes_to(repo, stage)):
+        lines.append(native.uninstall(repo)[0])
+    result = runners.run_runner(repo, [*runner, "install"])
+    if result.returncode:
+        raise GtdError(
+            f"`pre-commit install` failed. Mend that, and run this again:\n{result.stdout.strip()}"
+        )
+    return [*lines, f"Installed the hooks with {'prek' if runner[0].endswith('prek') else 'pre-commit'}."]
+
+
+def _write_config(repo: Repo, workflow: str) -> str:
+    detected = detect_test_command(repo, None)
+    setting = "  # testCommand: make test"
+    if detected:
+        setting = f"  testCommand: {json.dumps(detected.command)}"
+    Path(repo.path(CONFIG_NAME)).write_text(f"workflow: {workflow}\nvars:\n{setting}\n")
+    return f"Wrote {CONFIG_NAME}: workflow {workflow}" + (
+        f", test command `{detected.command}`." if detected else "."
+    )
+
+
+def _eject(repo: Repo, workflow: str) -> list[str]:
+    only_this = Sources("/", unsaved={f"/{CONFIG_NAME}": f"workflow: {workflow}".encode()})
+    copied = 0
+    for source in load_uncached(only_this).referenced:
+        target = repo.path(
+            os.path.join(EJECT_DIRECTORY, os.path.relpath(source, resources.bundled("workflows")))
+        )
+        if not os.path.lexists(target):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            shutil.copyfile(source, target)
+            copied += 1
+    return [f"Copied {copied} files of the {workflow} workflow to {EJECT_DIRECTORY}/."] if copied else []

@@ -1,0 +1,1 @@
+"""Steering files: the plan (qa) and the review. One parser each serves the hooks, the CLI and the editor."""

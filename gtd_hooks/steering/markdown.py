@@ -1,0 +1,79 @@
+"""The Markdown structure that both formats build on. Lines count from 0."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+MAX_CHARACTERS = 1 << 20
+FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.*\n)*?(?:---|\.\.\.)\n")
+
+
+@dataclass(frozen=True)
+class Finding:
+    line: int
+    text: str
+
+    def show(self, path: str) -> str:
+        return f"{path}:{self.line + 1}: {self.text}"
+
+
+TOO_LONG = Finding(0, "the file is over the limit of 1 MiB")
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading on the lines from `line` up to `body`, and all under it up to `end`."""
+
+    level: int
+    title: str
+    line: int
+    body: int
+    end: int
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    # Inline parsing would read __init__.py as bold. Indented text is a person's note, not code.
+    return MarkdownIt("commonmark").disable(["inline", "text_join", "reference", "code"])
+
+
+class Markdown:
+    def __init__(self, text: str) -> None:
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        self.lines = text.split("\n")
+        self.tokens = _parser().parse(text)
+        self._fenced = {n for token in self.tokens if token.type == "fence" for n in range(*span(token))}
+        self.sections = self._sections()
+
+    def prose(self, start: int = 0, end: int | None = None) -> list[tuple[int, str]]:
+        """The lines in a range that are neither blank nor fenced code, with their numbers."""
+        numbers = range(start, len(self.lines) if end is None else end)
+        return [(n, self.lines[n]) for n in numbers if n not in self._fenced and self.lines[n].strip()]
+
+    def _sections(self) -> list[Section]:
+        sections = []
+        # For each level, where the nearest heading below of that level or higher starts.
+        ends = [len(self.lines)] * 7
+        for index in reversed(range(len(self.tokens))):
+            token = self.tokens[index]
+            if token.type == "heading_open" and token.level == 0:
+                level, (line, body) = int(token.tag[1]), span(token)
+                sections.append(
+                    Section(level, " ".join(self.tokens[index + 1].content.split()), line, body, ends[level])
+                )
+                ends[level:] = [line] * (7 - level)
+        return sections[::-1]
+
+
+def span(token: Token) -> tuple[int, int]:
+    start, end = token.map or (0, 0)
+    return start, end
+
+
+def without_emphasis(text: str) -> str:
+    return re.sub(r"[*_`]", "", text).strip()

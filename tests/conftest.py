@@ -1,0 +1,57 @@
+import os
+import sys
+
+import pytest
+
+from tests.support.sandbox import GIT_CONFIG, OUR_TOOLS, SYSTEM_TOOLS, VENV_BIN, Sandbox, link_tools
+from tests.support.workflows import SIMPLE
+
+
+@pytest.fixture(scope="session")
+def tool_path(tmp_path_factory):
+    """The system's tools, then ours: a PATH of the first alone has no gtd on it."""
+    system = link_tools(tmp_path_factory.mktemp("system-bin"), SYSTEM_TOOLS)
+    ours = link_tools(tmp_path_factory.mktemp("our-bin"), OUR_TOOLS, VENV_BIN)
+    (ours / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (ours / "python3").chmod(0o755)
+    return os.pathsep.join([str(system), str(ours)])
+
+
+@pytest.fixture
+def home(tmp_path, tool_path):
+    """An empty home directory, with nothing inherited from the environment."""
+    path = tmp_path.resolve()
+    (path / ".gitconfig").write_text(GIT_CONFIG)
+    env = {"PATH": tool_path, "HOME": str(path), "GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8"}
+    return Sandbox(path, env)
+
+
+@pytest.fixture
+def empty(home):
+    """A repository with no commit."""
+    home.git("init", "--quiet", "--template=", "project")
+    return home.at("project")
+
+
+@pytest.fixture
+def unhooked(empty):
+    """The SIMPLE workflow at idle, with no hooks."""
+    empty.configure(SIMPLE, {"README.md": "readme\n", "src/base.py": "base\n"})
+    return empty
+
+
+@pytest.fixture
+def repo(unhooked):
+    """The SIMPLE workflow at idle, with native hooks."""
+    unhooked.install()
+    return unhooked
+
+
+@pytest.fixture(
+    params=[pytest.param(name, marks=pytest.mark.hooks) for name in ("native", "pre-commit", "prek")]
+)
+def hooked(request, unhooked):
+    """The SIMPLE workflow at idle, once for each way of running the hooks."""
+    unhooked.install(request.param)
+    unhooked.runner = request.param
+    return unhooked

@@ -1,0 +1,181 @@
+"""A real repository in a sealed environment, driven through real git and our real commands."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+CHECKOUT = Path(__file__).parents[2]
+VENV_BIN = Path(sys.executable).parent
+STAGES = ["prepare-commit-msg", "commit-msg", "post-commit"]
+
+# The whole PATH of a test. It holds no coding agent, whatever the machine has installed.
+SYSTEM_TOOLS = """awk basename bash cat chmod cp cut dd diff dirname echo env expr false find git grep head
+kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-keygen stty tail tee test
+touch tr true uname wc xargs""".split()  # noqa: SIM905
+OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "pre-commit", "prek"]
+
+GIT_CONFIG = """\
+[user]
+name = Test User
+email = test@example.invalid
+[init]
+defaultBranch = main
+[advice]
+detachedHead = false
+[protocol "file"]
+allow = always
+[maintenance]
+auto = false
+"""
+
+
+def link_tools(directory, names, source=None):
+    directory.mkdir(exist_ok=True)
+    for name in names:
+        found = source / name if source else shutil.which(name)
+        if found:
+            (directory / name).symlink_to(found)
+    return directory
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        assert self.out.count("\n") == 1, self.out
+        return json.loads(self.out)
+
+
+class Sandbox:
+    """Commands must exit with `status`, by default 0. None accepts any."""
+
+    def __init__(self, path, env):
+        self.path = path
+        self.env = dict(env)
+
+    def at(self, path):
+        """The same environment in another directory."""
+        return Sandbox(self.path / path, self.env)
+
+    def run(self, *command, status=0, env=None, stdin="", cwd="."):
+        done = subprocess.run(
+            [str(word) for word in command],
+            cwd=self.path / cwd,
+            env={**self.env, **(env or {})},
+            input=stdin.encode(errors="surrogateescape"),
+            capture_output=True,
+            timeout=300,
+        )
+        result = Result(
+            done.returncode, *(d.decode(errors="surrogateescape") for d in (done.stdout, done.stderr))
+        )
+        assert status is None or result.status == status, f"{command} exited {result.status}:\n{result.text}"
+        for sign in ("Traceback (most recent call last)", "internal error"):
+            assert sign not in result.text, result.text
+        return result
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).out.strip()
+
+    def gtd(self, *arguments, **options):
+        return self.run("gtd", *arguments, **options)
+
+    def write(self, files):
+        """Text, bytes, or None to delete."""
+        for name, content in files.items():
+            path = self.path / name
+            if content is None:
+                path.unlink()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def script(self, name, text, interpreter="/bin/sh"):
+        self.write({name: f"#!{interpreter}\n{text}\n"})
+        (self.path / name).chmod(0o755)
+        return self.path / name
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def exists(self, name):
+        return os.path.lexists(self.path / name)
+
+    def stage(self, files):
+        self.write(files)
+        if files:
+            self.git("--literal-pathspecs", "add", "--all", "--force", "--", *files)
+
+    def commit(self, files=None, *arguments, actor=None, env=None, **options):
+        """Stage `files`, then `git commit`, by default with --no-edit for a turn or else a plain message."""
+        self.stage(files or {})
+        env = {**({"GTD_ACTOR": actor} if actor else {}), **(env or {})}
+        arguments = arguments or ("--allow-empty", "--no-edit")
+        return self.run("git", "commit", *arguments, env=env, **options)
+
+    def commit_unhooked(self, files, message):
+        self.stage(files)
+        self.git("-c", "core.hooksPath=/dev/null", "commit", "--allow-empty", "-m", message)
+        return self.head
+
+    def configure(self, config, files=None):
+        self.commit_unhooked({".gtdrc.yaml": config, **(files or {})}, "Set up")
+
+    def install(self, runner="native"):
+        """Under a runner, the entries are the manifest's own, run from the test environment."""
+        if runner == "native":
+            self.gtd("install")
+            return
+        manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+        hooks = [
+            {**hook, "language": "system"} for hook in manifest if hook["stages"][0] in [*STAGES, "manual"]
+        ]
+        config = {"default_install_hook_types": STAGES, "repos": [{"repo": "local", "hooks": hooks}]}
+        self.commit_unhooked({".pre-commit-config.yaml": yaml.safe_dump(config)}, "Add hooks")
+        self.run(runner, "install")
+
+    @property
+    def head(self):
+        return self.git("rev-parse", "HEAD")
+
+    @property
+    def message(self):
+        return self.git("log", "-1", "--format=%B")
+
+    @property
+    def subject(self):
+        return self.git("log", "-1", "--format=%s")
+
+    @property
+    def subjects(self):
+        """First parents, newest first."""
+        return self.git("log", "--first-parent", "--format=%s").split("\n")
+
+    @property
+    def state(self):
+        return self.gtd("status", "--json").json["state"]
+
+    def files(self, revision="HEAD"):
+        return self.git("ls-tree", "-r", "-z", "--name-only", revision).split("\0")[:-1]
+
+    def work_tree(self):
+        paths = (path for path in self.path.rglob("*") if ".git" not in path.relative_to(self.path).parts)
+        return {str(path.relative_to(self.path)): path.read_bytes() for path in paths if path.is_file()}
+
+    def snapshot(self):
+        """HEAD, the index and the work tree."""
+        return self.git("rev-parse", "HEAD", status=None), self.git("ls-files", "--stage"), self.work_tree()

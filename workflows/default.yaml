@@ -1,0 +1,117 @@
+# Plan with a person, build, check, and review piece by piece.
+vars:
+  testCommand: ""
+
+states:
+  idle:
+    initial: true
+    unmatched: allow
+    actor: human
+    message: ./messages/idle.md
+    file: .gtd/TODO.md
+    on:
+      "A .gtd/TODO.md": { to: grilling, describe: start a cycle }
+      "M .gtd/TODO.md": { to: grilling, describe: start a cycle }
+
+  grilling:
+    actor: agent
+    model: smart
+    prompt: ./prompts/grilling.md
+    file: .gtd/TODO.md
+    mode: qa
+    allow: [".gtd/**"]
+    retry: { max: 3, otherwise: grilling-answer, reset: &people [grilling-answer, escalate, await-review] }
+    on:
+      "* **": { to: todo-validating, describe: the plan is written }
+
+  todo-validating:
+    actor: check
+    script: ./scripts/todo-validating.sh
+    on:
+      "A .gtd/FORMAT.md": { to: grilling, describe: the plan is malformed }
+      "M .gtd/FORMAT.md": { to: grilling, describe: the plan is still malformed }
+      "D .gtd/FORMAT.md": { to: grilling-answer, describe: the plan is well-formed now }
+      C: { to: grilling-answer, describe: the plan is well-formed }
+
+  grilling-answer:
+    actor: human
+    message: ./messages/grilling-answer.md
+    file: .gtd/TODO.md
+    mode: qa
+    on:
+      C: { to: building, describe: accept the plan }
+      "* **": { to: grilling, describe: have the plan revised }
+
+  building:
+    actor: agent
+    prompt: ./prompts/building.md
+    file: .gtd/TODO.md
+    on:
+      "* **": { to: checking, describe: the plan is carried out }
+
+  checking:
+    actor: check
+    script: ./scripts/checking.sh
+    on:
+      "A .gtd/FEEDBACK.md": { to: fixing, describe: the tests fail }
+      "M .gtd/FEEDBACK.md": { to: fixing, describe: the tests still fail }
+      "D .gtd/FEEDBACK.md": { to: reviewing, describe: the tests pass again }
+      C: { to: reviewing, describe: the tests pass }
+
+  fixing:
+    actor: agent
+    prompt: ./prompts/fixing.md
+    file: .gtd/FEEDBACK.md
+    retry: { max: 3, otherwise: escalate, reset: [building, grilling-answer, escalate, await-review] }
+    on:
+      "* **": { to: checking, describe: a fix is made }
+
+  escalate:
+    actor: human
+    message: ./messages/escalate.md
+    file: .gtd/FEEDBACK.md
+    on:
+      "* **": { to: checking, describe: "check again, with your fix or hint" }
+      C: { to: checking, describe: check again }
+
+  reviewing:
+    actor: agent
+    model: smart
+    prompt: ./prompts/reviewing.md
+    file: .gtd/REVIEW.md
+    mode: review
+    allow: [".gtd/**"]
+    retry: { max: 3, otherwise: await-review, reset: *people }
+    on:
+      "* **": { to: review-validating, describe: the review guide is written }
+
+  review-validating:
+    actor: check
+    script: ./scripts/review-validating.sh
+    on:
+      "A .gtd/FORMAT.md": { to: reviewing, describe: the review guide is malformed }
+      "M .gtd/FORMAT.md": { to: reviewing, describe: the review guide is still malformed }
+      "D .gtd/FORMAT.md": { to: await-review, describe: the review guide is well-formed now }
+      C: { to: await-review, describe: the review guide is well-formed }
+
+  await-review:
+    actor: human
+    message: ./messages/await-review.md
+    file: .gtd/REVIEW.md
+    mode: review
+    on:
+      "M .gtd/REVIEW.md": { to: review-deciding, describe: hand in your ticks and notes }
+      "* !.gtd/**": { to: grilling, describe: the agent goes on from your edits }
+      "A .gtd/TODO.md": { to: grilling, describe: ask for more }
+      "M .gtd/TODO.md": { to: grilling, describe: ask for more }
+      "D .gtd/REVIEW.md": { to: idle, describe: approve }
+      "* **": { to: grilling, describe: ask for changes }
+
+  review-deciding:
+    actor: check
+    script: ./scripts/review-deciding.sh
+    on:
+      "A .gtd/TODO.md": { to: grilling, describe: there is feedback }
+      "M .gtd/TODO.md": { to: grilling, describe: there is feedback }
+      "D .gtd/REVIEW.md": { to: idle, describe: all is ticked and nothing added }
+      C: { to: await-review, describe: there is no review to decide on }

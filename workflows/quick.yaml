@@ -1,0 +1,72 @@
+# For a bug or a small change: build, check, review, squash.
+vars:
+  testCommand: ""
+
+states:
+  idle:
+    initial: true
+    unmatched: allow
+    actor: human
+    message: ./messages/idle.md
+    file: .gtd/TODO.md
+    on:
+      "A .gtd/TODO.md": { to: building, describe: start a cycle }
+      "M .gtd/TODO.md": { to: building, describe: start a cycle }
+
+  building:
+    actor: agent
+    prompt: ./prompts/building-quick.md
+    file: .gtd/TODO.md
+    # Deleting the request is how the person approves, so it is not the agent's to touch.
+    allow: &not-the-request ["**", "!.gtd/TODO.md"]
+    on:
+      "* **": { to: checking, describe: the change is made }
+
+  checking:
+    actor: check
+    script: ./scripts/checking.sh
+    on:
+      "A .gtd/FEEDBACK.md": { to: fixing, describe: the tests fail }
+      "M .gtd/FEEDBACK.md": { to: fixing, describe: the tests still fail }
+      "D .gtd/FEEDBACK.md": { to: await-review, describe: the tests pass again }
+      C: { to: await-review, describe: the tests pass }
+
+  fixing:
+    actor: agent
+    prompt: ./prompts/fixing.md
+    file: .gtd/FEEDBACK.md
+    allow: *not-the-request
+    retry: { max: 3, otherwise: escalate, reset: [building, escalate, await-review] }
+    on:
+      "* **": { to: checking, describe: a fix is made }
+
+  escalate:
+    actor: human
+    message: ./messages/escalate.md
+    file: .gtd/FEEDBACK.md
+    on:
+      "* **": { to: checking, describe: "check again, with your fix or hint" }
+      C: { to: checking, describe: check again }
+
+  await-review:
+    actor: human
+    message: ./messages/await-review-quick.md
+    file: .gtd/TODO.md
+    on:
+      "* !.gtd/**": { to: building, describe: the agent goes on from your edits }
+      "D .gtd/TODO.md": { to: squashing, describe: approve }
+      "* **": { to: building, describe: ask for changes }
+      C: { to: building, describe: ask for changes in the commit message }
+
+  squashing:
+    actor: agent
+    prompt: ./prompts/squashing.md
+    file: .gtd/COMMIT_MSG.md
+    allow: [".gtd/**"]
+    on:
+      "A .gtd/COMMIT_MSG.md": { to: done, describe: the message is written }
+      "M .gtd/COMMIT_MSG.md": { to: done, describe: the message is written }
+
+  done:
+    commit: '{{ read(".gtd/COMMIT_MSG.md") }}'
+    drop: [".gtd/**"]
