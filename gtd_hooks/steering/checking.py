@@ -26,7 +26,8 @@ def findings_in_file(mode: str, path: str) -> list[str]:
     if not os.path.exists(path):
         return [_MISSING.show(path)]
     with open(path, "rb") as file:
-        return _show(mode, path, file.read(_MAX_BYTES + 8))
+        data = file.read(_MAX_BYTES + 1)
+    return [TOO_LONG.show(path)] if len(data) > _MAX_BYTES else _show(mode, path, data)
 
 
 def findings_in_commit(
@@ -34,7 +35,7 @@ def findings_in_commit(
 ) -> list[str]:
     """`content` is a commit, a tree or STAGED. Deleting the file is no fault, but never writing it is."""
     path = os.path.normpath(path)
-    info = None if path.startswith(("/", "..")) else objects.blob_info(content, path)
+    info = None if path.split("/")[0] in ("", "..") else objects.blob_info(content, path)
     if info is None:
         return [] if Change("D", path) in changes else [_MISSING.show(path)]
     return [TOO_LONG.show(path)] if info.size > _MAX_BYTES else _show(mode, path, objects.read(info.oid))

@@ -1,56 +1,205 @@
-"""Rewrapping Markdown without changing what it means."""
+"""Rewrapping Markdown without changing what it means.
+
+Only the white space in paragraphs moves. Printing the parsed document anew would drop what the parser
+does not keep, such as unused link definitions, and escape what it does not know, such as footnotes.
+"""
 
 from __future__ import annotations
 
-from pathlib import Path
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-import mdformat
 from markdown_it import MarkdownIt
 
 from gtd_hooks.errors import GtdError
 from gtd_hooks.files import replace_file
-from gtd_hooks.steering.markdown import FRONT_MATTER, MAX_CHARACTERS, TOO_LONG
-from gtd_hooks.steering.qa import parse_qa
-from gtd_hooks.steering.review import parse_review
+from gtd_hooks.steering.markdown import LINE_BREAK, MAX_CHARACTERS, TOO_LONG, span
+from gtd_hooks.steering.qa import LABELLED, parse_qa
+from gtd_hooks.steering.review import BOX, parse_review, read_target
 from gtd_hooks.text import encoding_of
 
 WIDTH = 80
 _ENDINGS = (".md", ".markdown", ".txt")
+_NOT_TEXT = "the file is not UTF-8 text. Save it as UTF-8."
+
+_FRONT_MATTER = re.compile(
+    r"---\n(?:#.*\n)*[\w-]+:.*\n(?:.*\n)*?(?:---|\.\.\.)$|\+\+\+\n(?:.*\n)*?\+\+\+$", re.M
+)
+# Display maths and directives, where lines matter to the renderers that know them.
+_LAID_OUT = re.compile(r"^[ \t]*(?:\$\$|:::|!!! )", re.M)
+# A word runs on through code, a tag or a link's destination. The bounds keep unclosed ones cheap.
+_WORD = re.compile(
+    r"(?:\\[^ \t\n]|(`++)[\s\S]{1,999}?(?<!`)\1(?!`)|`+"
+    r"|<[A-Za-z/!][^<>]{0,999}>|\]\([^()]{0,999}\)|[^ \t\n])+"
+)
+# What would start another block, or look like it, at the start of a line.
+_STARTS_BLOCK = re.compile(
+    r"(?:[-+*=_:|]+|#{1,6}|[0-9]{1,9}[.)])$|[>|]|<(?!\w+:)|```|~~~|\$\$|:::|!!!|\[\^.*\]:"
+)
+_ALERT = re.compile(r"\[!\w+\]")
+
+
+@dataclass(frozen=True)
+class Rewrap:
+    """`text` takes the place of the lines from `line` up to `end`, short of the last one's line ending."""
+
+    line: int
+    end: int
+    text: str
 
 
 def format_file(path: str) -> None:
     if not path.lower().endswith(_ENDINGS):
         raise GtdError(f"{path} is not a Markdown file: its name must end in one of {', '.join(_ENDINGS)}")
-    data = Path(path).read_bytes()
-    encoding = encoding_of(data)
     try:
+        with open(path, "rb") as file:
+            data = file.read()
+        encoding = _exact_encoding(data)
         formatted = format_markdown(data.decode(encoding)).encode(encoding)
+        if formatted != data:
+            replace_file(path, formatted)
     except UnicodeError:
-        raise GtdError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise GtdError(f"{path}: {_NOT_TEXT}") from None
+    except OSError as error:
+        raise GtdError(f"{path}: {error.strerror}") from None
     except GtdError as error:
         raise GtdError(f"{path}: {error}") from None
-    if formatted != data:
-        replace_file(path, formatted)
 
 
 def format_markdown(text: str) -> str:
-    """`text` at 80 columns. Its byte order mark, line endings and front matter stay as they are."""
+    return _apply(text, rewraps(text))
+
+
+def rewraps(text: str) -> list[Rewrap]:
+    """The paragraphs that change at 80 columns."""
     if len(text) > MAX_CHARACTERS:
         raise GtdError(TOO_LONG.text)
-    bom = "\ufeff" if text.startswith("\ufeff") else ""
-    newline = "\r\n" if "\r\n" in text else "\n"
-    plain = text.removeprefix(bom).replace("\r\n", "\n")
-    front = match.group() if (match := FRONT_MATTER.match(plain)) else ""
-    body = plain[len(front) :]
-    formatted = mdformat.text(body, options={"wrap": WIDTH, "number": True}, extensions={"gfm", "tables"})
-    if _meaning(formatted) != _meaning(body):
+    if "\0" in text:
+        raise GtdError(_NOT_TEXT)
+    found = list(_rewraps(text))
+    if found and _meaning(_apply(text, found)) != _meaning(text):
         raise GtdError("rewrapping would change what the file means, so it was left as it is")
-    return bom + (front + ("\n" if front and formatted else "") + formatted).replace("\n", newline)
+    return found
+
+
+def _exact_encoding(data: bytes) -> str:
+    """With the byte order named, the mark is kept as text, and so written back as it was."""
+    encoding = encoding_of(data)
+    if encoding == "utf-8":
+        return encoding
+    return f"{encoding}-le" if data.startswith(codecs.BOM_UTF16_LE) else f"{encoding}-be"
+
+
+def _apply(text: str, changes: list[Rewrap]) -> str:
+    # Lines at the even places, and their endings between them.
+    pieces = re.split(f"({LINE_BREAK.pattern})", text)
+    for change in reversed(changes):
+        pieces[2 * change.line : 2 * change.end - 1] = [change.text]
+    return "".join(pieces)
+
+
+def _body(text: str) -> str:
+    """What Markdown is to read: plain line endings, and blank lines in place of front matter."""
+    plain = LINE_BREAK.sub("\n", text.removeprefix("\ufeff"))
+    front = _FRONT_MATTER.match(plain)
+    return "\n" * front.group().count("\n") + plain[front.end() :] if front else plain
+
+
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def _rewraps(text: str) -> Iterator[Rewrap]:
+    lines, endings = LINE_BREAK.split(text), LINE_BREAK.findall(text) or ["\n"]
+    tokens = _parser().disable(["inline", "text_join"]).parse(_body(text))
+    for index, token in enumerate(tokens):
+        content = tokens[index + 1].content if token.type == "paragraph_open" else ""
+        if not content or _LAID_OUT.search(content):
+            continue
+        line, end = span(token)
+        first = content.partition("\n")[0].rstrip()
+        prefix = lines[line][: lines[line].rindex(first)]
+        wrapped = _wrap(content, prefix)
+        if (
+            wrapped != lines[line:end]
+            # The parser trims no-break spaces too, which are not ours to drop.
+            and _ink(wrapped) == _ink(lines[line:end])
+            # Where no dash marks the end of a pointer's path, a line break may decide it.
+            and _target(content) == _target("\n".join(new[len(prefix) :] for new in wrapped))
+        ):
+            yield Rewrap(line, end, endings[min(line, len(endings) - 1)].join(wrapped))
+
+
+def _ink(lines: list[str]) -> str:
+    return re.sub(r"[ \t>]", "", "".join(lines))
+
+
+def _target(content: str) -> tuple[str, int | None] | None:
+    box = BOX.match(content)
+    target = read_target(content, box.end()) if box else None
+    return (target.path, target.line) if target else None
+
+
+def _wrap(content: str, prefix: str) -> list[str]:
+    """`prefix` is the bullets and quotation marks before the paragraph's first word."""
+    indent = re.sub(r"[^>\t]", " ", prefix.removeprefix("\ufeff"))
+    lines: list[str] = []
+    for margin, words in _runs(content):
+        lines.append((indent + margin if lines else prefix) + words[0])
+        for word in words[1:]:
+            if _columns(f"{lines[-1]} {word}") <= WIDTH:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(indent + word)
+    return lines
+
+
+def _runs(content: str) -> list[tuple[str, list[str]]]:
+    """The stretches between the line breaks that must stay: each one's indentation and unbreakable words."""
+    box = BOX.match(content)
+    target = read_target(content, box.end()) if box else None
+    head_end = target.end if target else 0
+    runs: list[tuple[str, list[str]]] = []
+    position = 0
+    for match in _WORD.finditer(content):
+        gap, word = content[position : match.start()], re.sub(r"\n[ \t]*", " ", match.group())
+        words = runs[-1][1] if runs else []
+        before, newline, margin = gap.partition("\n")
+        # A backslash at the end of a line breaks it, so none may come to stand there, or cease to.
+        after_backslash = bool(words) and words[-1].endswith("\\")
+        is_hard_break = bool(newline) and (before.endswith("  ") or (after_backslash and not before))
+        starts_note = position == head_end and word[0] not in "—–"
+        stands_out = bool(
+            _STARTS_BLOCK.match(word) or LABELLED.match(content, match.start(), match.start() + 40)
+        )
+        if not words:
+            runs.append(("", [word]))
+        elif match.start() < head_end and not is_hard_break:
+            words[-1] += (" " if newline else gap) + word
+        elif is_hard_break or (newline and (stands_out or starts_note or _ALERT.fullmatch(words[-1]))):
+            words[-1] += before if is_hard_break or after_backslash else ""
+            runs.append((margin if stands_out else "", [word]))
+        elif stands_out or starts_note or after_backslash:
+            words[-1] += f" {word}"
+        else:
+            words.append(word)
+        position = match.end()
+    return runs
+
+
+def _columns(text: str) -> int:
+    if text.isascii():
+        return len(text.expandtabs(4))
+    shown = (char for char in text.expandtabs(4) if unicodedata.category(char) not in ("Mn", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
 
 
 def _meaning(text: str) -> object:
     """What a reader sees, and what our two formats read."""
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(text)
-    answers = [question.label and question.label.is_answer for question in parse_qa(text).questions]
+    html = _parser().render(_body(text))
+    labels = [q.label and (q.label.is_answer, q.label.has_text) for q in parse_qa(text).questions]
     pointers = [(p.target, p.ticked) for chunk in parse_review(text).chunks for p in chunk.pointers]
-    return "".join(html.replace("[X]", "[x]").split()), answers, pointers
+    return html.split(), labels, pointers

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import bisect
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from gtd_hooks.steering.markdown import (
     MAX_CHARACTERS,
@@ -16,16 +18,33 @@ from gtd_hooks.steering.markdown import (
     without_emphasis,
 )
 
-BOX = re.compile(r"\\?\[([ xX]?)\\?\]")
+BOX = re.compile(r"\\?\[( ?[xX]? ?)\\?\]")
 
+_EXAMPLE = '"- [ ] ./path#line — note"'
+_LONGEST_PATH = 1024
 _HASH = r"([0-9a-z]{4,64})"
 _TITLE = re.compile(rf"review\s*:\s*{_HASH}", re.IGNORECASE)
 _BASE = re.compile(rf"<!--\s*base\s*:\s*{_HASH}\s*-->", re.IGNORECASE)
-_WRAPPED_TARGET = re.compile(r"`([^`]+)`|\*\*(.+?)\*\*|\[([^]]+)\]\([^)]*\)")
-_SEPARATOR = re.compile(r" ?[—–] ?| --?(?: |$)|: |$")
-_LINE = re.compile(r"(?<=\S)[#:]L?([0-9]{1,9})(?:-L?[0-9]+)?$", re.IGNORECASE)
-_LOOKS_COMPLETE = re.compile(r"\.\w+$")
+_WRAPPED_TARGET = re.compile(
+    r"(?:`([^`]+)`|\*\*(.+?)\*\*|\[([^]]+)\]\(([^)]*)\))([#:]L?[0-9]+(?:-L?[0-9]+)?)?"
+)
+_BOUNDARY = re.compile(r"\s*[—–]\s*|\s+--?(?:\s+|$)|[:,](?:\s+|$)|\s+|$")
+_LINE = re.compile(r"(?<=\S)[#:]L?([0-9]{1,9})(?:[-:]L?[0-9]{1,9})?$", re.IGNORECASE)
+# An extension, or a name such as Makefile or LICENSE.
+_LOOKS_COMPLETE = re.compile(r"\.[A-Za-z]\w*$|/(?:[A-Z][a-z]+file|[A-Z]{6,})$")
+_MEANT_AS_PATH = re.compile(r"\s*+(?:$|\S*(?:[/\\]|\w\.[A-Za-z]|#L?[0-9]))")
+_MEANT_AS_POINTER = re.compile(rf"\s*+[-+*•–]?\s*+{BOX.pattern}\s*\./")
 _ESCAPED = re.compile(r"\\([^\w\s]|_)")
+
+
+@dataclass(frozen=True)
+class Target:
+    """`end` is where the path and its line end in the text that was read."""
+
+    path: str
+    line: int | None
+    end: int
+    note: str
 
 
 @dataclass(frozen=True)
@@ -85,7 +104,7 @@ def parse_review(text: str) -> Review:
     findings += [
         Finding(
             chunk.section.line,
-            f'the chunk "{chunk.section.title}" has no pointer, such as "- [ ] ./path#line — note"',
+            f'the chunk "{chunk.section.title}" has no pointer, such as {_EXAMPLE}',
         )
         for chunk in chunks
         if not chunk.pointers
@@ -95,51 +114,90 @@ def parse_review(text: str) -> Review:
     return Review(base.group(1) if base else None, chunks, sorted(findings, key=lambda finding: finding.line))
 
 
-def _boxed_items(document: Markdown) -> Iterator[Pointer | Finding]:
+def _boxed_items(document: Markdown) -> list[Pointer | Finding]:
     tokens = document.tokens
+    items = [
+        (span(tokens[index + 2]), span(token)[1], box, read_target(box.string, box.end()))
+        for index, token in enumerate(tokens)
+        if token.type == "list_item_open"
+        and tokens[index + 1].type in ("paragraph_open", "heading_open")
+        and (box := BOX.match(tokens[index + 2].content))
+    ]
+    starts = [line for (line, _), _, _, target in items if target]
+    found: list[Pointer | Finding] = []
     inside_until = 0
-    for index, token in enumerate(tokens):
-        if token.type != "list_item_open" or tokens[index + 1].type not in ("paragraph_open", "heading_open"):
-            continue
-        paragraph = tokens[index + 2]
-        box = BOX.match(paragraph.content)
-        if box is None:
-            continue
-        line, end = span(paragraph)[0], span(token)[1]
-        target, note = _split(" ".join(paragraph.content[box.end() :].split()))
-        if target.startswith("./") and len(target) > 2:
-            below = " ".join(" ".join(document.lines[span(paragraph)[1] : end]).split())
-            number = _LINE.search(target)
+    for (line, below), end, box, target in items:
+        if target:
+            # A pointer nested in this one is no part of its note.
+            following = bisect.bisect_right(starts, line)
+            note_end = min([end, *starts[following : following + 1]])
             column = document.lines[line].find(box.group())
             inside_until = max(inside_until, end)
-            yield Pointer(
-                line=line,
-                end=end,
-                box=(column + box.start(1), column + box.end(1)),
-                ticked=box.group(1).lower() == "x",
-                path=target[2 : number.start() if number else None],
-                target_line=int(number.group(1)) if number else None,
-                note=f"{note} {below}".strip(),
+            found.append(
+                Pointer(
+                    line=line,
+                    end=end,
+                    box=(column + box.start(1), column + box.end(1)),
+                    ticked="x" in box.group(1).lower(),
+                    path=target.path,
+                    target_line=target.line,
+                    note=" ".join(" ".join([target.note, *document.lines[below:note_end]]).split()),
+                )
             )
-        elif line >= inside_until:
-            # Under a pointer, such an item is part of its note.
-            yield Finding(line, 'a pointer\'s path must start with ./ as in "- [ ] ./path#line — note"')
+        # Under a pointer, or in plain words, such an item is a person's remark.
+        elif line >= inside_until and _MEANT_AS_PATH.match(box.string, box.end()):
+            found.append(Finding(line, f"a pointer's path must start with ./ as in {_EXAMPLE}"))
+    return [*found, *_misread_pointers(document, set(starts))]
 
 
-def _split(text: str) -> tuple[str, str]:
-    """The target and the note."""
-    if wrapped := _WRAPPED_TARGET.match(text):
-        target, rest = next(filter(None, wrapped.groups())).strip("`"), text[wrapped.end() :]
-        number = re.match(r"#L?[0-9]+", rest)
-        return target + (number.group() if number else ""), rest[number.end() if number else 0 :].lstrip(
-            " —–-:"
-        )
-    # A path may hold " - " itself, so prefer a separator before which the path looks complete.
-    separators = list(_SEPARATOR.finditer(text[:4096]))
-    for separator in separators:
-        before = text[: separator.start()]
-        if "—" in separator.group() or _LINE.search(before) or _LOOKS_COMPLETE.search(before):
-            break
+def _misread_pointers(document: Markdown, pointer_lines: set[int]) -> Iterator[Finding]:
+    """Lines that look like pointers, but that Markdown does not take for list items."""
+    comments = {
+        number
+        for token in document.tokens
+        if token.type == "html_block" and token.content.lstrip().startswith("<!--")
+        for number in range(*span(token))
+    }
+    for number, line in document.prose():
+        if _MEANT_AS_POINTER.match(line) and number not in pointer_lines and number not in comments:
+            yield Finding(number, f"this is not a list item: write {_EXAMPLE}, after a blank line")
+
+
+def read_target(text: str, start: int) -> Target | None:
+    """What a list item's text points to, from `start`, which is after its box."""
+    start = len(text) - len(text[start:].lstrip())
+    if wrapped := _WRAPPED_TARGET.match(text, start):
+        code, bold, label, destination, suffix = wrapped.groups("")
+        written, end = (code or bold or label).strip("`"), wrapped.end()
+        if destination and not written.startswith("./"):
+            written = unquote(destination.strip("<>"))
+        written += suffix
     else:
-        separator = separators[0]
-    return _ESCAPED.sub(r"\1", text[: separator.start()]), text[separator.end() :]
+        end = _end_of_path(text, start)
+        written = _ESCAPED.sub(r"\1", text[start:end])
+    written = " ".join(part.strip() for part in written.split("\n"))
+    number = _LINE.search(written)
+    path = written[2 : number.start() if number else None]
+    if not (written.startswith("./") and path):
+        return None
+    separator = _BOUNDARY.match(text, end)
+    line = int(number.group(1)) if number else 0
+    return Target(path, line or None, end, text[separator.end() if separator else end :])
+
+
+def _end_of_path(text: str, start: int) -> int:
+    """A path may hold spaces and " - ", so it ends at the first separator before which it looks complete."""
+    # Should none look so: after a file name with only a space before its note, or at the first separator.
+    after_name = first_separator = None
+    for gap in _BOUNDARY.finditer(text, start, start + _LONGEST_PATH):
+        word = text[start : gap.start()].rpartition(" ")[2]
+        separates = gap.group().strip(" \t") != "" or gap.end() == len(text)
+        if _LINE.search(word) or (separates and _LOOKS_COMPLETE.search(word)):
+            return gap.start()
+        if _LOOKS_COMPLETE.search(word):
+            after_name = after_name or gap.start()
+        if "—" in gap.group() or (separates and after_name):
+            return after_name or gap.start()
+        if separates:
+            first_separator = first_separator or gap.start()
+    return after_name or first_separator or len(text)
