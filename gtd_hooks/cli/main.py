@@ -18,7 +18,7 @@ _SECTIONS = {
     "Setting up": ("demo", "init", "install", "uninstall", "doctor"),
     "Taking turns": ("status", "next", "step", "run", "squash"),
     "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
-    "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format"),
+    "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format", "lsp"),
 }
 _COMMANDS = [name for names in _SECTIONS.values() for name in names]
 
