@@ -18,6 +18,7 @@ _SECTIONS = {
     "Setting up": ("demo", "init", "install", "uninstall", "doctor"),
     "Taking turns": ("status", "next", "step", "run", "squash"),
     "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
+    "Reading history": ("log", "verify", "handoff", "stats", "report"),
     "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format", "lsp"),
 }
 _COMMANDS = [name for names in _SECTIONS.values() for name in names]

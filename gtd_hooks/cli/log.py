@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import json_option, print_json
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.cycles import History
+from gtd_hooks.history.timeline import timeline, timeline_data
+from gtd_hooks.terminal import say
+
+
+@click.command("log")
+@click.argument("revision", required=False)
+@json_option
+def command(revision: str | None, as_json: bool) -> None:
+    """Show the current or latest cycle as a timeline.
+
+    With REVISION, show the cycle at or before that commit. A squash opens the turns that it replaced.
+    """
+    with Repo() as repo:
+        trail = History(repo).trail_at(revision)
+    if as_json:
+        print_json(timeline_data(trail))
+    else:
+        say("\n".join(timeline(trail)))

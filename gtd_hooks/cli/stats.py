@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import json_option, print_json
+from gtd_hooks.config.load import load_config
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.cycles import History
+from gtd_hooks.history.stats import Stats, ended_cycles
+from gtd_hooks.terminal import say
+
+
+@click.command("stats")
+@json_option
+def command(as_json: bool) -> None:
+    """Show each state's visits, retries, time and cost, over the cycles that have ended."""
+    with Repo() as repo:
+        stats = Stats(load_config(repo, repo.head()).workflow, ended_cycles(History(repo)))
+    if as_json:
+        print_json(stats.data())
+    else:
+        say("\n".join(stats.lines()))

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+import sys
+
+import click
+
+from gtd_hooks.cli.common import json_option, present, print_json, warn_of
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.cycles import History
+from gtd_hooks.history.ranges import select
+from gtd_hooks.history.trail import Finding
+from gtd_hooks.history.verify import verify
+from gtd_hooks.terminal import say
+
+# Fewer commits than this are done before a bar could be read.
+_WORTH_A_BAR = 500
+
+
+@click.command("verify")
+@click.argument("revisions", nargs=-1, metavar="[RANGE]")
+@click.option("--finished", is_flag=True, help="Also fail if a cycle is still under way.")
+@click.option("--strict", is_flag=True, help="Also fail on overrides, resumes, asides and other notes.")
+@json_option
+def command(revisions: tuple[str, ...], finished: bool, strict: bool, as_json: bool) -> int:
+    """Replay history, and fail on a turn that breaks the workflow's rules.
+
+    RANGE is written as for git log. It defaults to the branch's own commits, or else the latest cycle.
+    """
+    with Repo() as repo:
+        history = History(repo)
+        selection = select(history, revisions)
+        length = sum(map(len, selection.lines))
+        hidden = length < _WORTH_A_BAR or not sys.stderr.isatty()
+        with click.progressbar(
+            length=length, label="Replaying", file=sys.stderr, hidden=hidden, update_min_steps=length // 100
+        ) as bar:
+            result = verify(history, selection, finished=finished, strict=strict, tick=lambda: bar.update(1))
+            bar.finish()
+            bar.render_progress()
+    warn_of(result.warnings)
+    if as_json:
+        print_json(
+            present(
+                ok=result.ok,
+                range=result.range,
+                turns=result.turns,
+                cycles=result.cycles,
+                underWay=result.state,
+                faults=[_data(finding) for finding in result.faults],
+                notes=[_data(finding) for finding in result.notes],
+                warnings=result.warnings or None,
+            )
+        )
+    else:
+        say("\n".join(result.lines()))
+    return 0 if result.ok else 1
+
+
+def _data(finding: Finding) -> dict[str, object]:
+    return present(
+        commit=finding.commit.oid,
+        subject=finding.commit.subject,
+        kind=finding.kind,
+        message=finding.text,
+        details=[line.strip() for line in finding.details] or None,
+    )

@@ -1,0 +1,1 @@
+"""Reading and proving what happened: verify, log, handoff, stats and report."""

@@ -1,0 +1,167 @@
+"""Finding cycles: in a range of commits, at a commit, or behind a squash."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gtd_hooks import hints
+from gtd_hooks.config.model import Config
+from gtd_hooks.errors import GtdError
+from gtd_hooks.git import kept
+from gtd_hooks.git.reader import first_parents, open_reader
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.replay import Replay, is_marked
+from gtd_hooks.history.rulebooks import Rulebooks
+from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import LOOKBACK, Commit
+
+
+@dataclass(frozen=True)
+class Line:
+    """First parents, oldest first. `lead_in` comes before `own`, back to where its cycle began.
+
+    `merged` says that the line ends in a merge into another one.
+    """
+
+    lead_in: list[Commit]
+    own: list[Commit]
+    merged: bool = False
+
+    def __len__(self) -> int:
+        return len(self.lead_in) + len(self.own)
+
+
+class History:
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.reader = open_reader(repo)
+        self.rulebooks = Rulebooks(repo, self.reader)
+
+    def replay(self, line: Line, tick: Callable[[], None] = lambda: None) -> Replay:
+        return Replay(self.repo, self.reader, self.rulebooks, [*line.lead_in, *line.own]).run(tick)
+
+    def resolve(self, revision: str) -> str:
+        found = self.repo.git(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", check=False
+        )
+        if not found.ok:
+            raise GtdError(f'"{revision}" names no commit here. To find one: git log --oneline')
+        return found.text
+
+    def commits_in(self, revisions: Sequence[str]) -> list[str]:
+        """As `git log` reads `revisions`: children before their parents."""
+        listing = self.repo.git("rev-list", "--topo-order", "--end-of-options", *revisions, "--", check=False)
+        if not listing.ok:
+            raise GtdError(
+                f'"{" ".join(revisions)}" is not a range of commits here. Write one as for git log, such as '
+                "origin/main..HEAD.\nIf it names a branch that this clone lacks: git fetch"
+            )
+        return listing.lines
+
+    def lines_through(self, oids: list[str]) -> list[Line]:
+        """Cover `oids`, children first, with lines of first parents."""
+        left = set(oids)
+        merged_in = {parent for oid in oids for parent in self.reader.commit(oid).parents[1:]}
+        lines = []
+        for tip in oids:
+            own = []
+            for commit in first_parents(self.reader, tip):
+                if commit.oid not in left:
+                    break
+                left.remove(commit.oid)
+                own.append(commit)
+            merged = tip in merged_in
+            if own and (not merged or any(map(is_marked, own))):
+                lines.append(self._line(own[::-1], merged=merged))
+        return lines
+
+    def latest(self, tip: str | None) -> Line | kept.KeptTip | None:
+        """The newest cycle behind `tip` with all that came after it, or its kept tip if it was squashed."""
+        walked = []
+        for commit in first_parents(self.reader, tip):
+            walked.append(commit)
+            if messages.parse_subject(commit.subject):
+                line = self._line(walked[::-1])
+                return Line([], [*line.lead_in, *line.own])
+            if squashed := self._squashes.get(commit.oid) or self._squashes.get(_signature(commit)):
+                return squashed
+        return None
+
+    def trail_at(self, revision: str | None) -> Trail:
+        """The cycle at `revision`, or else the latest one before it."""
+        tip = self.resolve(revision) if revision else self.repo.head()
+        found = self.latest(tip)
+        if isinstance(found, Line):
+            found = next((old for old in self._kept if revision and old.tip == tip), found)
+        if isinstance(found, kept.KeptTip):
+            trail = self._kept_trail(found)
+        else:
+            replay = self.replay(found) if found else None
+            trail = replay.trails[-1] if replay and replay.trails else None
+            if replay and not trail:
+                why = next(stray for stray in reversed(replay.strays) if not stray.commit.is_aside)
+                fact = f"the last turn, {why.commit.oid[:7]}, cannot be read: {why.text}"
+                raise GtdError("\n".join([fact, *why.details]))
+        if trail is None:
+            raise GtdError(
+                f"there is no cycle at or before {revision or 'HEAD'}. A squashed one can be opened only "
+                f"in the clone that squashed it.\nTo see how to start one: {hints.gtd('next')}"
+            )
+        return trail
+
+    def kept_trails(self) -> Iterator[Trail]:
+        """The squashed and the abandoned cycles, newest first."""
+        return filter(None, map(self._kept_trail, self._kept))
+
+    @cached_property
+    def _kept(self) -> list[kept.KeptTip]:
+        return [tip for tip in kept.kept_tips(self.repo) if tip.kind in (kept.SQUASH, kept.ABANDON)]
+
+    @cached_property
+    def _squashes(self) -> dict[object, kept.KeptTip]:
+        found: dict[object, kept.KeptTip] = {}
+        for tip in reversed(self._kept):
+            if squash := self._squash_of(tip):
+                found[squash.oid] = found[_signature(squash)] = tip
+        return found
+
+    def _squash_of(self, tip: kept.KeptTip) -> Commit | None:
+        oid = tip.replaced_by if tip.kind == kept.SQUASH else None
+        return self.reader.commit(oid) if oid and self.reader.info(oid) else None
+
+    def _kept_trail(self, tip: kept.KeptTip) -> Trail | None:
+        line = self.latest(tip.tip)
+        trails = self.replay(line).trails if isinstance(line, Line) else []
+        if not trails:
+            return None
+        trails[-1].outcome = SQUASHED if tip.kind == kept.SQUASH else ABANDONED
+        trails[-1].ended_by = self._squash_of(tip)
+        return trails[-1]
+
+    def _line(self, own: list[Commit], *, merged: bool = False) -> Line:
+        first_turn = next((commit for commit in own if messages.parse_subject(commit.subject)), None)
+        forgiven = LOOKBACK if first_turn and messages.RESUME in first_turn.trailers else 0
+        lead_in = []
+        for commit in first_parents(self.reader, own[0].parent):
+            if named := messages.parse_subject(commit.subject):
+                if self._is_initial(commit, named[1]):
+                    break
+                forgiven = LOOKBACK if messages.RESUME in commit.trailers else 0
+            elif not commit.is_aside:
+                if not forgiven:
+                    break
+                forgiven -= 1
+            lead_in.append(commit)
+        return Line(lead_in[::-1], own, merged)
+
+    def _is_initial(self, commit: Commit, state: str) -> bool:
+        rules = self.rulebooks.tracked(commit.oid) or self.rulebooks.reconstructed(commit, None)[0]
+        return isinstance(rules.config, Config) and state == rules.config.workflow.initial.name
+
+
+def _signature(commit: Commit) -> tuple[int, str, str]:
+    """What a rebase or a cherry-pick leaves of a squash."""
+    return commit.time, commit.author, commit.message

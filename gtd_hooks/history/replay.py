@@ -1,0 +1,193 @@
+"""Replaying a line of first parents, oldest first, into cycles.
+
+This is `machine.read_cycle` run forwards, so that each commit is read once however long its cycle is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import cast
+
+from gtd_hooks.config.faults import ConfigError
+from gtd_hooks.config.model import Config
+from gtd_hooks.git.objects import Objects
+from gtd_hooks.git.reader import Reader
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.legality import UNPROVEN, judge_turn, note_aside, undeclared
+from gtd_hooks.history.retries import RetryLedger, shape_of
+from gtd_hooks.history.rulebooks import Rulebooks, Rules
+from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.templates.context import Context
+
+ASSUMED_CONFIG = "assumed-config"
+
+
+def is_marked(commit: Commit) -> bool:
+    """Whether it claims to be a turn or an aside."""
+    return bool(messages.parse_subject(commit.subject)) or commit.is_aside
+
+
+class Replay:
+    """`line` must begin outside any cycle. `strays` are the findings on commits that belong to none."""
+
+    def __init__(self, repo: Repo, reader: Reader, rulebooks: Rulebooks, line: Sequence[Commit]) -> None:
+        self.trails: list[Trail] = []
+        self.strays: list[Finding] = []
+        self._repo = repo
+        self._reader = reader
+        self._rulebooks = rulebooks
+        self._line = line
+        # The cycle under way, its turns, and the other commits since the last of them.
+        self._open: Trail | None = None
+        self._turns: list[Turn] = []
+        self._since: list[tuple[Commit, list[Change] | None]] = []
+        self._ledger: tuple[Config, RetryLedger] | None = None
+        self._next_config: tuple[str | None] | None = None
+        self._behind_cut = bool(line) and line[0].cut_off
+
+    def run(self, tick: Callable[[], None] = lambda: None) -> Replay:
+        marked = [commit for commit in self._line if is_marked(commit)]
+        all_changes = self._reader.changes(marked)
+        for number, commit in enumerate(self._line):
+            changes = next(all_changes) if is_marked(commit) else None
+            if self._next_config == (commit.parent,) and commit.parent:
+                self._next_config = None
+            if changes is None or commit.is_aside:
+                self._pass(commit, changes)
+            else:
+                self._take(number, commit, [] if commit.cut_off else changes)
+            tick()
+        if self._open:
+            rules = self._rulebooks.tracked(self._line[-1].oid)
+            config = rules.config if rules and isinstance(rules.config, Config) else self._open.last.config
+            self._settle(goes_on=self._goes_on(config, forgiven=0))
+        return self
+
+    def _pass(self, commit: Commit, changes: list[Change] | None) -> None:
+        self._behind_cut = self._behind_cut and commit.is_aside
+        if self._open:
+            self._since.append((commit, changes))
+        elif commit.is_aside:
+            self.strays.append(note_aside(commit))
+
+    def _take(self, number: int, commit: Commit, changes: list[Change]) -> None:
+        attempts = []
+        for rules in self._candidates(number, commit):
+            attempts.append((rules, *self._attempt(rules, commit, changes)))
+            if not any(finding.is_fault for finding in attempts[-1][2]):
+                break
+        else:
+            # None of them passes it. Prefer one that can at least read it.
+            attempts.append(next((attempt for attempt in attempts if attempt[1]), attempts[0]))
+        rules, entry, findings = attempts[-1]
+        findings = _as_far_as_known(rules, commit, findings)
+        if entry is None or entry.turn is None:
+            self.strays += findings
+            self._pass(commit, changes)
+            return
+        entry.findings = findings
+        self._settle(goes_on=self._goes_on(entry.config, LOOKBACK if entry.turn.is_resume else 0))
+        self._append(entry, entry.turn)
+
+    def _candidates(self, number: int, commit: Commit) -> list[Rules]:
+        if rules := self._rulebooks.tracked(commit.parent, commit.oid):
+            return [rules]
+        if self._next_config is None:
+            self._next_config = (self._rulebooks.first_with_config(self._line[number:]),)
+        return self._rulebooks.reconstructed(commit, self._next_config[0])
+
+    def _attempt(
+        self, rules: Rules, commit: Commit, changes: list[Change]
+    ) -> tuple[Entry | None, list[Finding]]:
+        """The commit as `rules` see it. There is no entry if they do not read it as a turn."""
+        config = rules.config
+        if isinstance(config, ConfigError):
+            details = tuple(f"  {line.strip()}" for line in str(config).split("\n")[1:11])
+            return None, [Finding(commit, "config", "the config in its parent does not load", True, details)]
+        workflow = config.workflow
+        turn = as_turn(workflow, commit)
+        if turn is None:
+            actor, state = messages.parse_subject(commit.subject) or ("", "")
+            return None, [undeclared(workflow, commit, actor, state)]
+        if self._goes_on(config, LOOKBACK if turn.is_resume else 0):
+            cycle = Cycle(workflow.states[self._turns[-1].state], self._retries(config).deciding_turns(), [])
+        else:
+            cycle = Cycle(workflow.initial, [], [])
+        entry = Entry(commit, cycle.state.name, changes, config, turn)
+        if not commit.cut_off:
+            judge_turn(entry, turn, cycle, lambda: self._file_findings(entry, cycle))
+        return entry, entry.findings
+
+    def _goes_on(self, config: Config, forgiven: int) -> bool:
+        """Whether hooks that read `config` would still see the open cycle."""
+        if not self._open or sum(not commit.is_aside for commit, _ in self._since) > forgiven:
+            return False
+        last, workflow = self._turns[-1], config.workflow
+        return as_turn(workflow, last.commit) is not None and last.state != workflow.initial.name
+
+    def _settle(self, *, goes_on: bool) -> None:
+        """Decide what the commits since the last turn were: asides, or the end of the cycle."""
+        if self._open is None:
+            return
+        trail, since, self._since = self._open, self._since, []
+        end = len(since) if goes_on else next((n for n, (c, _) in enumerate(since) if not c.is_aside), None)
+        for commit, changes in since[:end]:
+            changes = next(self._reader.changes([commit])) if changes is None else changes
+            entry = Entry(commit, trail.last.state, changes, trail.last.config)
+            entry.findings.append(note_aside(commit, entry))
+            trail.entries.append(entry)
+        if not goes_on:
+            # Where no ordinary commit came between, the last one changed the config from under the cycle.
+            trail.outcome, trail.ended_by = BROKEN_OFF, trail.last.commit if end is None else since[end][0]
+            self.strays += [note_aside(c) for c, _ in since[end:] if c.is_aside and end is not None]
+            self._open = None
+
+    def _append(self, entry: Entry, turn: Turn) -> None:
+        if self._open is None:
+            self._open, self._turns, self._ledger = Trail(cut_off=self._behind_cut), [], None
+            self.trails.append(self._open)
+        else:
+            entry.elapsed = max(0, entry.commit.time - self._turns[-1].commit.time)
+        self._behind_cut = False
+        self._open.entries.append(entry)
+        self._retries(entry.config).add(turn)
+        self._turns.append(turn)
+        if turn.state == entry.config.workflow.initial.name:
+            self._open.outcome, self._open = FINISHED, None
+
+    def _retries(self, config: Config) -> RetryLedger:
+        known, ledger = self._ledger or (None, None)
+        if ledger is None or (known is not config and ledger.shape != shape_of(config.workflow)):
+            ledger = RetryLedger(config.workflow, self._turns)
+        self._ledger = config, ledger
+        return ledger
+
+    def _file_findings(self, entry: Entry, cycle: Cycle) -> list[str]:
+        from gtd_hooks.steering.checking import findings_in_commit
+
+        state, commit = cycle.state, entry.commit
+        if self._open and cycle.under_way:
+            # A file's name may hold `startCommit`, for which the cycle's first commit is enough.
+            cycle = Cycle(state, self._turns, [self._open.first.commit])
+        path = Context(self._repo, entry.config, cycle, commit.parent, state).file() or ""
+        objects = cast(Objects, self._reader)
+        return findings_in_commit(objects, commit.oid, entry.changes, path, state.mode or "")
+
+
+def _as_far_as_known(rules: Rules, commit: Commit, findings: list[Finding]) -> list[Finding]:
+    """Breaking rules that are only a guess is no proof of a fault, and keeping them is no proof of none."""
+    if rules.assumed is None or commit.cut_off:
+        return findings
+    if not rules.certain:
+        findings = [
+            replace(found, kind=UNPROVEN, is_fault=False, text=f"it may be illegal: {found.text}")
+            if found.is_fault
+            else found
+            for found in findings
+        ]
+    text = f"its parent tracks no config, so it was judged by {rules.assumed}"
+    return [*findings, Finding(commit, ASSUMED_CONFIG, text)]
