@@ -18,7 +18,7 @@ from gtd_hooks.errors import GtdError
 from gtd_hooks.files import replace_file
 from gtd_hooks.steering.markdown import LINE_BREAK, MAX_CHARACTERS, TOO_LONG, span
 from gtd_hooks.steering.qa import LABELLED, parse_qa
-from gtd_hooks.steering.review import BOX, parse_review, read_target
+from gtd_hooks.steering.review import BOX, Target, parse_review, read_target
 from gtd_hooks.text import encoding_of
 
 WIDTH = 80
@@ -117,18 +117,22 @@ def _rewraps(text: str) -> Iterator[Rewrap]:
     tokens = _parser().disable(["inline", "text_join"]).parse(_body(text))
     for index, token in enumerate(tokens):
         content = tokens[index + 1].content if token.type == "paragraph_open" else ""
-        if not content or _LAID_OUT.search(content):
-            continue
         line, end = span(token)
-        first = content.partition("\n")[0].rstrip()
-        prefix = lines[line][: lines[line].rindex(first)]
-        wrapped = _wrap(content, prefix)
+        # The parser trims a line that holds only a no-break space.
+        if not content or content.count("\n") != end - line - 1 or _LAID_OUT.search(content):
+            continue
+        margins = [
+            source[: source.rindex(own.strip())]
+            for source, own in zip(lines[line:end], content.split("\n"), strict=True)
+        ]
+        wrapped = _wrap(content, margins)
         if (
             wrapped != lines[line:end]
-            # The parser trims no-break spaces too, which are not ours to drop.
+            # No-break spaces at either end are trimmed too, but are not ours to drop.
             and _ink(wrapped) == _ink(lines[line:end])
             # Where no dash marks the end of a pointer's path, a line break may decide it.
-            and _target(content) == _target("\n".join(new[len(prefix) :] for new in wrapped))
+            and _destination(content)
+            == _destination("\n".join(new.removeprefix(margins[0]).lstrip(" \t>") for new in wrapped))
         ):
             yield Rewrap(line, end, endings[min(line, len(endings) - 1)].join(wrapped))
 
@@ -137,18 +141,22 @@ def _ink(lines: list[str]) -> str:
     return re.sub(r"[ \t>]", "", "".join(lines))
 
 
-def _target(content: str) -> tuple[str, int | None] | None:
-    box = BOX.match(content)
-    target = read_target(content, box.end()) if box else None
+def _target(content: str) -> Target | None:
+    box = BOX.match(content.replace("\xa0", " "))
+    return read_target(box.string, box.end()) if box else None
+
+
+def _destination(content: str) -> tuple[str, int | None] | None:
+    target = _target(content)
     return (target.path, target.line) if target else None
 
 
-def _wrap(content: str, prefix: str) -> list[str]:
-    """`prefix` is the bullets and quotation marks before the paragraph's first word."""
-    indent = re.sub(r"[^>\t]", " ", prefix.removeprefix("\ufeff"))
+def _wrap(content: str, margins: list[str]) -> list[str]:
+    """`margins` are the bullets, quotation marks and spaces before each of the paragraph's lines."""
+    indent = re.sub(r"[^>\t]", " ", margins[0].removeprefix("\ufeff"))
     lines: list[str] = []
-    for margin, words in _runs(content):
-        lines.append((indent + margin if lines else prefix) + words[0])
+    for line, words in _runs(content):
+        lines.append((indent if line is None else margins[line]) + words[0])
         for word in words[1:]:
             if _columns(f"{lines[-1]} {word}") <= WIDTH:
                 lines[-1] += f" {word}"
@@ -157,17 +165,16 @@ def _wrap(content: str, prefix: str) -> list[str]:
     return lines
 
 
-def _runs(content: str) -> list[tuple[str, list[str]]]:
-    """The stretches between the line breaks that must stay: each one's indentation and unbreakable words."""
-    box = BOX.match(content)
-    target = read_target(content, box.end()) if box else None
+def _runs(content: str) -> list[tuple[int | None, list[str]]]:
+    """The words between the line breaks that must stay, each run with the line whose margin it must keep."""
+    target = _target(content)
     head_end = target.end if target else 0
-    runs: list[tuple[str, list[str]]] = []
+    runs: list[tuple[int | None, list[str]]] = []
     position = 0
     for match in _WORD.finditer(content):
         gap, word = content[position : match.start()], re.sub(r"\n[ \t]*", " ", match.group())
         words = runs[-1][1] if runs else []
-        before, newline, margin = gap.partition("\n")
+        before, newline, _ = gap.partition("\n")
         # A backslash at the end of a line breaks it, so none may come to stand there, or cease to.
         after_backslash = bool(words) and words[-1].endswith("\\")
         is_hard_break = bool(newline) and (before.endswith("  ") or (after_backslash and not before))
@@ -176,12 +183,12 @@ def _runs(content: str) -> list[tuple[str, list[str]]]:
             _STARTS_BLOCK.match(word) or LABELLED.match(content, match.start(), match.start() + 40)
         )
         if not words:
-            runs.append(("", [word]))
+            runs.append((0, [word]))
         elif match.start() < head_end and not is_hard_break:
             words[-1] += (" " if newline else gap) + word
         elif is_hard_break or (newline and (stands_out or starts_note or _ALERT.fullmatch(words[-1]))):
             words[-1] += before if is_hard_break or after_backslash else ""
-            runs.append((margin if stands_out else "", [word]))
+            runs.append((content.count("\n", 0, match.start()) if stands_out else None, [word]))
         elif stands_out or starts_note or after_backslash:
             words[-1] += f" {word}"
         else:
