@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.errors import GtdError
@@ -32,6 +32,13 @@ def serve() -> int:
         logging.getLogger("pygls").addHandler(logging.NullHandler())
     server.start_io()
     return 0 if server.was_shut_down else 1
+
+
+@server.feature(types.INITIALIZE)
+def initialize(params: types.InitializeParams) -> None:
+    # Helix shows documents on request, but does not declare it.
+    is_helix = params.client_info is not None and params.client_info.name == "helix"
+    server.shows_documents = is_helix or bool(_capability("window.show_document.support"))
 
 
 @server.feature(types.INITIALIZED)
@@ -121,9 +128,9 @@ def formatting(params: types.DocumentFormattingParams) -> list[types.TextEdit] |
 
 
 @server.command(OPEN_STEERING_FILE)
-async def open_steering_file(*arguments: object) -> None:
+async def open_steering_file(*uris: str) -> None:
     try:
-        project = server.project_for_command(arguments[0] if arguments else None)
+        project = server.project_for_command(uris[0] if uris else None)
         state, path = project.steering_file()
     except GtdError as error:
         server.tell(str(error), types.MessageType.Error)
@@ -136,10 +143,13 @@ async def open_steering_file(*arguments: object) -> None:
 
 
 async def _show(path: str) -> bool:
-    if not _capability("window.show_document.support"):
+    if not server.shows_documents:
         return False
     request = types.ShowDocumentParams(Path(path).as_uri(), take_focus=True)
-    return (await server.window_show_document_async(request)).success
+    try:
+        return (await server.window_show_document_async(request)).success
+    except JsonRpcException:
+        return False
 
 
 def _workspace_edit(buffer: Buffer, edits: list[types.TextEdit]) -> types.WorkspaceEdit:
@@ -152,4 +162,7 @@ def _workspace_edit(buffer: Buffer, edits: list[types.TextEdit]) -> types.Worksp
 
 def _capability(name: str) -> Any:
     """What the editor has declared under a dotted name, or None."""
-    return reduce(lambda group, key: getattr(group, key, None), name.split("."), server.client_capabilities)
+    found: object = server.client_capabilities
+    for key in name.split("."):
+        found = getattr(found, key, None)
+    return found

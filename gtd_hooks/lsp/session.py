@@ -25,6 +25,7 @@ class Session(LanguageServer):
     def __init__(self) -> None:
         # pygls applies partial changes by Python's idea of a line, which is not the protocol's.
         super().__init__("gtd", __version__, types.TextDocumentSyncKind.Full)
+        self.shows_documents = False
         self.was_shut_down = False
         # By URI, the one that changed last at the end.
         self._buffers: dict[str, Buffer] = {}
@@ -62,9 +63,9 @@ class Session(LanguageServer):
                 return project, buffer, mode
         return None
 
-    def project_for_command(self, uri: object) -> Project:
+    def project_for_command(self, uri: str | None) -> Project:
         """That of `uri`, else of the workspace's most recently used file, else of the workspace."""
-        path = path_of(uri) if isinstance(uri, str) else None
+        path = path_of(uri) if uri else None
         folders = [os.path.join(folder, "") for folder in self._folders()]
         recent = [b.path for b in reversed(self._buffers.values()) if b.path.startswith(tuple(folders) or "")]
         path = path or next(iter(recent + folders), os.getcwd())
