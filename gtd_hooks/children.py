@@ -19,8 +19,8 @@ from gtd_hooks import hints
 
 _GRACE_SECONDS = 3
 _TICK_SECONDS = 0.5
-# Ends the process group if our end of its pipe closes unannounced, which even SIGKILL brings about.
-_WATCHDOG = 'read -r group || exit 0; read -r _ || kill -s KILL -- "-$group"'
+# If our end of its pipe closes unannounced, as after SIGKILL, this halts the child and has its family killed.
+_WATCHDOG = 'read -r pid || exit 0; read -r _ || { kill -s STOP -- "-$pid"; exec "$@" "$pid"; }'
 # What git sets for hooks. With these, a test's own scratch repository would write to the real index.
 _HOOK_VARIABLES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"),
@@ -60,7 +60,7 @@ def run_child(
     """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait."""
     deadline = time.monotonic() + timeout if timeout is not None else float("inf")
     with subprocess.Popen(
-        ["sh", "-c", _WATCHDOG],
+        ["sh", "-c", _WATCHDOG, "watchdog", sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -86,21 +86,32 @@ def run_child(
             return None
         finally:
             if child.poll() is None:
-                _end_family(child)
-            elif not end_leftovers:
-                watchdog.stdin.write(b"done\n")
+                family = _descendants(child.pid)
+                for number in (signal.SIGTERM, signal.SIGKILL):
+                    _signal_all(child.pid, family, number)
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        child.wait(_GRACE_SECONDS)
+            elif end_leftovers:
+                _signal_all(child.pid, [], signal.SIGKILL)
+            watchdog.stdin.write(b"done\n")
 
 
-def _end_family(child: subprocess.Popen[bytes]) -> None:
-    """Ask first, then kill. Agents start their tools in groups of their own, so go by descent too."""
-    family = []
-    with contextlib.suppress(psutil.Error):
-        family = psutil.Process(child.pid).children(recursive=True)
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        with contextlib.suppress(OSError):
-            os.killpg(child.pid, number)
-        for member in family:
-            with contextlib.suppress(psutil.Error):
-                member.send_signal(number)
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(_GRACE_SECONDS)
+def _descendants(pid: int) -> list[psutil.Process]:
+    """Agents start their tools in process groups of their own, so the group alone is not enough."""
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def _signal_all(group: int, family: list[psutil.Process], number: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(group, number)
+    for member in family:
+        with contextlib.suppress(psutil.Error):
+            member.send_signal(number)
+
+
+if __name__ == "__main__":
+    orphan = int(sys.argv[1])
+    _signal_all(orphan, _descendants(orphan), signal.SIGKILL)

@@ -19,7 +19,7 @@ def in_hook_environment() -> bool:
 
 def user_path() -> list[str]:
     """The directories on the user's own PATH, without the one that a hook runner added."""
-    directories = os.get_exec_path()
+    directories = os.environ.get("PATH", os.defpath).split(os.pathsep)
     if in_hook_environment():
         return [directory for directory in directories if directory != os.path.join(sys.prefix, "bin")]
     return directories

@@ -54,7 +54,7 @@ def _lint_patterns(state: State, edges: document.Node | None, report: Report) ->
         if earlier := shadowed_by(pattern, patterns[:number]):
             report.add(
                 key,
-                f'"{pattern.text}" is shadowed by "{earlier.text}", and can never fire. Move it up, or remove it',
+                f'"{pattern.text}" is shadowed by "{earlier.text}", so it never fires. Move it up',
             )
         if pattern.glob.text == "*" and not pattern.inverted:
             report.add(

@@ -16,7 +16,7 @@ from gtd_hooks.terminal import use_utf8, warn
 
 _SECTIONS = {
     "Setting up": ("demo", "init", "install", "uninstall", "doctor"),
-    "Taking turns": ("status", "next", "step", "run", "squash"),
+    "Taking turns": ("start", "status", "next", "step", "run", "loop", "squash", "list", "skill"),
     "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
     "Reading history": ("log", "verify", "handoff", "stats", "report"),
     "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format", "lsp"),

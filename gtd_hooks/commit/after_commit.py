@@ -73,13 +73,9 @@ def _led_to(repo: Repo, previous: str | None, commit: Commit) -> bool:
 def _from_reflog(repo: Repo, commit: Commit) -> Handover:
     """Stands in for the earlier hooks, when both were skipped."""
     handover = Handover(repo)
-    entries = repo.git(
-        "rev-list", "--walk-reflogs", "-2", "--no-commit-header", "--format=%H %gs", "HEAD", "--", check=False
-    ).lines
-    action = entries[0].partition(" ")[2].partition(":")[0] if entries else ""
-    handover.head = (
-        entries[1].partition(" ")[0] if action == "commit (amend)" and entries[1:] else commit.parent
-    )
+    moves = repo.recent_moves(2)
+    action = moves[0][1] if moves else ""
+    handover.head = moves[1][0] if action == "commit (amend)" and moves[1:] else commit.parent
     handover.picked = operations.CHERRY_PICK in action
     if handover.picked:
         handover.operation = operations.CHERRY_PICK

@@ -17,6 +17,7 @@ from gtd_hooks.commit.refusals import describe_changes, routes
 from gtd_hooks.commit.turns import Step, Taken, take_turn
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.index import staging
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
@@ -100,9 +101,13 @@ def run_check(
     after = _stamps(repo, before)
     untouched = {path for path in before if before[path] == after[path]}
     changes = [e.change for e in pending_changes(repo) if e.tracked or e.change.path not in untouched]
-    matched = [change for change in changes if state.edge_matching(change)]
+    in_scope = {change.path for change in changes if _is_named(position, change.path)}
+    # What was staged before may have been put back since, so ask what a commit would really hold.
+    with staging(repo, position.commit, in_scope) as index:
+        changes = [*index.changes(position.commit), *(c for c in changes if c.path not in in_scope)]
+    stray = [change for change in changes if not state.edge_matching(change)]
     _require_visible(position, [path for path in named if after[path] and path not in untouched], changes)
-    if changes and not matched:
+    if changes and stray == changes:
         raise CheckFailed(
             position,
             "has no verdict: the script changed files, and none matches a pattern. No step was taken.",
@@ -111,12 +116,9 @@ def run_check(
             "If they are only its output, add them to .gitignore or .git/info/exclude, and run it again.",
         )
     identity = Identity(state.actor, "gtd run steps for the script")
-    step = Step(
-        identity, trailers={messages.CHECK: f"exit={status}"}, only={change.path for change in matched}
-    )
-    return Checked(
-        take_turn(repo, step), status, [change for change in changes if change.path not in (step.only or ())]
-    )
+    only = in_scope - {change.path for change in stray}
+    taken = take_turn(repo, Step(identity, trailers={messages.CHECK: f"exit={status}"}, only=only))
+    return Checked(taken, status, stray)
 
 
 def syntax_error(script: str) -> str | None:
@@ -128,9 +130,12 @@ def syntax_error(script: str) -> str | None:
     return (decode(result.stderr).strip() or "bash -n failed") if result.returncode else None
 
 
+def _is_named(position: Position, path: str) -> bool:
+    return any(edge.pattern.names(path) for edge in position.state.edges)
+
+
 def _require_head(position: Position, edits: list[Change]) -> None:
-    edges = position.state.edges
-    unnamed = [change for change in edits if not any(edge.pattern.names(change.path) for edge in edges)]
+    unnamed = [change for change in edits if not _is_named(position, change.path)]
     unnamed += [Change("M", path) for path in stashed_paths(position.repo)]
     if unnamed:
         raise CheckFailed(

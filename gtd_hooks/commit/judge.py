@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from gtd_hooks.commit.position import Position
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.load import load_config
+from gtd_hooks.config.load import load_config, load_uncached
 from gtd_hooks.config.model import setup_paths
+from gtd_hooks.config.sources import CONFIG_NAMES, Sources
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git.changes import changes_to
 from gtd_hooks.machine import messages
@@ -184,6 +185,8 @@ def check_setup(rules: Rules, proposal: Proposal) -> Config | None:
     repo, old = rules.repo, rules.position
     if old and rules.mid_cycle:
         _require_setup_rights(old.config, proposal.identity, touched)
+    if added := [c.path for c in touched if c.status == "A" and c.path in CONFIG_NAMES]:
+        _guard_rules_without(repo, proposal, added, touched)
     new = load_config(repo, proposal.content)
     state = old.state.name if old else last_named_state(repo.objects.history(proposal.parent))
     if not rules.mid_cycle or state is None:
@@ -204,6 +207,17 @@ def require_declared(new: Config, actor: str, state: str) -> None:
             f'this would be a turn by "{actor}" into "{state}", and the new config does not declare both.\n'
             "Commit the config on its own first."
         )
+
+
+def _guard_rules_without(repo: Repo, proposal: Proposal, added: list[str], touched: list[Change]) -> None:
+    """A new config counts from disk before it is committed, so it must not be the one to permit itself."""
+    hidden = dict.fromkeys(map(repo.path, added))
+    try:
+        earlier = load_uncached(Sources(repo.root, repo.objects, proposal.parent, hidden))
+    except ConfigError:
+        return
+    if read_cycle(earlier.workflow, repo.objects.history(proposal.parent)).under_way:
+        _require_setup_rights(earlier, proposal.identity, touched)
 
 
 def _require_setup_rights(config: Config, identity: Identity, touched: list[Change]) -> None:

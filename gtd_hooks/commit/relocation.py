@@ -10,10 +10,10 @@ from dataclasses import asdict, dataclass, field
 from gtd_hooks import storage
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git import kept
+from gtd_hooks.git.carrying import carry_over
 from gtd_hooks.git.index import set_index, tree_entries
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.runner_stash import stashed_paths
-from gtd_hooks.git.worktree import carry_over
 from gtd_hooks.git.writing import move_head
 from gtd_hooks.terminal import labelled
 

@@ -21,7 +21,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
-from gtd_hooks.machine.identity import identify
+from gtd_hooks.machine.identity import LOOP_TURN, identify
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.values import RenderError
@@ -46,6 +46,8 @@ class Squashed:
 
 
 def squash(repo: Repo, options: SquashOptions) -> Squashed:
+    if repo.environment.get(LOOP_TURN):
+        raise GtdError("the squash is refused inside the agent's turn. Stop here: gtd-loop goes on to it.")
     if not options.dry_run and (head := repo.head()) and (report := finish_interrupted(repo, kept.SQUASH)):
         return Squashed(head, report)
     require_no_operation(repo, "the squash")

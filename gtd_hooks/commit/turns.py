@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gtd_hooks.commit import wording
 from gtd_hooks.commit.hook import OWN_COMMIT
@@ -19,7 +19,7 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import move_head, reword
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import Identity, identify
+from gtd_hooks.machine.identity import LOOP_TURN, Identity, identify
 from gtd_hooks.machine.step import NOTHING_CHANGED
 
 _SETUP_MESSAGE = "Update the gtd set-up"
@@ -70,10 +70,10 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
     """None if nothing changed and the state has no C. A refusal leaves the index as it was."""
     require_no_operation(repo, "a step")
     head = repo.head()
-    only = _closing_paths(repo, head, step)
+    step = replace(step, only=_closing_paths(repo, head, step))
     rejected_tree = rejection = None
     while True:
-        with staging(repo, head, only) as index:
+        with staging(repo, head, step.only) as index:
             tree = index.write_tree()
             if rejection and tree == rejected_tree:
                 raise rejection
@@ -83,7 +83,8 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
                 if refused.refusal and refused.refusal.reason == NOTHING_CHANGED:
                     return None
                 raise
-            if verdict.move and verdict.move.target.is_finale:
+            # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
+            if verdict.move and verdict.move.target.is_finale and not repo.environment.get(LOOP_TURN):
                 squashed = squash_closing_turn(repo, head, tree, _message(step, verdict), step.author)
                 return Taken(verdict, squashed.subject, squashed.commit, squashed)
             try:
@@ -146,7 +147,7 @@ def _commit(
 ) -> Taken:
     with index_restored_on_error(repo, head):
         # The real index goes first: a kill then leaves the changes staged, not their reverse.
-        _stage(repo, head, tree, everything=step.only is None)
+        _stage(repo, tree, step.only)
         commit = repo.objects.commit(
             commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author})
         )
@@ -156,7 +157,9 @@ def _commit(
             if commit.tree != tree:
                 # One of the user's hooks staged more.
                 verdict = _judge(repo, head, commit.tree, step)
-                _stage(repo, tree, commit.tree, everything=False)
+                _stage(
+                    repo, commit.tree, [change.path for change in changes_between(repo, tree, commit.tree)]
+                )
         except Refused:
             move_head(repo, commit.oid, commit.parent, "take back a refused commit")
             raise
@@ -164,7 +167,8 @@ def _commit(
     return Taken(verdict, repo.objects.commit(oid).subject, oid)
 
 
-def _stage(repo: Repo, old: str | None, tree: str, *, everything: bool) -> None:
-    changes = staged_changes(repo, tree) if everything else changes_between(repo, old, tree)
-    if changes:
-        set_index(repo, tree_entries(repo, tree, [change.path for change in changes]))
+def _stage(repo: Repo, tree: str, paths: Collection[str] | None) -> None:
+    """Stage `paths`, or everything, as `tree` has them."""
+    paths = [change.path for change in staged_changes(repo, tree)] if paths is None else paths
+    if paths:
+        set_index(repo, tree_entries(repo, tree, paths))

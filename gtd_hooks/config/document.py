@@ -118,12 +118,16 @@ def _yaml_fault(file: str, text: str, error: yaml.YAMLError) -> FaultFound:
         line = text.count("\n", 0, control.start() if control else 0) + 1
         return FaultFound(file, line, "not valid YAML: it holds a control character. Remove it.")
     number = error.problem_mark.line
+    if "nesting depth" in (error.problem or ""):
+        return FaultFound(file, number + 1, _TOO_DEEP)
     source = "".join(text.split("\n")[number : number + 1])
     hint = ""
     if "\t" in source[: len(source) - len(source.lstrip())]:
         hint = ". Indent with spaces, not tabs"
     elif "alias" in (error.context or ""):
         hint = '. Put text that starts with * in quotes, as in "* **"'
+    elif "tag" in (error.context or ""):
+        hint = ". Put text that starts with ! in quotes"
     elif "{{" in source or "{%" in source:
         hint = ". Put a template in quotes, or in a | block"
     return FaultFound(file, number + 1, f"not valid YAML: {error.problem}{hint}")

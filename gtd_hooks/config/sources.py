@@ -10,6 +10,8 @@ from gtd_hooks.git.objects import STAGED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from gtd_hooks.git.objects import Objects
 
     # An object id for a tracked file, the bytes of one on disk, or None for no file.
@@ -22,7 +24,8 @@ MAX_FILE_BYTES = 1 << 20
 class Sources:
     """Notes a fingerprint of each file that it is asked about, so that a cache can check them all again.
 
-    Without `objects` and a `revision`, it reads the disk alone. `unsaved` holds an editor's buffers.
+    Without `objects` and a `revision`, it reads the disk alone. `unsaved` stands in for files on disk:
+    an editor's buffers, or None to hide a file.
     """
 
     def __init__(
@@ -30,7 +33,7 @@ class Sources:
         root: str,
         objects: Objects | None = None,
         revision: str | None = None,
-        unsaved: dict[str, bytes] | None = None,
+        unsaved: Mapping[str, bytes | None] | None = None,
     ) -> None:
         self.root = root
         self.revision = revision

@@ -84,6 +84,12 @@ class Repo:
         """The full name of the branch at HEAD, or None when detached."""
         return self.git("symbolic-ref", "--quiet", "HEAD", check=False).text or None
 
+    def recent_moves(self, count: int) -> list[tuple[str, str]]:
+        """From HEAD's reflog, newest first: where it went, and by which action, such as `commit (amend)`."""
+        log = ("log", "--walk-reflogs", f"-{count}", "--no-show-signature", "--format=%H:%gs")
+        rows = (line.split(":") for line in self.git(*log, check=False).lines)
+        return [(row[0], row[1]) for row in rows]
+
     def setting(self, name: str) -> str | None:
         """A value of git's config. Give the section and the key in lower case."""
         return self.settings().get(name)

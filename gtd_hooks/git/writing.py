@@ -46,6 +46,7 @@ def move_head(repo: Repo, old: str | None, new: str | None, reason: str) -> None
     if new is None and repo.branch() is None:
         raise GtdError("HEAD is detached, and cannot go back to before the first commit. Check out a branch.")
     move = ("HEAD", new, old or "") if new else ("-d", "HEAD", old or "")
-    result = repo.git("update-ref", "-m", f"gtd: {reason}", *move, check=False)
+    action = repo.environment.get("GIT_REFLOG_ACTION") or "gtd"
+    result = repo.git("update-ref", "-m", f"{action}: {reason}", *move, check=False)
     if not result.ok:
         raise GtdError(f"could not move HEAD, so nothing was changed: {decode(result.stderr).strip()}")

@@ -98,7 +98,7 @@ def _by_people(workflow: Workflow, cycle: Cycle) -> list[Commit]:
     others = {
         t.commit.oid
         for t, source in zip(cycle.turns, sources, strict=False)
-        if t.follows_edge and source.kind != "message"
+        if t.follows_edge and (source.kind, source.actor) != ("message", t.actor)
     }
     return [commit for commit in cycle.commits if commit.oid not in others]
 

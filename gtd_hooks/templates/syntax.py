@@ -45,7 +45,7 @@ def _check_names(tree: nodes.Template) -> None:
         )
         if node.name not in known:
             raise TemplateFault(node.lineno, f'there is no {kind} named "{node.name}"')
-    if load := tree.find((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
+    for load in tree.find_all((nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
         raise TemplateFault(load.lineno, "templates cannot load others: use read(path) for a file's text")
 
 

@@ -96,6 +96,7 @@ def _weakened(oid: str, files: dict[str, list[str]]) -> Iterator[str]:
                 removed.append((name, path))
         added += after
         gone = {line[1:].strip() for line in lines if line.startswith("-")}
+        lines = [line for line in lines if not line.startswith("-")]
         for number, line in enumerate(lines):
             if line.startswith("+") and line[1:].strip() not in gone and re.search(skips, line[1:1000]):
                 yield f"skipped in {oid[:7]}: {_near(defines, lines, number)}{path}: {line[1:].strip()[:100]}"

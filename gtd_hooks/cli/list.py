@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+import click
+
+from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.loop.listing import Listed, cycles, prune
+from gtd_hooks.terminal import inline, say
+
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
+
+
+@click.command("list")
+@click.option(
+    "--prune", "do_prune", is_flag=True, help="Remove finished, clean work trees that gtd start made."
+)
+@json_option
+def command(do_prune: bool, as_json: bool) -> None:
+    """List every branch and work tree with a cycle under way."""
+    with Repo() as repo:
+        considered = list(prune(repo)) if do_prune else []
+        found = list(cycles(repo))
+    if as_json:
+        pruned = [path for path, reason in considered if reason is None] if do_prune else None
+        print_json(present(cycles=[_as_json(cycle) for cycle in found], pruned=pruned))
+        return
+    for path, reason in considered:
+        say(inline(f"Kept {path}: {reason}." if reason else f"Removed {path}. Its branch stays."))
+    if not found:
+        say("No cycle is under way.")
+        return
+    rows = [("BRANCH", "STATE", "AWAITS", "WAITED", "LOOP", "WORK TREE"), *map(_as_row, found)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say(inline("  ".join(map(str.ljust, row, widths)).rstrip()))
+
+
+def _as_json(cycle: Listed) -> dict[str, object]:
+    return present(
+        branch=cycle.branch,
+        worktree=cycle.worktree,
+        state=cycle.state,
+        actor=cycle.actor,
+        waitingSeconds=cycle.waiting,
+        running=cycle.running,
+    )
+
+
+def _as_row(cycle: Listed) -> tuple[str, ...]:
+    waited = next(
+        (f"{cycle.waiting // size}{unit}" for unit, size in _UNITS if cycle.waiting >= size),
+        f"{cycle.waiting}s",
+    )
+    loop = "running" if cycle.running else "-"
+    return (
+        cycle.branch or "(detached)",
+        cycle.state,
+        cycle.actor or "(bad config)",
+        waited,
+        loop,
+        cycle.worktree or "-",
+    )

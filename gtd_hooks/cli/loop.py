@@ -1,0 +1,86 @@
+from __future__ import annotations
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from gtd_hooks.errors import GtdError
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.loop.driver import run_loop
+from gtd_hooks.loop.ownership import INCLUDE, LEAVE
+from gtd_hooks.loop.presets import DEFAULT, PRESETS
+from gtd_hooks.loop.settings import DEFAULT_MAX_TURNS
+from gtd_hooks.terminal import labelled, say
+
+_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = [pair.partition("=") for value in values for pair in value.split(",")]
+    if not all(hint and name for hint, _, name in pairs):
+        raise click.BadParameter("write HINT=NAME, as in smart=opus")
+    return {hint: name for hint, _, name in pairs}
+
+
+@click.command("loop")
+@click.option("--agent", metavar="NAME", help=f"A preset: {', '.join(PRESETS)}.  [default: {DEFAULT}]")
+@click.option(
+    "--command", metavar="COMMAND", help="A shell command to run as the agent. The prompt is on its stdin."
+)
+@click.option("--models", multiple=True, callback=_pairs, metavar="HINT=NAME", help="The model for a hint.")
+@click.option(
+    "--max-turns",
+    "maxTurns",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help=f"The most agent calls.  [default: {DEFAULT_MAX_TURNS}]",
+)
+@click.option("--max-minutes", "maxMinutes", type=_ABOVE_ZERO, metavar="N", help="The most minutes in all.")
+@click.option(
+    "--turn-minutes", "turnMinutes", type=_ABOVE_ZERO, metavar="N", help="The most minutes for one turn."
+)
+@click.option(
+    "--max-cost", "maxCost", type=_ABOVE_ZERO, metavar="DOLLARS", help="Make no call once this is spent."
+)
+@click.option("--author", metavar='"NAME <EMAIL>"', help="The git author of agent turns.")
+@click.option(
+    "--uncommitted",
+    type=click.Choice([INCLUDE, LEAVE]),
+    help="What to do with files that were there before an agent's turn.",
+)
+@click.option("--once", is_flag=True, help="Take one turn, then stop.")
+def command(uncommitted: str | None, once: bool, **flags: Any) -> None:
+    """Run agents and checks until it is a person's turn.
+
+    Exits with 0 at a person's turn, 1 on a failure or a stall, and 3 at a limit.
+    """
+    answers: dict[str, str] = {}
+
+    def choose(paths: list[str]) -> str:
+        listing = "\n".join(["these were uncommitted before the agent's turn:", *labelled("files", paths)])
+        earlier = {answers.get(path) for path in paths}
+        answer = uncommitted or (earlier.pop() if len(earlier) == 1 else None)
+        if answer is None and not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise GtdError(
+                f"{listing}\nCommit, stash or ignore them, or run the loop with one of:\n"
+                f"  --uncommitted {LEAVE}    to keep them out of its turn\n"
+                f"  --uncommitted {INCLUDE}  to make them part of its turn"
+            )
+        if not answers.keys() >= set(paths):
+            say(f"gtd: {listing}")
+            answer = answer or click.prompt(
+                "Leave them out of it, or include them?", type=click.Choice([LEAVE, INCLUDE])
+            )
+            say("They stay out of it." if answer == LEAVE else "They become part of it.")
+        assert answer
+        answers.update(dict.fromkeys(paths, answer))
+        return answer
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # Under nohup, a hangup stays ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    with Repo() as repo:
+        run_loop(repo, flags, choose, once=once)

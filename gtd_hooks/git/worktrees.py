@@ -1,0 +1,39 @@
+"""The repository's branches and linked work trees."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gtd_hooks.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class Worktree:
+    """`branch` is None when detached."""
+
+    path: str
+    head: str | None
+    branch: str | None
+    locked: bool
+
+
+def branches(repo: Repo) -> dict[str, str]:
+    rows = repo.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads").lines
+    return dict(row.split(" ") for row in rows)
+
+
+def worktrees(repo: Repo) -> list[Worktree]:
+    found = []
+    for block in repo.git("worktree", "list", "--porcelain", "-z").text.split("\0\0")[:-1]:
+        fields = {name: value for name, _, value in (line.partition(" ") for line in block.split("\0"))}
+        if "bare" not in fields:
+            head = fields["HEAD"] if fields["HEAD"].strip("0") else None
+            branch = fields.get("branch", "").removeprefix("refs/heads/") or None
+            found.append(Worktree(fields["worktree"], head, branch, "locked" in fields))
+    return found
+
+
+def open_worktree(repo: Repo, path: str) -> Repo:
+    """Another work tree, free of any variable that points git at this one."""
+    pointers = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+    return Repo(path, {name: value for name, value in repo.environment.items() if name not in pointers})

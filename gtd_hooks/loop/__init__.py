@@ -1,0 +1,1 @@
+"""`gtd-loop`, and the commands around it: `start`, `list` and `skill`."""

@@ -1,0 +1,52 @@
+"""The loop's settings: flags over the environment over the config."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gtd_hooks.errors import GtdError
+from gtd_hooks.loop import presets
+
+AGENT_COMMAND = "GTD_LOOP_AGENT_CMD"
+DEFAULT_MAX_TURNS = 50
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`command` runs in place of the preset `agent`. `author` holds GIT_AUTHOR_ variables."""
+
+    agent: str
+    command: str | None
+    models: Mapping[str, str]
+    max_turns: int
+    max_minutes: float | None
+    turn_minutes: float | None
+    max_cost: float | None
+    author: Mapping[str, str]
+
+
+def resolve(config: Mapping[str, Any], flags: Mapping[str, Any], environment: Mapping[str, str]) -> Settings:
+    """`flags` has the config's key names, with None for those not given."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    values = {**config, **given}
+    command = given.get("command") or environment.get(AGENT_COMMAND)
+    return Settings(
+        agent=values.get("agent", presets.DEFAULT).lower(),
+        command=command or (None if "agent" in given else config.get("command")),
+        models={**config.get("models", {}), **given.get("models", {})},
+        max_turns=values.get("maxTurns", DEFAULT_MAX_TURNS),
+        max_minutes=values.get("maxMinutes"),
+        turn_minutes=values.get("turnMinutes"),
+        max_cost=values.get("maxCost"),
+        author=_author(values["author"]) if "author" in values else {},
+    )
+
+
+def _author(text: str) -> dict[str, str]:
+    match = re.fullmatch(r"\s*([^<>\n]*[^<>\s])\s*<([^<>\n]*)>\s*", text)
+    if match is None:
+        raise GtdError(f'the loop\'s author must look like "Name <email>", not "{text}".')
+    return {"GIT_AUTHOR_NAME": match.group(1), "GIT_AUTHOR_EMAIL": match.group(2)}

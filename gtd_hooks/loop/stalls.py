@@ -1,0 +1,53 @@
+"""Noticing that the loop is going round in a circle. Only trees count, never what the agent says."""
+
+from __future__ import annotations
+
+from gtd_hooks import hints
+from gtd_hooks.commit.position import Position
+from gtd_hooks.errors import GtdError
+from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.index import tree_with
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.step import entries
+from gtd_hooks.machine.workflow import State
+
+
+class NoProgress(GtdError):
+    def __init__(self, state: State, why: str) -> None:
+        super().__init__(
+            f"no progress at '{state.name}': {why}\n"
+            f"Take the turn yourself, or move on with: {hints.gtd('goto STATE')}"
+        )
+
+
+class Circles:
+    """Remembers where one run has been."""
+
+    def __init__(self) -> None:
+        self._seen: set[object] = set()
+        self._verdict_files: set[str] = set()
+        self._others: set[str] = set()
+
+    def visit(self, position: Position) -> None:
+        """Raises NoProgress if the run has been here before, with the same files."""
+        repo, state = position.repo, position.state
+        if position.commit is None:
+            return
+        commit = repo.objects.commit(position.commit)
+        places: set[object] = {(state.name, commit.tree)}
+        changed = {change.path for change in changes_between(repo, commit.parent, commit.oid)}
+        if messages.CHECK in commit.trailers:
+            self._verdict_files |= changed
+        elif self._seen:
+            self._others |= changed
+        # A check's report may differ each time while the agent only flips between two tries.
+        # That is no circle while a retry cap is being used up, since the cap will end it.
+        reports = self._verdict_files - self._others
+        if state.kind == "prompt" and reports and self._others:
+            caps = tuple(entries(position.cycle, s) for s in position.workflow.states.values() if s.retry)
+            places.add((state.name, tree_with(repo, commit.tree, dict.fromkeys(reports)), caps))
+        if not self._seen.isdisjoint(places):
+            raise NoProgress(
+                state, "the loop has been here before with the same files, so it is going in a circle"
+            )
+        self._seen |= places

@@ -1,0 +1,253 @@
+"""Everyday git never breaks a cycle."""
+
+import subprocess
+
+import pytest
+
+from tests.support.workflows import SIMPLE, advance
+
+AGENT = {"CURSOR_AGENT": "1"}
+NO_EDITOR = {"GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true"}
+
+
+def on_topic(repo, state):
+    repo.git("switch", "-qc", "topic")
+    advance(repo, state)
+
+
+def commit_on_main(repo, files, message="Main moves on"):
+    repo.git("switch", "-q", "main")
+    oid = repo.commit_unhooked(files, message)
+    repo.git("switch", "-q", "topic")
+    return oid
+
+
+def messages(repo):
+    return repo.git("log", "--format=%B%x00", "main..topic")
+
+
+def test_rebasing_changes_no_message(hooked):
+    on_topic(hooked, "checking")
+    before = messages(hooked)
+    commit_on_main(hooked, {"one": "1"})
+    hooked.git("rebase", "main")
+    commit_on_main(hooked, {"src/app.py": "conflict\n"})
+    hooked.git("rebase", "main", status=1)
+    hooked.stage({"src/app.py": "resolved\n"})
+    hooked.git("rebase", "--continue", env=NO_EDITOR)
+    assert messages(hooked) == before
+
+    hooked.commit({"src/app.py": "fixed up\n"}, "--fixup", "HEAD")
+    assert hooked.message == "fixup! gtd(agent): checking\n\nGtd-Aside: fixup"
+    hooked.git("rebase", "-i", "--autosquash", "main", env=NO_EDITOR)
+    assert messages(hooked) == before
+    assert hooked.state == "checking"
+
+
+@pytest.mark.parametrize("form", [["--no-edit"], ["--no-edit", "--reset-author"]], ids=str)
+def test_amending_a_turn_never_steps_twice(hooked, form):
+    hooked.commit_unhooked({"TODO.md": "x"}, "gtd(human): building\n\nmy note")
+    count = len(hooked.subjects)
+    hooked.commit({"TODO.md": "better"}, "--amend", *form)
+    assert (hooked.message, len(hooked.subjects)) == ("gtd(human): building\n\nmy note", count)
+
+
+def test_amend_with_a_message_is_refused_with_the_form_that_works(hooked):
+    advance(hooked, "building")
+    assert "--amend --no-edit" in hooked.commit({"TODO.md": "better"}, "--amend", "-m", "new", status=1).text
+
+
+def test_amend_with_a_message_that_passed_for_a_step_is_mended(hooked):
+    hooked.configure(SIMPLE.replace("actor: agent", "actor: human"))
+    advance(hooked, "building")
+    result = hooked.commit({"src/app.py": "x"}, "--amend", "-m", "new note")
+    assert "corrected the message" in result.text
+    assert (hooked.message, hooked.subjects[1]) == ("gtd(human): building\n\nnew note", "Set up")
+
+
+def test_an_illegal_amend_is_taken_back(hooked):
+    advance(hooked, "building")
+    head = hooked.head
+    hooked.write({"README.md": "unstaged\n"})
+    result = hooked.commit({"src/app.py": "x"}, "--amend", "-m", "mine now", actor="agent")
+    assert "TAKEN BACK" in result.text
+    assert hooked.head == head
+    assert hooked.git("status", "--short") == "M README.md\nA  src/app.py"
+
+
+def test_reusing_the_last_message_is_a_new_turn(hooked):
+    advance(hooked, "building")
+    hooked.commit({"src/app.py": "x"}, "-C", "HEAD", actor="agent")
+    assert hooked.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
+
+
+def test_reusing_an_ordinary_message_can_start_a_cycle(repo):
+    repo.commit({"TODO.md": "x"}, "-C", "HEAD")
+    assert repo.message == "gtd(human): building\n\nSet up"
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"), [(["--no-edit"], "Plain"), (["-m", "Reworded"], "Reworded")], ids=str
+)
+def test_an_amended_ordinary_commit_stays_ordinary(repo, form, expected):
+    repo.commit_unhooked({"a": "1"}, "Plain")
+    repo.commit({"TODO.md": "x"}, "--amend", *form)
+    assert repo.message == expected
+
+
+def test_an_amended_aside_stays_an_aside(repo):
+    advance(repo, "review")
+    repo.gtd("aside", "--allow-empty", "-m", "Hotfix")
+    repo.commit({"src/app.py": "x"}, "--amend", "-m", "Better hotfix")
+    assert repo.message == "Better hotfix\n\nGtd-Aside: by hand"
+
+
+def test_amending_a_check_turn_with_new_code_drops_its_proof(repo):
+    advance(repo, "building")
+    repo.commit({"src/app.py": "bug"}, actor="agent")
+    repo.gtd("run")
+    repo.commit({}, "--amend", "--no-edit", actor="check")
+    assert repo.message == "gtd(check): building\n\nGtd-Check: exit=0"
+    repo.commit({"src/app.py": "other"}, "--amend", "--no-edit", actor="check")
+    assert repo.message == "gtd(check): building"
+
+
+def test_merges_are_asides(hooked):
+    on_topic(hooked, "checking")
+    commit_on_main(hooked, {"one": "1"})
+    hooked.git("merge", "--no-edit", "main", env=AGENT)
+    assert hooked.message == "Merge branch 'main' into topic\n\nGtd-Aside: merge"
+
+    commit_on_main(hooked, {"src/app.py": "conflict\n"})
+    hooked.git("pull", "--no-rebase", ".", "main", status=1)
+    hooked.commit({"src/app.py": "resolved\n"})
+    assert hooked.state == "checking"
+
+    commit_on_main(hooked, {"two": "2"})
+    hooked.git("merge", "--squash", "main")
+    hooked.commit({}, "-m", "gtd(check): review")
+    assert hooked.message == "Not a turn: gtd(check): review\n\nGtd-Aside: merge --squash"
+    assert hooked.state == "checking"
+
+
+def test_reverts_and_cherry_picks_are_asides(hooked):
+    on_topic(hooked, "checking")
+    hooked.git(
+        "cherry-pick", commit_on_main(hooked, {".gtdrc.yaml": SIMPLE + "# edited\n"}, "Hotfix"), env=AGENT
+    )
+    assert hooked.message == "Hotfix\n\nGtd-Aside: cherry-pick"
+    hooked.git("revert", "--no-edit", "HEAD~1", env=AGENT)
+    assert hooked.message.endswith("Gtd-Aside: revert")
+    assert hooked.state == "checking"
+
+
+def test_a_turn_picked_onto_main_starts_nothing(hooked):
+    on_topic(hooked, "checking")
+    hooked.git("switch", "-q", "main")
+    hooked.git("cherry-pick", "topic")
+    assert (hooked.subject, hooked.state) == ("Not a turn: gtd(agent): checking", "idle")
+
+
+def test_turns_picked_in_order_are_kept(hooked):
+    on_topic(hooked, "checking")
+    hooked.git("switch", "-q", "main")
+    hooked.commit_unhooked({"x": "1"}, "Main moves on")
+    hooked.git("cherry-pick", "topic~1", "topic")
+    assert hooked.subjects[:3] == ["gtd(agent): checking", "gtd(human): building", "Main moves on"]
+
+
+def test_a_merge_goes_through_while_the_config_is_broken(repo):
+    on_topic(repo, "building")
+    repo.commit_unhooked({".gtdrc.yaml": "nonsense: ["}, "Break it\n\nGtd-Aside: x")
+    commit_on_main(repo, {"one": "1"})
+    repo.git("merge", "--no-edit", "main")
+    assert repo.message.endswith("Gtd-Aside: merge")
+
+
+@pytest.mark.hooks
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+@pytest.mark.parametrize(
+    "skipped",
+    ["gtd-prepare-commit-msg", "gtd-commit-msg", "gtd-post-commit", "gtd-prepare-commit-msg,gtd-commit-msg"],
+)
+def test_skipping_a_hook_is_never_a_silent_reset(unhooked, runner, skipped):
+    unhooked.install(runner)
+    advance(unhooked, "building")
+    head = unhooked.head
+    assert (
+        "out of turn" in unhooked.commit({"src/a": "1"}, "-m", "x", env={"SKIP": skipped}, status=None).text
+    )
+    assert unhooked.head == head
+    unhooked.commit({}, "-m", "note", actor="agent", env={"SKIP": skipped})
+    assert unhooked.message == "gtd(agent): checking\n\nnote"
+
+
+def test_with_only_post_commit_a_revert_and_an_amend_are_still_understood(repo):
+    advance(repo, "checking")
+    for stage in ("prepare-commit-msg", "commit-msg"):
+        (repo.path / ".git/hooks" / stage).unlink()
+    repo.commit({"src/app.py": "again"}, "--amend", "-m", "redo", actor="agent")
+    assert repo.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
+    repo.git("revert", "--no-edit", "HEAD")
+    assert repo.message.endswith("Gtd-Aside: revert")
+
+
+def test_a_commit_with_hooks_off_is_reported_and_can_be_resumed(repo):
+    advance(repo, "checking")
+    breaker = repo.commit_unhooked({"x": "1"}, "Hooks were off")
+    notice = f'unfinished cycle stopped at "checking", because {breaker[:7]}'
+    assert notice in repo.gtd("status").err
+    assert notice in repo.gtd("next").err
+    said = repo.commit({"y": "1"}, "-qm", "Ordinary").err
+    assert notice in said
+    assert said.count("\n") == 1
+    repo.stage({"staged": "1"})
+    repo.gtd("resume")
+    assert repo.message == "gtd(human): checking\n\nGtd-Resume: true"
+    assert repo.git("status", "--short") == "A  staged"
+    assert "unfinished" not in repo.gtd("status").err
+    assert "nothing to resume" in repo.gtd("resume", status=1).err
+
+
+def test_a_new_cycle_does_not_hide_a_broken_one(repo):
+    advance(repo, "checking")
+    repo.commit_unhooked({"TODO.md": None}, "Hooks were off")
+    assert "unfinished cycle" in repo.commit({"TODO.md": "again"}).err
+
+
+@pytest.mark.hooks
+def test_hooks_that_run_twice_change_nothing_more(unhooked):
+    unhooked.install("pre-commit")
+    unhooked.install("native")
+    assert unhooked.commit({"TODO.md": "x"}, "-m", "note").text.count("idle → building") == 1
+    assert unhooked.message == "gtd(human): building\n\nnote"
+    unhooked.git("revert", "--no-edit", "HEAD", env=AGENT)
+    assert unhooked.message.count("Gtd-Aside") == 1
+
+
+def test_two_worktrees_run_and_squash_two_cycles(hooked):
+    hooked.git("worktree", "add", "-q", "-b", "other", "../other")
+    other = hooked.at("../other")
+    advance(hooked, "review")
+    advance(other, "review")
+    other.commit({"MSG.md": "Other\n"})
+    hooked.commit({"MSG.md": "Main\n"})
+    other.run("gtd-squash")
+    hooked.run("gtd-squash")
+    other.gtd("undo")
+    assert (hooked.subject, other.subject) == ("Main", "gtd(human): done")
+
+
+def test_racing_commits_make_one_turn(hooked):
+    advance(hooked, "building")
+    hooked.stage({"src/app.py": "x"})
+    env = {**hooked.env, "GTD_ACTOR": "agent"}
+    command = ["git", "commit", "-qm", "race"]
+    racers = [
+        subprocess.Popen(command, cwd=hooked.path, env=env, stderr=subprocess.DEVNULL) for _ in range(2)
+    ]
+    if all([racer.wait() for racer in racers]):  # noqa: C419 - both must end
+        hooked.commit(actor="agent")
+    assert hooked.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
+    assert hooked.git("status", "--short") == ""
+    hooked.git("fsck", "--strict")

@@ -1,0 +1,202 @@
+"""Random everyday git against a simple model. For a long run: GTD_TEST_OPERATIONS=5000."""
+
+import os
+import random
+
+import pytest
+
+from tests.support.workflows import SIMPLE
+
+OPERATIONS = int(os.environ.get("GTD_TEST_OPERATIONS", "80"))
+SEEDS = range(max(2, OPERATIONS // 250))
+ACTORS = {"idle": "human", "building": "agent", "checking": "check", "review": "human", "done": "human"}
+
+
+class Model:
+    """`log` holds what is on the branch since the last squash: a state for each turn, or else None."""
+
+    def __init__(self, repo, rng):
+        self.repo = repo
+        self.rng = rng
+        self.log = []
+        self.before_squash = None
+        self.has_merges = False
+        self.code = {}
+        self.serial = 0
+        self.done = set()
+
+    @property
+    def turns(self):
+        return [state for state in self.log if state]
+
+    @property
+    def state(self):
+        return self.turns[-1] if self.turns else "idle"
+
+    def new_file(self, directory="src"):
+        self.serial += 1
+        file = {f"{directory}/{self.serial}": f"content {self.serial}\n"}
+        self.code |= file
+        return file
+
+    def enter(self, target):
+        since_reset = (
+            self.turns[len(self.turns) - self.turns[::-1].index("review") :]
+            if "review" in self.turns
+            else self.turns
+        )
+        self.log.append("review" if target == "building" and since_reset.count("building") >= 3 else target)
+
+    def step(self):
+        self.serial += 1
+        if self.state == "idle":
+            files, target = {"TODO.md": f"idea {self.serial}"}, "building"
+        elif self.state == "building":
+            files, target = self.new_file(), "checking"
+        elif self.state == "checking" and self.rng.random() < 0.5:
+            files, target = {"FEEDBACK.md": f"red {self.serial}"}, "building"
+        elif self.state == "checking":
+            files, target = {"FEEDBACK.md": None} if self.repo.exists("FEEDBACK.md") else {}, "review"
+        elif self.state == "review" and self.rng.random() < 0.3:
+            files, target = self.new_file(), "building"
+        elif self.state == "review":
+            files, target = {"MSG.md": f"Finish {self.serial}"}, "done"
+        else:
+            return self.squash()
+        form = self.rng.choice([["--no-edit"], ["-m", "a note"], ["--no-verify", "-m", "gtd(human): idle"]])
+        self.repo.commit(files, "--allow-empty", *form, actor=ACTORS[self.state])
+        self.enter(target)
+        return True
+
+    def out_of_turn(self):
+        if self.state == "idle":
+            return False
+        before = self.repo.snapshot()
+        self.repo.commit({}, "--allow-empty", "-m", "x", actor="stranger", status=1)
+        assert self.repo.snapshot() == before
+        return True
+
+    def amend(self):
+        """Adding code to an agent's turn is legal. The refused forms must leave HEAD alone."""
+        if not self.log or self.log[-1] != "checking":
+            return False
+        head = self.repo.head
+        self.repo.stage(self.new_file())
+        if self.rng.random() < 0.5:
+            self.repo.commit(
+                {}, "--amend", "-m", "reworded", actor=self.rng.choice(["agent", "check"]), status=None
+            )
+            assert self.repo.head == head
+        self.repo.commit(
+            {}, "--amend", "--no-edit", *self.rng.choice([[], ["--reset-author"]]), actor="agent"
+        )
+        return True
+
+    def aside(self):
+        if self.state == "idle":
+            self.repo.commit(self.new_file(), "-m", "Ordinary")
+            self.before_squash = None
+            return True
+        self.repo.stage(self.new_file("docs"))
+        if self.rng.random() < 0.5:
+            self.repo.gtd("aside", "-m", "Hotfix")
+        else:
+            self.repo.commit({}, "--fixup", "HEAD")
+        self.log.append(None)
+        return True
+
+    def move_main(self):
+        self.repo.at("../main").commit(self.new_file("upstream"), "-m", "Upstream")
+        self.before_squash = None
+
+    def merge(self):
+        self.move_main()
+        self.repo.git("merge", "--no-ff", "--no-edit", "main")
+        self.log += [None] if self.turns else []
+        self.has_merges = True
+        return True
+
+    def rebase(self):
+        if self.has_merges:
+            return False
+        self.move_main()
+        self.repo.git("rebase", "main")
+        return True
+
+    def undo(self):
+        if self.log and self.log[-1]:
+            self.repo.gtd("undo")
+            self.log.pop()
+            # Put the turn's files aside, and keep its code.
+            steering = {"TODO.md", "FEEDBACK.md", "MSG.md"} & set(
+                self.repo.git("diff", "--cached", "--name-only").split()
+            )
+            if steering:
+                self.repo.git("restore", "--staged", "--worktree", "--source=HEAD", *steering)
+            self.repo.git("reset", "--quiet")
+            return True
+        if not self.log and self.before_squash:
+            self.repo.gtd("undo")
+            self.log, self.has_merges = self.before_squash
+            self.before_squash = None
+            return True
+        return False
+
+    def squash(self):
+        if self.state != "done":
+            self.repo.gtd("squash", status=1)
+            return False
+        files = set(self.repo.files()) - {"TODO.md", "FEEDBACK.md", "MSG.md"}
+        self.repo.gtd("squash")
+        assert set(self.repo.files()) == files
+        assert "gtd(" not in self.repo.git("log", "--format=%s")
+        self.before_squash, self.log = (self.log, self.has_merges), []
+        self.done.add("squash")
+        return True
+
+    def publish(self):
+        """Main takes the finished work, so that a later rebase has no merge to flatten."""
+        if self.log:
+            return False
+        self.repo.at("../main").git("merge", "--no-edit", "topic")
+        self.repo.git("merge", "--ff-only", "main")
+        self.has_merges, self.before_squash = False, None
+        return True
+
+    def check(self):
+        assert self.repo.state == self.state
+        on_disk = self.repo.work_tree()
+        assert {path: on_disk.get(path, b"").decode() for path in self.code} == self.code
+        assert on_disk["untracked"] == b"precious"
+
+
+@pytest.mark.hooks
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_state_follows_the_model_and_nothing_is_lost(empty, seed):
+    empty.configure(SIMPLE)
+    empty.install()
+    empty.git("switch", "-qc", "topic")
+    empty.git("worktree", "add", "-q", "../main", "main")
+    empty.write({"untracked": "precious"})
+    model = Model(empty, random.Random(seed))
+    weights = {
+        "step": 8,
+        "out_of_turn": 1,
+        "amend": 6,
+        "aside": 1,
+        "merge": 1,
+        "rebase": 3,
+        "undo": 2,
+        "squash": 1,
+        "publish": 6,
+    }
+    count = 0
+    while count < OPERATIONS // len(SEEDS):
+        (name,) = model.rng.choices(list(weights), list(weights.values()))
+        if getattr(model, name)():
+            count += 1
+            model.done.add(name)
+            model.check()
+            if name in ("rebase", "merge") or model.state == "done":
+                empty.gtd("verify", "main..topic")
+    assert model.done >= weights.keys() - {"out_of_turn", "publish"}

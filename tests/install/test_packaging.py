@@ -1,0 +1,93 @@
+"""Installed as users install it, outside the checkout. These tests fetch our dependencies with pip."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.install.test_init import THEIRS
+from tests.support.sandbox import CHECKOUT, VENV_BIN
+from tests.support.workflows import SIMPLE
+
+SHIPPED = ["gtd_hooks", "hooks", "workflows", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]
+
+
+@pytest.fixture
+def source(home):
+    """A git repository of the checkout as it is now. Pip keeps the machine's own settings and cache."""
+    path = home.path / "source"
+    path.mkdir()
+    for name in SHIPPED:
+        if (CHECKOUT / name).is_dir():
+            shutil.copytree(CHECKOUT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(CHECKOUT / name, path)
+    home.run("sh", "-c", "git init -q && git add -A && git commit -qm Release", cwd="source")
+    return path
+
+
+@pytest.fixture(scope="session")
+def pip_env():
+    def ask(*arguments):
+        return subprocess.run(
+            [sys.executable, "-m", "pip", *arguments], capture_output=True, text=True
+        ).stdout
+
+    env = {
+        k: v for k, v in os.environ.items() if k.startswith(("PIP_", "SSL_")) or k.lower().endswith("_proxy")
+    }
+    for line in ask("config", "list").splitlines():
+        key, _, value = line.partition("=")
+        env.setdefault(
+            "PIP_" + key.rpartition(".")[2].upper().replace("-", "_"), value.strip("'").replace("\\n", " ")
+        )
+    return {"PIP_CACHE_DIR": ask("cache", "dir").strip(), **env}
+
+
+def test_from_a_wheel(home, source, pip_env):
+    pip = [sys.executable, "-m", "pip"]
+    home.run(*pip, "wheel", "-q", "--no-deps", "-w", "dist", source, env=pip_env)
+    (wheel,) = (home.path / "dist").iterdir()
+    shipped = zipfile.ZipFile(wheel).namelist()
+    assert {"gtd_hooks/bundled/hooks/post-commit", "gtd_hooks/bundled/workflows/scripts/checking.sh"} < set(
+        shipped
+    )
+    shutil.rmtree(source)
+    home.run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    home.run(*pip, "--python", "venv/bin/python", "install", "-q", "--no-compile", wheel, env=pip_env)
+    bare = {"PATH": home.env["PATH"].split(":")[0]}
+    (home.path / ".gitconfig").unlink()
+    demo = home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
+    assert demo.count("commit refused") == 2
+    assert all(
+        part in demo for part in ("gtd(check): fixing", "gtd(check): await-review", "Squashed 7 turns")
+    )
+
+
+def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, pip_env):
+    empty.write({".pre-commit-config.yaml": THEIRS, ".gtdrc.yaml": SIMPLE})
+    empty.gtd("init", "--repo", f"file://{source}")
+    # From here on, our commands are on no PATH but the one inside the hooks.
+    empty.env.update(pip_env, PATH=empty.env["PATH"].split(":")[0])
+    empty.git("add", "-A")
+    empty.commit({}, "-m", "Set up")
+    assert empty.read("../lint.log") == "ran\n"
+
+    def paste(result, lead):
+        return empty.run("sh", "-c", result.text.partition(lead)[2].partition("\n")[0])
+
+    empty.commit({"TODO.md": "x"}, "-m", "a note")
+    assert "out of turn" in empty.commit({"other": "x"}, status=1).text
+    assert "no declared pattern matches" in empty.commit(actor="agent", status=1).text
+    paste(empty.commit({"src/app.py": "x"}, actor="agent"), "by running ")
+    paste(empty.commit({"MSG.md": "Add the app\n"}), "one commit: ")
+    assert empty.subjects == ["Add the app", "Set up"]
+
+    (installed,) = empty.path.parent.glob(".cache/pre-commit/repo*/py_env-*/bin/gtd")
+    assert "Squashed 7 turns" in empty.run(installed, "demo").out
+    config = empty.read(".pre-commit-config.yaml")
+    empty.stage({".pre-commit-config.yaml": config.replace("id: gtd-commit-msg", "id: gtd-lint")})
+    assert "The config loads" in empty.run(VENV_BIN / "pre-commit", "run", "gtd-lint").out

@@ -1,0 +1,83 @@
+import functools
+import random
+
+import pytest
+
+from gtd_hooks.config.pathspecs import select_paths
+from gtd_hooks.machine.globs import Glob, GlobList
+from gtd_hooks.machine.patterns import Change, Pattern
+
+
+@functools.cache
+def naive(glob, path):
+    """The definition, by plain recursion."""
+    tails = [path[n:] for n in range(len(path) + 1)]
+    if glob.startswith("**/"):
+        return any(naive(glob[3:], tail) for n, tail in enumerate(tails) if n == 0 or path[n - 1] == "/")
+    if glob.startswith("**"):
+        return any(naive(glob[2:], tail) for tail in tails)
+    if glob.startswith("*"):
+        return any(naive(glob[1:], tail) for n, tail in enumerate(tails) if "/" not in path[:n])
+    return glob == path or (glob[:1] == path[:1] and naive(glob[1:], path[1:]))
+
+
+def random_text(rng, pieces, longest):
+    return "".join(rng.choices(pieces, k=rng.randint(1, longest)))
+
+
+def test_globs_agree_with_a_naive_matcher():
+    rng = random.Random(1)
+    matches = 0
+    for _ in range(30_000):
+        glob = random_text(rng, ["a", "b", "/", "*", "*", "**", "**/", ".", "?"], 6)
+        path = random_text(rng, ["a", "a", "b", "/", ".", "?", "\n"], 6)
+        assert Glob(glob).matches(path) == naive(glob, path), (glob, path)
+        matches += naive(glob, path)
+    assert matches > 2000
+
+
+def test_the_pathspec_class_agrees_with_the_machines_lists():
+    rng = random.Random(2)
+    paths = ["a", "b", "a/a", "a/b", "b/a/b", ".a", "a/.b", "a b", "a\\b"]
+    for _ in range(500):
+        globs = [rng.choice(["", "!"]) + random_text(rng, ["a", "b", "/", "*", "**"], 4) for _ in range(3)]
+        assert select_paths(globs, paths) == [path for path in paths if GlobList(globs).includes(path)]
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "expected"),
+    [
+        ("*.md", "docs/a.md", False),
+        ("**/*.md", "a.md", True),
+        ("a/**/b", "a/b", True),
+        ("a/**", "a", False),
+        ("*", ".hidden", True),
+        ("[id].ts", "[id].ts", True),
+        ("[id].ts", "i.ts", False),
+        ("a?", "ab", False),
+        ("A.md", "a.md", False),
+        ("a.md", "a.md\n", False),
+        ("*a" * 60 + "b*", "a" * 4000, False),
+        ("*" * 100_000 + "b*", "a" * 4000, False),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_examples(glob, path, expected):
+    assert Glob(glob).matches(path) == expected
+
+
+def test_a_pattern_takes_a_status_and_may_invert_its_glob():
+    code = Pattern("* !.gtd/**")
+    assert code.fires([Change("A", ".gtd/x"), Change("D", "src/x")])
+    assert not code.fires([Change("A", ".gtd/x")])
+    assert not code.fires([])
+    assert Pattern("A my notes.md").fires([Change("A", "my notes.md")])
+    assert not Pattern("A x").fires([Change("M", "x")])
+    assert Pattern("C").fires([])
+    assert not Pattern("C").fires([Change("A", "x")])
+
+
+@pytest.mark.parametrize("text", ["", "A", "X a", "a b", "C x", "A !", "A ./x", "A /x", "A src/", "**"])
+def test_bad_patterns(text):
+    with pytest.raises(ValueError, match=r"\w"):
+        Pattern(text)

@@ -1,0 +1,164 @@
+"""The bundled workflows never pass red code, and never drop a person's feedback."""
+
+import pytest
+
+from tests.workflows.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
+
+ALL = ["quick", "default", "advanced"]
+
+
+def at_checking(repo, workflow, command, files=None):
+    game = Game(repo, workflow, command, files)
+    game.jump("checking")
+    return game
+
+
+@pytest.mark.parametrize("workflow", ALL)
+def test_a_red_run_while_the_steering_directory_is_ignored_is_an_error(empty, workflow):
+    at_checking(empty, workflow, "false", {".gitignore": ".gtd/"})
+    assert "it is ignored" in empty.gtd("run", status=1).err
+
+
+def test_a_report_that_cannot_be_written_is_not_green(empty):
+    at_checking(empty, "quick", "false", {".gtd": "a file"})
+    empty.gtd("run", status=1)
+    assert empty.state == "checking"
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["echo one && echo 'two' >&2 && exit 1", "echo one; echo two; false | cat", "echo one two\nfalse\ntrue"],
+)
+def test_all_output_is_captured_and_any_failure_is_red(empty, command):
+    at_checking(empty, "quick", command).check("fixing")
+    assert empty.read(FEEDBACK).partition("Exit status: 1")[2].split() == ["one", "two"]
+
+
+@pytest.mark.parametrize("command", ["pytset", "python3 -m pytset", "make tset", "echo 'open", "./app"])
+def test_a_mistyped_command_is_not_the_agents_problem(empty, command):
+    at_checking(empty, "quick", command, {"Makefile": "test:\n"})
+    assert "Check vars.testCommand" in empty.gtd("run", status=1).err
+    assert (empty.state, empty.exists(FEEDBACK)) == ("checking", False)
+
+
+@pytest.mark.parametrize("workflow", ALL)
+def test_a_missing_test_command_fails_only_gtd_run(empty, workflow):
+    at_checking(empty, workflow, "").prompt()
+    assert "testCommand: make test" in empty.gtd("run", status=1).err
+
+
+def test_the_command_is_detected_from_the_cycles_base(empty):
+    game = Game(empty, "quick", "", {"Makefile": "test:\n\t@exit 1\n"})
+    game.jump("checking", {"pytest.ini": ""})
+    game.check("fixing")
+    assert "Command: make test" in empty.read(FEEDBACK)
+
+
+def test_each_task_has_its_own_fix_budget(empty):
+    game = Game(empty, "advanced")
+    game.jump("picking", {task(n): "t" for n in range(4)})
+    for number in range(4):
+        game.check("building")
+        game.edit({task(number): None}, "bug")
+        game.check("fixing")
+        game.build({}, "picking")
+    game.check("reviewing")
+
+
+def test_deleting_the_wrong_task_does_not_skip_the_right_one(empty):
+    game = Game(empty, "advanced")
+    game.jump("picking", {task(1): "First", task(2): "Second"})
+    game.check("building")
+    game.build({task(2): None}, "picking")
+    game.check("building")
+    assert "First" in game.prompt()
+
+
+LONG_NOTE = "\n".join(f"  Note line {n}: it's `$(here)` {{{{ x }}}}" for n in range(300))
+
+
+@pytest.mark.parametrize("workflow", ["default", "advanced"])
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({REVIEW: REVIEW_TEXT.replace("[ ]", "[x]", 1)}, "- ./pkg/__init__.py"),
+        ({REVIEW: TICKED.replace("## The app", "DO NOT SHIP\n\n## The app")}, "DO NOT SHIP"),
+        ({REVIEW: TICKED + LONG_NOTE}, LONG_NOTE),
+        ({REVIEW: TICKED.replace("the main part", "not the main part")}, "not the main part"),
+        ({REVIEW: TICKED + "  👎\n"}, "👎"),
+        ({REVIEW: TICKED, "app": "broken by hand\n"}, "+broken by hand"),
+    ],
+    ids=["unticked", "words", "note-below", "one-word", "symbol", "code"],
+)
+def test_feedback_reaches_the_next_prompt_whole(empty, workflow, files, expected):
+    game = Game(empty, workflow)
+    game.jump("await-review", {REVIEW: REVIEW_TEXT})
+    game.turn(files, "review-deciding" if workflow == "default" else "grilling")
+    if workflow == "default":
+        game.check("grilling")
+    feedback = game.prompt().partition("## The turn before this one")[0]
+    assert expected in feedback
+    assert "abc1234" not in feedback
+
+
+def test_ticking_and_reformatting_is_no_feedback(empty):
+    game = Game(empty, "default")
+    game.jump("await-review", {REVIEW: REVIEW_TEXT})
+    empty.write({REVIEW: TICKED})
+    empty.gtd("format", REVIEW)
+    resaved = "\ufeff" + empty.read(REVIEW).replace("- [x]", "* [X]").replace("—", "-").replace("\n", "\r\n")
+    game.turn({REVIEW: resaved}, "review-deciding")
+    game.check("idle")
+
+
+TESTS = {
+    "test_a.py": "def test_gone():\n    pass\n\ndef test_muted():\n    pass\n\ndef test_moved():\n    pass\n",
+    "a.test.ts": "it('is gone', () => {})\ntest(\"is muted\", () => {})\n",
+    "a_test.go": "func TestGone(t *testing.T) {\n}\nfunc TestMuted(t *testing.T) {\n}\n",
+    "lib.rs": "#[test]\nfn gone() {}\n\nfn helper() {}\n\n#[test]\nfn muted() {}\n",
+}
+WEAKENED = {
+    "test_a.py": "@pytest.mark.skip\ndef test_muted():\n    pass\n",
+    "test_b.py": "def test_moved():\n    assert 1\n",
+    "test_brief.py": None,
+    "a.test.ts": 'test.skip("is muted", () => {})\n',
+    "a_test.go": "func TestMuted(t *testing.T) {\n\tt.Skip()\n}\n",
+    "lib.rs": "#[test]\n#[ignore]\nfn muted() {}\n",
+}
+
+
+@pytest.mark.parametrize("workflow", ALL)
+def test_the_reviewer_sees_removed_and_skipped_tests(empty, workflow):
+    game = Game(empty, workflow, files=TESTS)
+    game.jump("await-review", {TODO: "x", "test_brief.py": "def test_brief():\n    pass\n"})
+    assert "heuristic" not in game.prompt()
+    game.jump("await-review", WEAKENED)
+    message = game.prompt()
+    listed = [
+        line[2:].replace(f" in {empty.head[:7]}", "") for line in message.split("\n") if line.startswith("- ")
+    ]
+    assert "heuristic" in message
+    assert sorted(listed) == [
+        "removed: TestGone in a_test.go",
+        "removed: gone in lib.rs",
+        "removed: is gone in a.test.ts",
+        "removed: test_brief in test_brief.py",
+        "removed: test_gone in test_a.py",
+        "skipped: TestMuted in a_test.go: t.Skip()",
+        'skipped: is muted in a.test.ts: test.skip("is muted", () => {})',
+        "skipped: muted in lib.rs: #[ignore]",
+        "skipped: test_muted in test_a.py: @pytest.mark.skip",
+    ]
+    if workflow != "quick":
+        game.jump("reviewing")
+        assert "test_brief in test_brief.py" in game.prompt()
+
+
+def test_a_validator_does_not_vouch_for_the_code(empty):
+    game = at_checking(empty, "default", "true")
+    game.check("reviewing")
+    empty.stage({"app": "changed after the tests"})
+    empty.gtd("aside", "-m", "Late")
+    game.turn({REVIEW: REVIEW_TEXT}, "review-validating")
+    game.check("await-review")
+    assert "code has changed since the last check" in empty.gtd("status").err
