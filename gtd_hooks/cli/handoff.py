@@ -20,6 +20,6 @@ from gtd_hooks.terminal import emit
     help="Keep to about this many tokens.",
 )
 def command(tokens: int) -> None:
-    """Print, as Markdown, all that a fresh agent or a colleague needs to go on."""
+    """Print what a fresh agent or a colleague needs to go on."""
     with Repo() as repo:
         emit(handoff(History(repo), Position.at_head(repo), tokens))

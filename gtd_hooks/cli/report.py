@@ -21,7 +21,7 @@ from gtd_hooks.terminal import emit, inline, say
     help="Write to this file, or - for stdout. By default it goes into the git directory.",
 )
 def command(revision: str | None, output: str | None) -> None:
-    """Write the current or latest cycle as one HTML file that works offline.
+    """Write the current or latest cycle as one offline HTML file.
 
     With REVISION, report the cycle at or before that commit.
     """

@@ -13,7 +13,7 @@ from gtd_hooks.terminal import say
 @click.command("stats")
 @json_option
 def command(as_json: bool) -> None:
-    """Show each state's visits, retries, time and cost, over the cycles that have ended."""
+    """Show where time and money went, over the ended cycles."""
     with Repo() as repo:
         stats = Stats(load_config(repo, repo.head()).workflow, ended_cycles(History(repo)))
     if as_json:

@@ -22,7 +22,7 @@ _WORTH_A_BAR = 500
 @click.option("--strict", is_flag=True, help="Also fail on overrides, resumes, asides and other notes.")
 @json_option
 def command(revisions: tuple[str, ...], finished: bool, strict: bool, as_json: bool) -> int:
-    """Replay history, and fail on a turn that breaks the workflow's rules.
+    """Replay history, and fail on a turn that breaks the rules.
 
     RANGE is written as for git log. It defaults to the branch's own commits, or else the latest cycle.
     """

@@ -11,6 +11,8 @@ from gtd_hooks.terminal import harmless
 # The usual rule of thumb. Counting bytes keeps it from flattering text in other scripts.
 BYTES_PER_TOKEN = 4
 
+# With fewer characters than this, a section is only named among the cuts.
+_WORTH_SHOWING = 40
 _BACKTICKS = re.compile(r"`+")
 
 
@@ -48,17 +50,21 @@ def code(text: str) -> str:
 
 
 def _cut(sections: list[Section], texts: list[str], share: int) -> list[str]:
-    clipped = (
-        clip(text, share * section.weight).strip("\n") for section, text in zip(sections, texts, strict=True)
-    )
-    return [min(pair, key=len) for pair in zip(texts, clipped, strict=True)]
+    return [_within(text, share * section.weight) for section, text in zip(sections, texts, strict=True)]
+
+
+def _within(text: str, size: int) -> str:
+    if size < min(len(text), _WORTH_SHOWING):
+        return ""
+    return min(text, clip(text, size).strip("\n"), key=len)
 
 
 def _document(head: str, sections: list[Section], texts: list[str], shown: list[str], tokens: int) -> str:
     parts, cuts = [head], []
     for section, text, kept in zip(sections, texts, shown, strict=True):
         fence = "`" * max(3, _longest_run(kept) + 1)
-        parts.append(f"## {section.title}\n\n{fence}text\n{kept}\n{fence}")
+        if kept:
+            parts.append(f"## {section.title}\n\n{fence}text\n{kept}\n{fence}")
         if kept != text:
             lost = -(-(_size(text) - _size(kept)) // BYTES_PER_TOKEN)
             cuts.append(f"- {section.title}: about {max(lost, 1):,} tokens. See {code(section.source)}")

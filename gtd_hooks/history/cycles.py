@@ -93,9 +93,10 @@ class History:
     def trail_at(self, revision: str | None) -> Trail:
         """The cycle at `revision`, or else the latest one before it."""
         tip = self.resolve(revision) if revision else self.repo.head()
-        found = self.latest(tip)
-        if isinstance(found, Line):
-            found = next((old for old in self._kept if revision and old.tip == tip), found)
+        if revision:
+            found = next((old for old in self._kept if old.tip == tip), None) or self.latest(tip)
+        else:
+            found = self._just_abandoned(tip) or self.latest(tip)
         if isinstance(found, kept.KeptTip):
             trail = self._kept_trail(found)
         else:
@@ -127,6 +128,10 @@ class History:
             if squash := self._squash_of(tip):
                 found[squash.oid] = found[_signature(squash)] = tip
         return found
+
+    def _just_abandoned(self, head: str | None) -> kept.KeptTip | None:
+        here = (kept.ABANDON, kept.current_place(self.repo), head)
+        return next((tip for tip in self._kept if (tip.kind, tip.place, tip.replaced_by) == here), None)
 
     def _squash_of(self, tip: kept.KeptTip) -> Commit | None:
         oid = tip.replaced_by if tip.kind == kept.SQUASH else None

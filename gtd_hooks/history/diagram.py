@@ -58,15 +58,23 @@ def draw(trail: Trail) -> Diagram:
     turns = [entry for entry in trail.turns if entry.kind != RESUME]
     taken = Counter((entry.source, entry.state) for entry in turns if not entry.commit.cut_off)
     declared = dict.fromkeys((name, edge.target) for name, state in states.items() for edge in state.edges)
+    # A state that only a retry cap leads to would look unreachable.
+    targets = {target for _, target in declared}
+    capped = dict.fromkeys(
+        (source, retry.otherwise)
+        for source, target in declared
+        if (retry := states[target].retry) and retry.otherwise not in targets
+    )
     # The config may have dropped a state since the cycle passed through it.
     names = list(dict.fromkeys([*states, *(name for pair in taken for name in pair)]))
     row = {name: number for number, name in enumerate(names)}
-    pairs = sorted({**declared, **taken}, key=lambda pair: abs(row[pair[0]] - row[pair[1]]))
+    pairs = sorted({**declared, **capped, **taken}, key=lambda pair: abs(row[pair[0]] - row[pair[1]]))
     spans = {pair: (row[pair[0]], row[pair[1]]) for pair in pairs}
     left = _lanes({pair: span for pair, span in spans.items() if span[1] <= span[0]})
     right = _lanes({pair: span for pair, span in spans.items() if span[1] > span[0] + 1})
 
     visits = Counter(entry.state for entry in turns)
+    visits[trail.first.source] += not trail.cut_off
     boxes = [
         Box(
             name,

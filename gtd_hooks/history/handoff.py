@@ -23,8 +23,11 @@ from gtd_hooks.terminal import count, inline, shell_quote
 
 
 def handoff(history: History, position: Position, tokens: int) -> str:
-    unfinished = position.cycle.under_way or position.broken_off()
-    trail = history.trail_at(None) if unfinished else None
+    trail = None
+    if position.cycle.under_way:
+        trail = history.trail_at(None)
+    elif broken := position.broken_off():
+        trail = history.trail_at(broken.turn.commit.oid)
     sections = _the_past(history, position, trail) if trail else []
     sections += [
         Section("Uncommitted here", _uncommitted(position), "git status"),
@@ -60,6 +63,7 @@ def _the_past(history: History, position: Position, trail: Trail) -> list[Sectio
     return [
         Section("The idea", _with_files(history, trail.first), f"git show {trail.first.commit.oid[:12]}", 3),
         Section("What people decided and said", "\n\n".join(people), log, weight=3),
+        Section("Steering files, as last written", _last_written(history, trail), log),
         Section("Notes from other turns", "\n\n".join(others), log),
         Section(
             "Files changed", "\n".join(map(inline, changed)), f"git diff --stat {foundation[:12]} {last[:12]}"
@@ -103,19 +107,31 @@ def _with_files(history: History, entry: Entry) -> str:
     return "\n\n".join(filter(None, texts)) or "\n".join(map(inline, describe_changes(entry.changes)))
 
 
+def _last_written(history: History, trail: Trail) -> str:
+    """Newest first. A plan that was carried out is deleted, and is still the best account of the work."""
+    texts: dict[str, str] = {}
+    for entry in reversed(trail.turns[1:]):
+        for path in [] if _is_check(entry) else steering_paths(history, entry):
+            if path not in texts:
+                gone = "" if history.reader.blob_info(trail.last.commit.oid, path) else ", since deleted"
+                text = (text_at(history, entry.commit.oid, path) or "").strip()
+                texts[path] = text and f"{inline(path)} at {entry.commit.oid[:7]}{gone}:\n{text}"
+    return "\n\n".join(filter(None, texts.values()))
+
+
 def _last_check(history: History, position: Position, trail: Trail) -> Section:
-    check = next((entry for entry in reversed(trail.turns) if _is_check(entry)), None)
-    texts = ["No check has run in this cycle."]
-    if check:
-        verdict = check.check or "not made by gtd run"
-        texts = [
-            inline(f"{check.commit.oid[:7]} {figures.route(check)}, {verdict}"),
-            _with_files(history, check),
-        ]
+    """The last at each script state, newest first: a validator's verdict must not hide that of the tests."""
+    checks: dict[str, Entry] = {}
+    for entry in filter(_is_check, reversed(trail.turns)):
+        checks.setdefault(entry.source, entry)
+    texts = [] if checks else ["No check has run in this cycle."]
     if warning := unchecked_code(position, trail.as_cycle(), position.commit):
         texts.append(f"Warning: {warning}")
-    source = f"git show {check.commit.oid[:12]}" if check else hints.gtd("log")
-    return Section("The last check", "\n\n".join(filter(None, texts)), source, weight=2)
+    for check in checks.values():
+        verdict = inline(f"{check.commit.oid[:7]} {figures.route(check)}, {check.check or 'not by gtd run'}")
+        texts.append(f"{verdict}\n{indent(_with_files(history, check), '  ')}".strip())
+    oids = " ".join(check.commit.oid[:12] for check in list(checks.values())[:3])
+    return Section("The last check", "\n".join(texts), f"git show {oids}".strip(), weight=2)
 
 
 def _is_check(entry: Entry) -> bool:

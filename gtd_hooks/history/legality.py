@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from gtd_hooks.commit.refusals import describe_changes, routes
+from gtd_hooks.config.model import Config
 from gtd_hooks.history.trail import ASIDE, OVERRIDE, RESUME, Entry, Finding
 from gtd_hooks.machine import messages
 from gtd_hooks.machine import step as machine
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn
-from gtd_hooks.machine.workflow import Workflow
 from gtd_hooks.templates.values import RenderError
 from gtd_hooks.terminal import labelled
 
@@ -34,9 +34,14 @@ def judge_turn(entry: Entry, turn: Turn, cycle: Cycle, file_findings: Callable[[
             entry.findings.append(Finding(entry.commit, UNPROVEN, f"it cannot be replayed: {error}"))
 
 
-def undeclared(workflow: Workflow, commit: Commit, actor: str, state: str) -> Finding:
-    name = f'actor "{actor}"' if state in workflow.states else f'state "{state}"'
-    return Finding(commit, "undeclared", f"the workflow does not declare the {name}", is_fault=True)
+def undeclared(config: Config, commit: Commit, actor: str, state: str) -> Finding:
+    name = f'actor "{actor}"' if state in config.workflow.states else f'state "{state}"'
+    why = (
+        ()
+        if config.files
+        else ("  No config was found, so the default workflow applies. Was yours committed?",)
+    )
+    return Finding(commit, "undeclared", f"the workflow does not declare the {name}", True, why)
 
 
 def note_aside(commit: Commit, entry: Entry | None = None) -> Finding:

@@ -112,7 +112,7 @@ class Replay:
         turn = as_turn(workflow, commit)
         if turn is None:
             actor, state = messages.parse_subject(commit.subject) or ("", "")
-            return None, [undeclared(workflow, commit, actor, state)]
+            return None, [undeclared(config, commit, actor, state)]
         if self._goes_on(config, LOOKBACK if turn.is_resume else 0):
             cycle = Cycle(workflow.states[self._turns[-1].state], self._retries(config).deciding_turns(), [])
         else:
@@ -148,7 +148,9 @@ class Replay:
 
     def _append(self, entry: Entry, turn: Turn) -> None:
         if self._open is None:
-            self._open, self._turns, self._ledger = Trail(cut_off=self._behind_cut), [], None
+            resumes_the_unseen = turn.is_resume and self._line[0].cut_off and not self.trails
+            self._open = Trail(cut_off=self._behind_cut or resumes_the_unseen)
+            self._turns, self._ledger = [], None
             self.trails.append(self._open)
         else:
             entry.elapsed = max(0, entry.commit.time - self._turns[-1].commit.time)

@@ -119,4 +119,5 @@ def _rendered(path: str, text: str) -> Markup:
         if token.type in ("heading_open", "heading_close"):
             # The page's own headings take the first three levels.
             token.tag = f"h{min(int(token.tag[1]) + 3, 6)}"
-    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
+    # An entity may have spelled a control character.
+    return Markup(harmless(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))

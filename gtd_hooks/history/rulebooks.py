@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import cast
 
 from gtd_hooks.config.faults import ConfigError, display_path
@@ -95,14 +96,19 @@ class Rulebooks:
         disk = self._compile([], with_disk=True)
         if disk.from_disk:
             names = ", ".join(display_path(path, self._repo.root) for path in disk.from_disk)
-            # A file that was last written before the commit is the one that the hooks read.
-            if not guesses and all(int(os.stat(path).st_mtime) <= commit.time for path in disk.from_disk):
+            # An untracked file that was last written before the commit is the one that the hooks read.
+            is_older = all(int(os.stat(path).st_mtime) <= commit.time for path in disk.from_disk)
+            if is_older and not guesses and not self._head_tracks_config:
                 return [Rules(disk.config, f"{names} on disk")]
             guesses.append(Rules(disk.config, f"{names} as it is on disk today", certain=False))
         bare = self._compile([])
         if not guesses:
             return [Rules(bare.config)]
         return [*guesses, *([] if bare.from_disk else [Rules(bare.config, "the default workflow", False)])]
+
+    @cached_property
+    def _head_tracks_config(self) -> bool:
+        return self.tracks_config(self._repo.head())
 
     def _config_oids(self, revisions: list[str]) -> tuple[str | None, ...]:
         return tuple(_oid_in(self._reader, revisions[:1], name) for name in CONFIG_NAMES)
