@@ -14,7 +14,7 @@ lint: .venv/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict gtd_hooks
 
-bench: .venv/.test
+bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Debian's python3 comes without ensurepip; there, the python3-venv package provides it.
@@ -25,6 +25,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.runtime

@@ -26,4 +26,5 @@ if __name__ == "__main__":
 
     from gtd_hooks.commit.hook import main
 
-    sys.exit(main())
+    # All output is flushed, and an orderly shutdown would only take time.
+    os._exit(main())

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -64,6 +66,9 @@ def _load(name: str) -> click.Command:
 
 def _run(command: click.Command, name: str) -> NoReturn:
     use_utf8()
+    # Collecting garbage among freshly imported modules, and again at exit, is a tenth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         status = command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])
     except click.ClickException as error:

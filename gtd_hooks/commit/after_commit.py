@@ -5,7 +5,7 @@ from __future__ import annotations
 from gtd_hooks.commit import wording
 from gtd_hooks.commit.announce import announcement
 from gtd_hooks.commit.handover import ASIDE_REASON, Handover
-from gtd_hooks.commit.judge import Proposal, Verdict, judge
+from gtd_hooks.commit.judge import Proposal, Rules, Verdict, judge
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git import operations
 from gtd_hooks.git.changes import changes_between
@@ -15,6 +15,8 @@ from gtd_hooks.terminal import warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import NoReturn
+
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit
 
@@ -33,17 +35,32 @@ def post_commit(repo: Repo) -> None:
     else:
         handover = _from_reflog(repo, commit)
 
-    typed = wording.undress(commit.message, handover.added)
-    amended = repo.objects.commit(handover.head) if handover.head and handover.head != commit.parent else None
+    if (
+        handover.is_ordinary
+        and handover.head == commit.parent
+        and wording.says(commit.message, Verdict(None))
+    ):
+        # It cannot be illegal, so its changes need no second look.
+        verdict = Verdict(Rules(repo, commit.parent).position)
+    else:
+        verdict, head = _judge_and_mend(repo, commit, handover)
+    _settle(repo, handover, head)
+    if text := announcement(repo, head, verdict):
+        warn(text)
+
+
+def _judge_and_mend(repo: Repo, commit: Commit, handover: Handover) -> tuple[Verdict, str]:
+    """The verdict against the real parent, and HEAD once the message agrees with it."""
+    is_amend = handover.head != commit.parent
     proposal = Proposal(
         commit.parent,
         commit.oid,
         changes_between(repo, commit.parent, commit.oid),
         identify(repo.environment, repo.setting("gtd.actor")),
-        message=typed,
+        message=wording.undress(commit.message, handover.added),
         operation=handover.operation,
         picked=handover.picked,
-        amended=amended,
+        amended=repo.objects.commit(handover.head) if handover.head and is_amend else None,
         aside=repo.environment.get(ASIDE_REASON),
     )
     try:
@@ -52,12 +69,9 @@ def post_commit(repo: Repo) -> None:
         raise
     except GtdError as refusal:
         _take_back(repo, commit, handover, refusal)
-    else:
-        if not wording.says(commit.message, verdict):
-            head = _reword(repo, commit, proposal, verdict, may_be_reused=not handover.added)
-        _settle(repo, handover, head)
-        if text := announcement(repo, head, verdict):
-            warn(text)
+    if wording.says(commit.message, verdict):
+        return verdict, commit.oid
+    return verdict, _reword(repo, commit, proposal, verdict, may_be_reused=not handover.added)
 
 
 def _led_to(repo: Repo, previous: str | None, commit: Commit) -> bool:
@@ -98,7 +112,7 @@ def _reword(repo: Repo, commit: Commit, proposal: Proposal, verdict: Verdict, *,
     return mended
 
 
-def _take_back(repo: Repo, commit: Commit, handover: Handover, refusal: GtdError) -> None:
+def _take_back(repo: Repo, commit: Commit, handover: Handover, refusal: GtdError) -> NoReturn:
     from gtd_hooks.git.writing import move_head
 
     move_head(repo, commit.oid, handover.head, "take back a refused commit")

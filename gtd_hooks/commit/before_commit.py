@@ -75,6 +75,9 @@ def _settle_message(repo: Repo, message: MessageFile, handover: Handover) -> Non
     if not (verdict.move and handover.picked):
         message.write(wording.dress(typed, verdict, may_be_reused=not handover.added))
         handover.added = wording.added_lines(typed, verdict)
+    before = verdict.before
+    is_new_at_idle = before is not None and before.commit == handover.head and not before.cycle.under_way
+    handover.is_ordinary = is_new_at_idle and not (verdict.subject or verdict.trailers)
     handover.written = message.data
     handover.index = index_stamp(repo)
     handover.save(repo)

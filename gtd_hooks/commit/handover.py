@@ -26,6 +26,8 @@ class Handover:
         self.operation: str | None = None
         self.picked = False
         self.reuses_head = False
+        # Whether it was judged a new, ordinary commit with no cycle under way.
+        self.is_ordinary = False
         # The lines that we put into the message, the file as we left it, and the index that we judged.
         self.added: list[str] = []
         self.written = b""

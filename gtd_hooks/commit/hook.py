@@ -32,7 +32,7 @@ def main() -> int:
         return 0
     repo = None
     try:
-        with Repo() as repo:
+        with Repo(in_hook=True) as repo:
             if not is_rebasing(repo):
                 _run(repo, stage, arguments)
     except KeyboardInterrupt:

@@ -27,13 +27,15 @@ class NotARepository(GtdError):
 class Repo:
     """Use it in a `with` block, which ends the git process that reads objects."""
 
-    def __init__(self, directory: str = ".", environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, directory: str = ".", environment: Mapping[str, str] | None = None, *, in_hook: bool = False
+    ) -> None:
         self.environment = dict(os.environ if environment is None else environment)
         for name in _PATH_VARIABLES:
             if self.environment.get(name):
                 self.environment[name] = os.path.abspath(self.environment[name])
-        object_format, self.root, self.git_dir, self.common_dir = _locate(directory, self.environment)
-        self.empty_tree = _EMPTY_TREES[object_format]
+        plain = _plain_checkout(self.environment) if in_hook else None
+        self.root, self.git_dir, self.common_dir = plain or _locate(directory, self.environment)
         self._objects: Objects | None = None
         self._settings: dict[str, str] | None = None
 
@@ -104,6 +106,10 @@ class Repo:
         return (self.setting(name) or "").lower() not in ("", "false", "no", "off", "0")
 
     @property
+    def empty_tree(self) -> str:
+        return _EMPTY_TREES[self.setting("extensions.objectformat") or "sha1"]
+
+    @property
     def message_encoding(self) -> str | None:
         return self.setting("i18n.commitencoding")
 
@@ -119,6 +125,16 @@ class Repo:
         return os.path.join(self.git_dir, "gtd", *parts)
 
 
+def _plain_checkout(environment: Mapping[str, str]) -> list[str] | None:
+    """Git starts a hook at the root, and sets GIT_DIR unless that is `.git`. So we need not ask."""
+    root = os.getcwd()
+    git_dir = os.path.join(root, ".git")
+    is_plain = os.path.isdir(git_dir) and environment.keys().isdisjoint(
+        ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+    )
+    return [root, git_dir, git_dir] if is_plain else None
+
+
 def _locate(directory: str, environment: Mapping[str, str]) -> list[str]:
     def ask(*questions: str) -> Result:
         answer = Process(directory, ["rev-parse", "--path-format=absolute", *questions], environment)
@@ -128,8 +144,8 @@ def _locate(directory: str, environment: Mapping[str, str]) -> list[str]:
             raise NotARepository(f"{reason}\nRun this in a git work tree, or make one with: git init")
         return result
 
-    answers = ask("--show-object-format", *_LOCATIONS).lines
-    if len(answers) == 1 + len(_LOCATIONS):
+    answers = ask(*_LOCATIONS).lines
+    if len(answers) == len(_LOCATIONS):
         return answers
     # A directory's name holds a line break, so the answers cannot be told apart.
-    return [answers[0], *(ask(question).text for question in _LOCATIONS)]
+    return [ask(question).text for question in _LOCATIONS]

@@ -107,15 +107,15 @@ def traced_step(repo, files, actor):
 
 
 @pytest.mark.parametrize(
-    ("state", "files", "actor"),
+    ("state", "files", "actor", "after"),
     [
-        (None, {"x": "1"}, "human"),
-        ("building", {"src/a": "1"}, "agent"),
-        ("review", {"TODO.md": None}, "human"),
+        (None, {"x": "1"}, "human", ["cat-file"]),
+        ("building", {"src/a": "1"}, "agent", ["cat-file", "config", "diff-tree"]),
+        ("review", {"TODO.md": None}, "human", ["cat-file", "config", "diff-tree"]),
     ],
     ids=["ordinary", "into-script", "into-message"],
 )
-def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, files, actor):
+def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, files, actor, after):
     if state:
         advance(repo, state)
     modules, commands = traced_step(repo, files, actor)
@@ -125,7 +125,4 @@ def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, fi
     allowed = {line.rpartition("|")[2].strip() for line in bare.split("\n")}
     assert "gtd_hooks.machine.step" in modules
     assert {name for name in modules - allowed if not name.startswith("gtd_hooks")} == set()
-    assert len(commands) == GIT_CALLS, commands
-
-
-GIT_CALLS = 9
+    assert sorted(commands) == sorted(["cat-file", "config", "diff-index", *after])

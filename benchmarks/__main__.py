@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import cases
+from benchmarks.bench import medians
+
+GIT_CONFIG = "[user]\nname = b\nemail = b@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+
+# What was measured, its figure, how that compares, the target, and whether it is met.
+Row = tuple[str, str, str, str, str]
+
+
+def ratio(title: str, time: float, against: float, name: str, target: float | None = None) -> Row:
+    verdict = "" if target is None else "met" if time <= against * target else "MISSED"
+    return (
+        title,
+        f"{time:.0f} ms",
+        f"{time / against:.2f} × {name}",
+        f"{target:g} ×" if target else "",
+        verdict,
+    )
+
+
+def everyday_rows(t: dict[str, float]) -> Iterator[Row]:
+    floor = t["floor"]
+    yield ratio("no hooks", t["none"], floor, "floor")
+    yield ratio("the floor", floor, floor, "floor")
+    yield ratio("a native step, into a script state", t["native"], floor, "floor", 2.5)
+    yield ratio("a cycle's first step, into a prompt state", t["first"], floor, "floor", 2.5)
+    yield ratio("an ordinary commit at idle", t["idle"], t["native"], "a step", 1)
+    yield ratio("a step into a message state", t["message"], floor, "floor", 3.5)
+    for runner, target in (("pre-commit", 1.25), ("prek", None)):
+        idle = t[f"{runner} true"]
+        yield ratio(f"{runner} running `true`", idle, floor, "floor")
+        yield ratio(f"a step under {runner}", t[runner], idle, "that", target)
+    yield ratio("gitlint's commit-msg hook alone", t["gitlint"], floor, "floor")
+    for name in ("status", "next"):
+        yield ratio(f"`gtd {name}`", t[name], floor, "floor", 4)
+
+
+def large_rows(t: dict[str, float]) -> Iterator[Row]:
+    yield ratio("a step after 100,000 commits", t["history 100000"], t["history 10"], "after 10", 1.2)
+    for name, title in (("tracked", "100,000 tracked files"), ("staged", "10,000 staged files")):
+        time, git = t[f"{name} native"], t[f"{name} none"]
+        floors = (time - git) / t["floor"]
+        verdict = "met" if floors <= 3 else "MISSED"
+        yield (
+            f"a step with {title}",
+            f"{time:.0f} ms",
+            f"git's {git:.0f} ms + {floors:.2f} × floor",
+            "3 ×",
+            verdict,
+        )
+    for name in ("step", "squash", "verify"):
+        yield ratio(
+            f"{name}, in a cycle of 2,000 turns", t[f"{name} 2000"], t[f"{name} 200"], "200 turns", 10
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=")
+    parser.add_argument("--rounds", type=int, default=31)
+    parser.add_argument("--small", action="store_true", help="leave out the large repositories")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="gtd-bench-") as directory:
+        home = Path(directory).resolve()
+        (home / ".gitconfig").write_text(GIT_CONFIG)
+        chosen = cases.everyday(home)
+        if not options.small:
+            chosen |= cases.large(home) | cases.cycles(home, 200) | cases.cycles(home, 2000)
+        os.sync()
+        times = medians(chosen, options.rounds)
+        peak = cases.peak_megabytes(home)
+    rows = [*everyday_rows(times), *([] if options.small else large_rows(times))]
+    rows.append(("a hook's peak memory", f"{peak:.0f} MB", "", "30 MB", "met" if peak <= 30 else "MISSED"))
+    git = subprocess.run(["git", "version"], capture_output=True, text=True).stdout.strip()
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(
+        f"Medians of {options.rounds} interleaved rounds. "
+        f"{machine}, Python {platform.python_version()}, {git}.\n"
+    )
+    for row in [("Measured", "Median", "Compared", "Target", ""), ("---",) * 5, *rows]:
+        print(f"| {' | '.join(row)} |")
+
+
+main()

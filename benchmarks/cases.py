@@ -1,0 +1,134 @@
+"""What is measured."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from benchmarks.bench import STAGES, Case, Files, Project, runner_config
+
+History = list[tuple[str, Files]]
+
+NOTE = "Keep the note long enough for gitlint\n\nIt also wants a body of some length."
+CODE = {"src/app.py": "def test_it():\n    pass\n"}
+IDEA: History = [("gtd(human): building", {".gtd/TODO.md": "An idea\n"})]
+BUILT: History = [*IDEA, ("gtd(agent): checking", CODE)]
+
+
+def ordinary(count: int) -> History:
+    return [(f"Commit {n}", {"log": f"{n}\n"}) for n in range(count)]
+
+
+def tree(count: int, text: str) -> Files:
+    return {f"src/{n // 10_000}/{n // 100 % 100}/{n}.txt": text for n in range(count)}
+
+
+def long_cycle(turns: int) -> History:
+    """Rounds of building, checking and asking for more, ending at building."""
+    history = list(IDEA)
+    for n in range(turns // 3):
+        history += [("gtd(agent): checking", {"src/app.py": f"{n}\n"})]
+        history += [("gtd(check): await-review\n\nGtd-Check: exit=0", {}), ("gtd(human): building", {})]
+    return history
+
+
+def commit_case(project: Project, head: str, expected: str, actor: str = "agent") -> Case:
+    def restore() -> None:
+        subject = project.run("git", "log", "-1", "--format=%s")
+        if not subject.startswith(expected):
+            raise RuntimeError(f"{project.path.name} committed {subject!r}, not {expected!r}")
+        project.run("git", "update-ref", "HEAD", head)
+
+    return Case(lambda: project.run("git", "commit", "-q", "--allow-empty", "-m", NOTE, actor=actor), restore)
+
+
+def commit(
+    home: Path,
+    name: str,
+    hooks: str,
+    history: History,
+    files: Files = CODE,
+    into: str | None = "gtd(agent): checking",
+) -> Case:
+    """`hooks` is none, floor, native, gitlint, or a runner's name, alone or followed by " true"."""
+    project = Project(home, name)
+    runner, _, idle = hooks.partition(" ")
+    is_runner = runner in ("pre-commit", "prek")
+    setup = [("Add hooks", {".pre-commit-config.yaml": runner_config(ours=not idle)})] if is_runner else []
+    head = project.import_history([*setup, *history])
+    if is_runner:
+        project.run(runner, "install")
+    elif hooks == "native":
+        project.run("gtd", "install")
+    elif hooks == "gitlint":
+        project.run("gitlint", "install-hook")
+    elif hooks == "floor":
+        for stage in STAGES:
+            project.hook(stage, f"#!{sys.executable} -IS\n")
+    project.stage(files)
+    subject = into if into and (hooks == "native" or (is_runner and not idle)) else NOTE[:20]
+    return commit_case(project, head, subject, actor=into[4:].partition(")")[0] if into else "human")
+
+
+def everyday(home: Path) -> dict[str, Case]:
+    start = ordinary(60)
+    cases = {
+        hooks: commit(home, hooks, hooks, start + IDEA)
+        for hooks in (
+            "none",
+            "floor",
+            "native",
+            "pre-commit true",
+            "pre-commit",
+            "prek true",
+            "prek",
+            "gitlint",
+        )
+    }
+    cases["idle"] = commit(home, "idle", "native", start, into=None)
+    cases["first"] = commit(home, "first", "native", start, IDEA[0][1], "gtd(human): building")
+    cases["message"] = commit(home, "message", "native", start + BUILT, {}, "gtd(check): await-review")
+    reader = Project(home, "reader")
+    reader.import_history(start + IDEA)
+    reader.run("gtd", "install")
+    reader.stage(CODE)
+    return cases | {name: Case(lambda name=name: reader.run("gtd", name)) for name in ("status", "next")}  # type: ignore[misc]
+
+
+def large(home: Path) -> dict[str, Case]:
+    cases = {f"history {n}": commit(home, f"history{n}", "native", ordinary(n) + IDEA) for n in (10, 100_000)}
+    for hooks in ("none", "native"):
+        tracked = [("Add files", tree(100_000, "x\n")), *IDEA]
+        cases[f"tracked {hooks}"] = commit(home, f"tracked-{hooks}", hooks, tracked)
+        cases[f"staged {hooks}"] = commit(home, f"staged-{hooks}", hooks, IDEA, tree(10_000, "y\n"))
+    return cases
+
+
+def cycles(home: Path, turns: int) -> dict[str, Case]:
+    project = Project(home, f"finished{turns}")
+    history = [*long_cycle(turns), ("gtd(agent): checking", CODE), ("gtd(check): await-review", {})]
+    project.import_history(history)
+    project.run("git", "rm", "-q", ".gtd/TODO.md")
+    project.run("gtd", "step", "human")
+    project.stage({".gtd/COMMIT_MSG.md": "Finish\n"})
+    project.run("git", "commit", "-qm", "gtd(agent): done")
+    return {
+        f"step {turns}": commit(home, f"cycle{turns}", "native", long_cycle(turns)),
+        f"squash {turns}": Case(lambda: project.run("gtd", "squash"), lambda: project.run("gtd", "undo")),
+        f"verify {turns}": Case(lambda: project.run("gtd", "verify")),
+    }
+
+
+def peak_megabytes(home: Path) -> float:
+    """The largest resident size of any process in one step, git's too."""
+    project = Project(home, "memory")
+    project.import_history(IDEA)
+    project.run("gtd", "install")
+    project.run("gtd", "status")
+    project.stage(CODE)
+    probe = (
+        "import os; pid = os.posix_spawnp('git', ['git', 'commit', '-qm', 'note'], os.environ);"
+        "_, status, usage = os.wait4(pid, 0); assert status == 0; print(usage.ru_maxrss)"
+    )
+    size = int(project.run(sys.executable, "-IS", "-c", probe, actor="agent"))
+    return size / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
