@@ -28,7 +28,7 @@ _CONVENTIONAL_MESSAGE = (
 )
 _LINTER_FIX = (
     "Make it skip subjects that start with gtd( and leave it to judge the squash.\n"
-    "commitizen: --allowed-prefixes 'gtd('   gitlint: [ignore-by-title] with regex=^gtd\\(\n"
+    "commitizen: --allowed-prefixes 'gtd('   gitlint: [ignore-by-title] with regex=^gtd\\( and ignore=all\n"
     "commitlint: ignores: [(message) => message.startsWith('gtd(')]"
 )
 
