@@ -17,7 +17,7 @@ from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.machine.workflow import State, Template
 from gtd_hooks.templates.sandbox import environment, render_jinja
-from gtd_hooks.templates.values import RenderError, Vars, join_within_limit
+from gtd_hooks.templates.values import RenderError, Vars
 
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000
@@ -32,6 +32,12 @@ def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fau
     for state in config.workflow.states.values():
         node = compiled.states.values[state.name]
         assert isinstance(node, document.Mapping)
+        if state.actor.lower() in ("human", "agent") and not state.actor.islower():
+            text = (
+                f'names are case-sensitive, and a commit is taken for "{state.actor.lower()}", not '
+                f'"{state.actor}"'
+            )
+            report.within(state.name).add(node.keys["actor"], text)
         _lint_patterns(state, node.values.get("on"), report.within(state.name))
         for key, template in ((state.kind, state.content), ("model", state.model), ("file", state.file)):
             for text in _lint_template(key, template, config.vars(environ)) if template else ():
@@ -65,7 +71,7 @@ def _lint_patterns(state: State, edges: document.Node | None, report: Report) ->
 
 def _lint_template(key: str, template: Template, variables: dict[str, str]) -> Iterator[str]:
     try:
-        text = join_within_limit(render_jinja(template.source, _samples(variables).get))
+        text = render_jinja(template.source, _samples(variables).get)
     except RenderError as error:
         yield f"the {key} would not render: {error}"
         return

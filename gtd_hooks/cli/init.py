@@ -35,5 +35,6 @@ def command(
         done = init(
             repo, InitOptions(workflow, eject, pre_commit if pre_commit or native else None, url, rev)
         )
-    warn_of(done.warnings)
     say("\n".join(done.lines))
+    warn_of(done.warnings)
+    say("\n  ".join(["\nNext:", *done.next_commands]))

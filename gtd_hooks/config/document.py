@@ -124,6 +124,10 @@ def _yaml_fault(file: str, text: str, error: yaml.YAMLError) -> FaultFound:
     hint = ""
     if "\t" in source[: len(source) - len(source.lstrip())]:
         hint = ". Indent with spaces, not tabs"
+    elif source.startswith("```"):
+        hint = ". Remove the Markdown fence"
+    elif text.lstrip().startswith(("//", "/*")):
+        hint = ". JSON has no comments, and YAML's start with #"
     elif "alias" in (error.context or ""):
         hint = '. Put text that starts with * in quotes, as in "* **"'
     elif "tag" in (error.context or ""):

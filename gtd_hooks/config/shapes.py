@@ -52,6 +52,8 @@ class Shape(ABC):
 def wrong_type(node: Node, label: str, expected: str, report: Report, hint: str = "") -> None:
     if isinstance(node, Scalar):
         found = "empty" if node.is_null else f'"{node.text[:60]}"'
+        if "\xa0" in node.text:
+            hint += ". It holds a no-break space: type a plain one"
     else:
         found = "a list" if isinstance(node, Sequence) else "a map"
     report.add(node, f"{label} must be {expected}, not {found}{hint}")

@@ -42,7 +42,7 @@ def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
     problems += [
         (
             f"`{command}` writes {directory}, which is not git-ignored, so a passing check would be an error",
-            f"echo {directory} >> .gitignore",
+            f"echo {directory} >> .gitignore && git add .gitignore",
         )
         for sample, directory in samples.items()
         if sample not in ignored

@@ -43,6 +43,7 @@ class InitOptions:
 class Initialized:
     lines: list[str]
     warnings: list[str]
+    next_commands: list[str]
 
 
 def init(repo: Repo, options: InitOptions) -> Initialized:
@@ -69,11 +70,11 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
     paths = dict.fromkeys(
         path.partition("/")[0] if path.startswith(EJECT_DIRECTORY) else path for path in uncommitted
     )
-    lines += ["", "Next:"]
-    if paths:
-        lines.append(f'  git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"')
-    lines.append(f"  {hints.gtd('next')}")
-    return Initialized(lines, [f"{problem}\n  {fix}" for problem, fix in ignore_problems(repo, config)])
+    commit = (
+        [f'git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"'] if paths else []
+    )
+    warnings = [f"{problem}\n  {fix}" for problem, fix in ignore_problems(repo, config)]
+    return Initialized(lines, warnings, [*commit, hints.gtd("next")])
 
 
 def _install_with_pre_commit(repo: Repo, options: InitOptions) -> list[str]:

@@ -9,7 +9,7 @@ from gtd_hooks.templates.values import MAX_BYTES, RenderError, Vars, join_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from gtd_hooks.config.model import Config
     from gtd_hooks.git.repo import Repo
@@ -41,16 +41,18 @@ class Context:
 
     def _render(self, template: Template, key: str) -> str:
         try:
-            return join_within_limit(self._pieces(template))
+            return self._fill(template)
         except RenderError as error:
             raise RenderError(f'cannot render the {key} of "{self._state.name}": {error}') from None
 
-    def _pieces(self, template: Template) -> Iterator[str]:
+    def _fill(self, template: Template) -> str:
         if template.parts is None:
             from gtd_hooks.templates.sandbox import render_jinja
 
             return render_jinja(template.source, self._lookup)
-        return (self._text_of(part) if number % 2 else part for number, part in enumerate(template.parts))
+        return join_within_limit(
+            self._text_of(part) if n % 2 else part for n, part in enumerate(template.parts)
+        )
 
     def _text_of(self, name: str) -> str:
         var = name.removeprefix("vars.")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import resource
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,10 +14,11 @@ from jinja2 import meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from gtd_hooks.templates.clip import clip
-from gtd_hooks.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars
+from gtd_hooks.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
 from gtd_hooks.terminal import shell_quote
 
 _MAX_BITS = 1 << 16
+_MEMORY_FOR_A_RENDER = 384 << 20
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -63,14 +67,15 @@ def environment() -> jinja2.Environment:
     return sandbox
 
 
-def render_jinja(source: str, lookup: Callable[[str], object]) -> Iterator[str]:
-    """Yields the text in pieces. `lookup` is asked only for names in the template, and may say None."""
+def render_jinja(source: str, lookup: Callable[[str], object]) -> str:
+    """`lookup` is asked only for names in the template, and may say None."""
     try:
         tree = environment().parse(source)
-        values = {name: lookup(name) for name in meta.find_undeclared_variables(tree)}
-        yield from (
-            environment().from_string(tree).generate({k: v for k, v in values.items() if v is not None})
-        )
+        with _memory_cap():
+            names = meta.find_undeclared_variables(tree)
+        values = {name: value for name in names if (value := lookup(name)) is not None}
+        with _memory_cap():
+            return join_within_limit(environment().from_string(tree).generate(values))
     except (
         jinja2.TemplateError,
         ArithmeticError,
@@ -82,3 +87,17 @@ def render_jinja(source: str, lookup: Callable[[str], object]) -> Iterator[str]:
         raise RenderError(str(error)) from None
     except MemoryError:
         raise RenderError(TOO_BIG) from None
+
+
+@contextlib.contextmanager
+def _memory_cap() -> Iterator[None]:
+    """Many filters and methods take a size, such as `center`. This makes them all fail fast on a huge one."""
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    in_use = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # This fails where a lower limit is set already, or the system takes none.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_DATA, (in_use + _MEMORY_FOR_A_RENDER, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_DATA, before)

@@ -9,7 +9,7 @@ workflow:
   states:
     idle:
       initial: true
-      actor: human
+      actor: Human
       message: "{{ vars.unset }}"
       on:
         "* *": work
@@ -30,6 +30,7 @@ def test_lint_reads_the_disk_and_warns_with_lines(unhooked):
     unhooked.write({".gtdrc.yaml": FLAWED})
     lines = unhooked.gtd("lint").out.splitlines()
     expected = [
+        (5, "names are case-sensitive"),
         (6, 'the var "unset" is undefined'),
         (8, "misses files in subdirectories"),
         (9, 'shadowed by "* *"'),
@@ -38,7 +39,7 @@ def test_lint_reads_the_disk_and_warns_with_lines(unhooked):
         (12, "prints processDiff whole"),
         (17, "the script does not parse"),
     ]
-    assert lines.pop() == "The config loads: 3 states, with 7 warnings."
+    assert lines.pop() == "The config loads: 3 states, with 8 warnings."
     for line, (number, phrase) in zip(lines, expected, strict=True):
         assert line.startswith(f"warning: .gtdrc.yaml:{number}: ") and phrase in line
     unhooked.gtd("lint", "--strict", status=1)

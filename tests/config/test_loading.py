@@ -2,6 +2,7 @@ import codecs
 import json
 import os
 import random
+import sys
 
 import jsonschema
 import pytest
@@ -125,6 +126,9 @@ var: {}
         ("vars:\n  a: caf\xe9\n".encode("latin-1"), ".gtdrc:2: the file is not UTF-8"),
         ("vars: {a: [1]}\n", "must be text, not a list"),
         ("- a\n", "must be a map"),
+        ("```yaml\nvars: {}\n```\n", "Remove the Markdown fence"),
+        ('// mine\n{\n"vars": {}\n}', "JSON has no comments"),
+        ("vars:\n  a:\xa0b\n", "no-break space"),
     ],
     ids=lambda value: repr(value)[-30:],
 )
@@ -225,6 +229,12 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(empty, name):
     files, phrase = OVER_LIMITS[name]
     empty.write(files)
     assert phrase in empty.run("bash", "-c", "ulimit -v 400000; gtd next", status=1).err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_a_huge_padding_is_never_built(empty):
+    empty.write({".gtdrc": TINY.replace("hi", """'{{ state.ljust(999999999) | length }}'""")})
+    assert "16 MiB" in empty.gtd("next", status=1).err
 
 
 def test_fuzzed_configs_load_or_fail_cleanly(load):

@@ -14,7 +14,7 @@ VALUES = {"state": "s", "processDiff": " <a & b> ", "lastDiff": "", "read": lamb
 
 def render(text, *, eta=False):
     variables = Vars({"items": "i", "a-b": "dashed", "empty": "", "file": "F.md"}, lambda: None)
-    return "".join(render_jinja(compile_template(text, is_eta=eta)[0], {**VALUES, "vars": variables}.get))
+    return render_jinja(compile_template(text, is_eta=eta)[0], {**VALUES, "vars": variables}.get)
 
 
 def prompt(repo, template):

@@ -31,7 +31,7 @@ def test_a_report_that_cannot_be_written_is_not_green(empty):
 )
 def test_all_output_is_captured_and_any_failure_is_red(empty, command):
     at_checking(empty, "quick", command).check("fixing")
-    assert empty.read(FEEDBACK).partition("Exit status: 1")[2].split() == ["one", "two"]
+    assert empty.read(FEEDBACK).partition("Exit status: 1\n\n## Output")[2].split() == ["one", "two"]
 
 
 @pytest.mark.parametrize("command", ["pytset", "python3 -m pytset", "make tset", "echo 'open", "./app"])

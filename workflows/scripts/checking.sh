@@ -54,7 +54,7 @@ excerpt() {
 mkdir -p .gtd
 {
     # The commit's hash makes each report differ from the last, even where the output is the same.
-    printf '# The tests fail\n\nCommit: %s\nCommand: %s\nExit status: %s\n\n' \
+    printf '# The tests fail\n\n- Commit: %s\n- Command: %s\n- Exit status: %s\n\n## Output\n\n' \
         '{{ currentCommit }}' "$test_command" "$status"
     excerpt | LC_ALL=C tr -d '\000\r' | LC_ALL=C awk '{ sub(/[ \t]+$/, ""); print($0 == "" ? "" : "    " $0) }'
 } >.gtd/FEEDBACK.md || exit 126
