@@ -76,4 +76,6 @@ def _identifiers(workflow: Workflow) -> dict[str, str]:
 
 
 def _text(text: str) -> str:
-    return _SPECIAL.sub(lambda match: f"#{ord(match.group())};", text)
+    text = _SPECIAL.sub(lambda match: f"#{ord(match.group())};", text)
+    # Labels are Markdown, where two runs of stars would turn into emphasis and vanish.
+    return text.replace("*", "#42;") if len(re.findall(r"\*+", text.removeprefix("* "))) > 1 else text

@@ -96,9 +96,7 @@ def judge(repo: Repo, proposal: Proposal) -> Verdict:
     new_config = check_setup(rules, proposal)
     amended = proposal.amended
     fixup = messages.fixup_kind(messages.subject_of(proposal.message))
-    reason = proposal.aside or messages.trailers_of(proposal.message).get(messages.ASIDE)
-    if reason is None and amended and amended.is_aside:
-        reason = amended.trailers[messages.ASIDE]
+    reason = _aside_reason(proposal)
     if proposal.identity.is_agent and (reason is not None or (fixup and rules.mid_cycle)):
         from gtd_hooks.commit import refusals
 
@@ -125,6 +123,16 @@ def judge(repo: Repo, proposal: Proposal) -> Verdict:
             # The check did not see these files.
             del verdict.trailers[messages.CHECK]
     return verdict
+
+
+def _aside_reason(proposal: Proposal) -> str | None:
+    """Why the user wants this to be an aside, if they do."""
+    typed = messages.trailers_of(proposal.message).get(messages.ASIDE)
+    amended = proposal.amended
+    if amended and messages.ASIDE in amended.trailers:
+        # A turn has this trailer only as a leftover, from a `squash!` commit that a rebase folded into it.
+        typed = (typed or amended.trailers[messages.ASIDE]) if amended.is_aside else None
+    return proposal.aside or typed
 
 
 def judge_step(position: Position, proposal: Proposal, actor: str) -> Verdict:

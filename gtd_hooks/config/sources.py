@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from gtd_hooks.git.objects import Objects
+    from gtd_hooks.git.objects import Blobs
 
     # An object id for a tracked file, the bytes of one on disk, or None for no file.
     Fingerprint = str | bytes | None
@@ -31,7 +31,7 @@ class Sources:
     def __init__(
         self,
         root: str,
-        objects: Objects | None = None,
+        objects: Blobs | None = None,
         revision: str | None = None,
         unsaved: Mapping[str, bytes | None] | None = None,
     ) -> None:

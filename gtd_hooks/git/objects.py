@@ -10,6 +10,15 @@ from gtd_hooks.machine.cycle import Commit
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterator
+    from typing import Protocol
+
+    class Blobs(Protocol):
+        """What it takes to read files out of commits."""
+
+        def info(self, name: str) -> Info | None: ...
+        def blob_info(self, revision: str, path: str) -> Info | None: ...
+        def read(self, oid: str) -> bytes: ...
+
 
 CAT_FILE = ("cat-file", "--batch-command", "--follow-symlinks", "-z")
 

@@ -7,11 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import cast
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.objects import Objects
 from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.legality import UNPROVEN, judge_turn, note_aside, undeclared
@@ -176,8 +174,7 @@ class Replay:
             # A file's name may hold `startCommit`, for which the cycle's first commit is enough.
             cycle = Cycle(state, self._turns, [self._open.first.commit])
         path = Context(self._repo, entry.config, cycle, commit.parent, state).file() or ""
-        objects = cast(Objects, self._reader)
-        return findings_in_commit(objects, commit.oid, entry.changes, path, state.mode or "")
+        return findings_in_commit(self._reader, commit.oid, entry.changes, path, state.mode or "")
 
 
 def _as_far_as_known(rules: Rules, commit: Commit, findings: list[Finding]) -> list[Finding]:

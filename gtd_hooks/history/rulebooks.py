@@ -10,13 +10,11 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
 
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import CONFIG_NAMES, Sources
-from gtd_hooks.git.objects import Objects
 from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
@@ -47,7 +45,7 @@ class _PastSources(Sources):
     """Reads the first of `revisions` that has a file. The work tree's configs count only `with_disk`."""
 
     def __init__(self, root: str, reader: Reader, revisions: list[str], *, with_disk: bool) -> None:
-        super().__init__(root, cast(Objects, reader), revisions[0] if revisions else None)
+        super().__init__(root, reader, revisions[0] if revisions else None)
         self._reader = reader
         self._revisions = revisions
         self._with_disk = with_disk

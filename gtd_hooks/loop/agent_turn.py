@@ -39,7 +39,7 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choose: o
     context = position.context()
     agent = Agent(repo, settings, context.model())
     prompt = context.content()
-    turn = ownership.begin(repo, choose)
+    turn = ownership.begin(repo, position.config.setup_paths, choose)
     identity = Identity(state.actor, "this is the agent's turn in gtd-loop", LOOP_TURN)
     calls: list[Call] = []
     addition = ""

@@ -61,12 +61,16 @@ def recover(repo: Repo) -> OpenTurn | None:
     return None
 
 
-def begin(repo: Repo, choose: Chooser) -> OpenTurn:
+def begin(repo: Repo, setup_paths: Collection[str], choose: Chooser) -> OpenTurn:
+    """Set-up files can be no part of an agent's turn, so there is nothing to ask about those."""
     turn = recover(repo) or OpenTurn(repo.head(), repo.branch())
     if turn.agents is not None:
         known = {*turn.agents, *turn.left_out}
         strangers = [entry.change.path for entry in pending_changes(repo) if entry.change.path not in known]
-        if strangers and choose(strangers) == LEAVE:
+        optional = [path for path in strangers if path not in setup_paths]
+        if optional and choose(optional) == INCLUDE:
+            strangers = [path for path in strangers if path in setup_paths]
+        if strangers:
             turn.left_out |= _as_they_are(repo, turn.head, strangers)
             turn.staged |= index_entries(repo, strangers)
     return turn

@@ -17,7 +17,7 @@ from gtd_hooks.machine.workflow import State
 from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.context import Context
 from gtd_hooks.templates.sandbox import render_jinja
-from gtd_hooks.templates.values import RenderError, Vars, join_within_limit
+from gtd_hooks.templates.values import RenderError, Vars
 
 _MODES_BY_NAME = {"TODO.md": "qa", "REVIEW.md": "review"}
 
@@ -155,7 +155,7 @@ class Project:
                 "actor": self._config.workflow.awaited(state),
                 "vars": Vars(self._config.vars(os.environ), lambda: None),
             }
-            file = join_within_limit(render_jinja(state.file.source, names.get)).strip()
+            file = render_jinja(state.file.source, names.get).strip()
         else:
             file = None
         return os.path.normpath(os.path.join(self.root, file)) if file and "\0" not in file else None

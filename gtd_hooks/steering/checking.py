@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from gtd_hooks.git.objects import Objects
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, Finding
 from gtd_hooks.steering.qa import parse_qa
 from gtd_hooks.steering.review import parse_review
 from gtd_hooks.text import decode_text
+
+if TYPE_CHECKING:
+    from gtd_hooks.git.objects import Blobs
 
 MODES = ("qa", "review")
 
@@ -31,7 +34,7 @@ def findings_in_file(mode: str, path: str) -> list[str]:
 
 
 def findings_in_commit(
-    objects: Objects, content: str, changes: list[Change], path: str, mode: str
+    objects: Blobs, content: str, changes: list[Change], path: str, mode: str
 ) -> list[str]:
     """`content` is a commit, a tree or STAGED. Deleting the file is no fault, but never writing it is."""
     path = os.path.normpath(path)

@@ -91,10 +91,12 @@ def test_odd_names_cannot_break_the_diagram(home):
         {
             ".gtdrc": """workflow: {states: {
   'a "b"; <i>': {initial: true, actor: 'x:y', message: m, on: {"A a-->b\\n%%": a-b, C: note}},
-  a-b: {actor: a, message: m, on: {C: a_b}}, a_b: {commit: c}, note: {commit: c}}}"""
+  a-b: {actor: a, message: m, on: {C: a_b, "A **/*": a_b}}, a_b: {commit: c}, note: {commit: c}}}"""
         }
     )
-    assert home.gtd("mermaid").out.splitlines()[1:7] == [
+    diagram = home.gtd("mermaid").out
+    assert "a_b --> a_b_2 : A #42;#42;/#42;\n" in diagram
+    assert diagram.splitlines()[1:7] == [
         '    state "a #34;b#34;#59; #60;i#62;" as a__b____i_',
         '    state "a-b" as a_b',
         '    state "a_b" as a_b_2',

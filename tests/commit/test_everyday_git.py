@@ -192,15 +192,16 @@ def test_with_only_post_commit_a_revert_and_an_amend_are_still_understood(repo):
     assert repo.message.endswith("Gtd-Aside: revert")
 
 
-def test_a_commit_with_hooks_off_is_reported_and_can_be_resumed(repo):
+def test_a_commit_with_hooks_off_is_reported_and_can_be_resumed(hooked):
+    repo = hooked
     advance(repo, "checking")
     breaker = repo.commit_unhooked({"x": "1"}, "Hooks were off")
     notice = f'unfinished cycle stopped at "checking", because {breaker[:7]}'
     assert notice in repo.gtd("status").err
     assert notice in repo.gtd("next").err
-    said = repo.commit({"y": "1"}, "-qm", "Ordinary").err
+    said = repo.commit({"y": "1"}, "-qm", "Ordinary").text
     assert notice in said
-    assert said.count("\n") == 1
+    assert said.count("gtd: ") == 1
     repo.stage({"staged": "1"})
     repo.gtd("resume")
     assert repo.message == "gtd(human): checking\n\nGtd-Resume: true"
@@ -251,3 +252,25 @@ def test_racing_commits_make_one_turn(hooked):
     assert hooked.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
     assert hooked.git("status", "--short") == ""
     hooked.git("fsck", "--strict")
+
+
+def test_a_turn_that_took_in_a_squash_commit_can_still_be_amended(repo):
+    on_topic(repo, "checking")
+    repo.commit({"src/app.py": "more\n"}, "--squash", "HEAD", "-m", "and more")
+    repo.git("rebase", "-i", "--autosquash", "main", env=NO_EDITOR)
+    repo.commit({"src/app.py": "yet more\n"}, "--amend", "--no-edit", actor="agent")
+    assert repo.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
+
+
+@pytest.mark.hooks
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+def test_a_top_level_file_filter_does_not_hide_the_message(unhooked, runner):
+    unhooked.install(runner)
+    config = ".pre-commit-config.yaml"
+    unhooked.commit_unhooked({config: unhooked.read(config) + "files: ^src/\n"}, "Filter")
+    unhooked.git("switch", "-qc", "topic")
+    unhooked.commit({"TODO.md": "x"}, "-m", "note")
+    assert "corrected" not in unhooked.commit({"src/a": "1"}, "-m", "note", actor="agent").text
+    commit_on_main(unhooked, {"one": "1"})
+    unhooked.git("merge", "--no-edit", "main")
+    assert unhooked.state == "checking"

@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import pytest
+import yaml
 
 from tests.install.test_init import THEIRS
 from tests.support.sandbox import CHECKOUT, VENV_BIN
@@ -47,7 +48,7 @@ def pip_env():
     return {"PIP_CACHE_DIR": ask("cache", "dir").strip(), **env}
 
 
-def test_from_a_wheel(home, source, pip_env):
+def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
     pip = [sys.executable, "-m", "pip"]
     home.run(*pip, "wheel", "-q", "--no-deps", "-w", "dist", source, env=pip_env)
     (wheel,) = (home.path / "dist").iterdir()
@@ -55,7 +56,6 @@ def test_from_a_wheel(home, source, pip_env):
     assert {"gtd_hooks/bundled/hooks/post-commit", "gtd_hooks/bundled/workflows/scripts/checking.sh"} < set(
         shipped
     )
-    shutil.rmtree(source)
     home.run(sys.executable, "-m", "venv", "--without-pip", "venv")
     home.run(*pip, "--python", "venv/bin/python", "install", "-q", "--no-compile", wheel, env=pip_env)
     bare = {"PATH": home.env["PATH"].split(":")[0]}
@@ -65,6 +65,24 @@ def test_from_a_wheel(home, source, pip_env):
     assert all(
         part in demo for part in ("gtd(check): fixing", "gtd(check): await-review", "Squashed 7 turns")
     )
+
+    url = f"file://{source}"
+    home.run(
+        *pip,
+        "--python",
+        "venv/bin/python",
+        "install",
+        "-q",
+        "--no-deps",
+        "--force-reinstall",
+        f"git+{url}",
+        env=pip_env,
+    )
+    assert "Squashed 7 turns" in home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
+    home.git("init", "-q", "project")
+    home.run(home.path / "venv/bin/gtd", "init", "--pre-commit", cwd="project")
+    (ours,) = yaml.safe_load(home.read("project/.pre-commit-config.yaml"))["repos"]
+    assert (ours["repo"], ours["rev"]) == (url, home.at("source").head)
 
 
 def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, pip_env):

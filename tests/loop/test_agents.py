@@ -278,3 +278,10 @@ def test_at_a_terminal_it_asks_and_redraws_its_status(building):
     out = building.run("python3", "-c", at_terminal, stdin="leave\n").out
     assert "\r\x1b[Kbuilding · agent · turn 0:00 · calls 1/50" in out
     assert building.git("status", "--short") == "?? src/mine.py"
+
+
+def test_an_uncommitted_config_stays_out_of_the_turn_unasked(empty):
+    advance(empty, "building")
+    empty.write({".gtdrc": SIMPLE})
+    loop(empty, f"mkdir src; {GOOD}")
+    assert (empty.state, empty.git("status", "--short")) == ("review", "?? .gtdrc")
