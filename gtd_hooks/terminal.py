@@ -53,6 +53,10 @@ def labelled(label: str, items: Iterable[str], most: int = 10) -> list[str]:
     return [f"  {label if number == 0 else '':<9} {row}" for number, row in enumerate(shown)]
 
 
+def few(paths: list[str]) -> str:
+    return ", ".join(map(inline, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

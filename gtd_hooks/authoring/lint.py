@@ -8,7 +8,7 @@ from jinja2 import nodes
 
 from gtd_hooks.authoring.loops import endless_loops
 from gtd_hooks.authoring.shadows import shadowed_by
-from gtd_hooks.commit.check import syntax_error
+from gtd_hooks.commit.scripts import syntax_error
 from gtd_hooks.config import document
 from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import Fault
@@ -95,6 +95,7 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
         "startCommit",
         "currentCommit",
         "previousCommit",
+        "lastActor",
         "gtd",
         "weakenedTests",
         *_UNBOUNDED,

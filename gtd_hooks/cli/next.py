@@ -4,6 +4,7 @@ import click
 
 from gtd_hooks.cli.common import json_option, present, print_json, warn_of
 from gtd_hooks.commit.announce import finale_message
+from gtd_hooks.commit.freshness import unchecked_code
 from gtd_hooks.commit.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.terminal import emit
@@ -17,6 +18,8 @@ def command(as_json: bool) -> None:
         position = Position.at_head(repo)
         state, context = position.state, position.context()
         warn_of(position.notices())
+        if state.kind in ("message", "commit"):
+            warn_of([unchecked_code(position, position.cycle, position.commit)])
         content = finale_message(position) if state.is_finale else context.content()
         if not as_json:
             emit(content)

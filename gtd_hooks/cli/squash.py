@@ -15,7 +15,9 @@ from gtd_hooks.terminal import say
 @click.option("-m", "--message", "texts", multiple=True, metavar="TEXT", help="Use this message.")
 @click.option("-F", "--file", type=click.File("rb"), help="Take the message from this file, or - for stdin.")
 @click.option("-e", "--edit/--no-edit", default=None, help="Open the message in git's editor, or do not.")
-@click.option("--force", is_flag=True, help="Squash even turns that are on the remote's default branch.")
+@click.option(
+    "--force", is_flag=True, help="Squash even half a cycle, or turns on the remote's default branch."
+)
 @dry_run_option
 def command(
     texts: tuple[str, ...], file: BinaryIO | None, edit: bool | None, force: bool, dry_run: bool

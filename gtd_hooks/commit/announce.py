@@ -18,7 +18,7 @@ def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
     """What to print once `head` has landed. An ordinary commit gets one line at most."""
     before = verdict.before
     if verdict.subject is None and verdict.trailers:
-        where = f'; the state is still "{before.state.name}"' if before else ""
+        where = f'; the state is "{before.state.name}"' if before else ""
         return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
     if verdict.subject is None:
         notices = before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
@@ -28,6 +28,10 @@ def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
     lines.append(
         f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
     )
+    if before and before.state.kind == "message" and (path := _left_uncommitted(before, head)):
+        lines.append(
+            f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
+        )
     return "\n".join([*lines, what_is_next(after)])
 
 
@@ -61,6 +65,21 @@ def finale_message(position: Position) -> str:
         f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
         f"{hints.gtd_squash()}"
     )
+
+
+def _left_uncommitted(before: Position, head: str) -> str | None:
+    """The file that a person was asked to edit, if the work tree has words in it that `head` lacks."""
+    repo = before.repo
+    try:
+        path = before.context().file()
+        if path is None or path.startswith(("/", "..")):
+            return None
+        with open(repo.path(path), "rb") as file:
+            on_disk = file.read()
+    except (GtdError, OSError):
+        return None
+    info = repo.objects.blob_info(head, path)
+    return path if on_disk.split() != (repo.objects.read(info.oid).split() if info else []) else None
 
 
 def _notices_at(repo: Repo, head: str) -> list[str]:

@@ -35,7 +35,9 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
         # This hook is installed twice.
         handover.added = earlier.added
     handover.reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == handover.head
-    _settle_message(repo, message, handover)
+    # With no editor, nobody has typed the text of `commit.template`, and git would keep even its comments.
+    is_untyped = source == "template" and repo.environment.get("GIT_EDITOR") == ":" and not handover.added
+    _settle_message(repo, message, handover, is_untyped=is_untyped)
 
 
 def commit_msg(repo: Repo, path: str) -> None:
@@ -63,7 +65,9 @@ def commit_msg(repo: Repo, path: str) -> None:
     _settle_message(repo, message, handover)
 
 
-def _settle_message(repo: Repo, message: MessageFile, handover: Handover) -> None:
+def _settle_message(
+    repo: Repo, message: MessageFile, handover: Handover, *, is_untyped: bool = False
+) -> None:
     """Gather the facts, judge the commit, and write what its message must say."""
     typed = wording.undress(message.text, handover.added)
     handover.operation = current_operation(repo)
@@ -72,6 +76,9 @@ def _settle_message(repo: Repo, message: MessageFile, handover: Handover) -> Non
 
     verdict = _best_guess(repo, typed, handover)
 
+    if verdict.subject and is_untyped:
+        typed = ""
+        message.drop_comments()
     if not (verdict.move and handover.picked):
         message.write(wording.dress(typed, verdict, may_be_reused=not handover.added))
         handover.added = wording.added_lines(typed, verdict)

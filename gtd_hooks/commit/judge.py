@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.cycle import Commit, Turn
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
-    from gtd_hooks.machine.workflow import State
 
 SETUP = "set-up"
 
@@ -46,6 +45,7 @@ class Proposal:
         amended: Commit | None = None,
         aside: str | None = None,
         plain_commit: bool = True,
+        has_squash_message: bool = False,
     ) -> None:
         self.parent = parent
         self.content = content
@@ -57,6 +57,7 @@ class Proposal:
         self.amended = amended
         self.aside = aside
         self.plain_commit = plain_commit
+        self.has_squash_message = has_squash_message
 
 
 class Verdict:
@@ -122,6 +123,7 @@ def judge(repo: Repo, proposal: Proposal) -> Verdict:
         if messages.CHECK in verdict.trailers and changes_to(repo, old_turn.commit.oid, proposal.content):
             # The check did not see these files.
             del verdict.trailers[messages.CHECK]
+            verdict.trailers.pop(messages.TREE, None)
     return verdict
 
 
@@ -150,13 +152,14 @@ def judge_step(position: Position, proposal: Proposal, actor: str) -> Verdict:
         from gtd_hooks.commit import refusals
 
         raise Refused(refusals.explain(outcome, position, proposal), outcome)
-    require_squash_message(position, outcome.target)
-    return Verdict(position, move=outcome)
-
-
-def require_squash_message(position: Position, target: State) -> None:
-    if target.is_finale and not position.context(target).content().strip():
+    target = outcome.target
+    if (
+        target.is_finale
+        and not proposal.has_squash_message
+        and not position.context(target).content().strip()
+    ):
         raise Refused(f'the commit message that "{target.name}" renders is empty.\nWrite the message first.')
+    return Verdict(position, move=outcome)
 
 
 class Rules:

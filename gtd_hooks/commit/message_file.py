@@ -29,6 +29,9 @@ class MessageFile:
         self.text = "\n".join(lines[:end])
         self._rest = "\n".join(lines[end:])
 
+    def drop_comments(self) -> None:
+        self._rest = ""
+
     def write(self, text: str) -> None:
         if text.strip("\n") == self.text.strip("\n"):
             return

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from gtd_hooks import hints
 from gtd_hooks.config.load import load_config
-from gtd_hooks.machine.cycle import find_broken_off, read_cycle
+from gtd_hooks.machine.cycle import Cycle, find_broken_off, read_cycle
+from gtd_hooks.machine.step import after_retry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import BrokenOff, Cycle
+    from gtd_hooks.machine.cycle import BrokenOff
     from gtd_hooks.machine.workflow import State
     from gtd_hooks.templates.context import Context
 
@@ -50,12 +51,26 @@ class Position:
     def notices(self) -> list[str]:
         """What must not go unsaid about how this state was arrived at, one line each."""
         notices = [*self.config.warnings, *filter(None, [self.cycle.warning])]
-        if broken := self.broken_off():
-            way_on = f"To go on with it: {hints.gtd('resume')}"
-            if self.cycle.under_way:
-                way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
-            notices.append(
-                f'an unfinished cycle stopped at "{broken.turn.state}", '
-                f"because {broken.by.oid[:7]} is not a turn. {way_on}"
+        broken = self.broken_off()
+        return [*notices, self.broken_notice(broken)] if broken else notices
+
+    def continues_broken_cycle(self) -> bool:
+        """Whether the first turn cannot have left the initial state, as when a rebase splits a cycle."""
+        if not self.cycle.under_way or not self.cycle.turns[0].follows_edge:
+            return False
+        first, initial = self.cycle.turns[0], self.workflow.initial
+        empty = Cycle(initial, [], [])
+        entered = {after_retry(self.workflow, empty, edge.target).name for edge in initial.edges}
+        return first.actor != initial.actor or first.state not in entered
+
+    def broken_notice(self, broken: BrokenOff) -> str:
+        way_on = f"To go on with it: {hints.gtd('resume')}"
+        if self.continues_broken_cycle():
+            way_on = (
+                'To join the two halves, give each commit between them the trailer "Gtd-Aside: rebase", '
+                f"with reword in: git rebase -i {broken.turn.commit.oid[:12]}"
             )
-        return notices
+        elif self.cycle.under_way:
+            way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
+        stopped = f'an unfinished cycle stopped at "{broken.turn.state}"'
+        return f"{stopped}, because {broken.by.oid[:7]} is not a turn. {way_on}"

@@ -46,7 +46,8 @@ def explain(refusal: step.Refusal, position: Position, proposal: Proposal) -> st
         findings = [f"  {inline(finding)}" for finding in refusal.findings[:20]]
         lines = [f'the {state.mode} file of "{state.name}" is not valid', *findings, _who(identity)]
         lines.append("Mend the file, and stage it again.")
-    if proposal.plain_commit and position.workflow.may_change_setup(identity.actor) and not identity.is_agent:
+    is_person = position.workflow.may_change_setup(identity.actor) and not identity.is_agent
+    if is_person and proposal.plain_commit and not proposal.amended:
         lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."')
     return "\n".join(lines)
 
@@ -104,8 +105,5 @@ def _hand_over(state: State, proposal: Proposal) -> list[str]:
 def _stop(identity: Identity, actor: str) -> list[str]:
     lines = [f"Stop here, and hand over to {actor}."]
     if identity.marker != LOOP_TURN and at_terminal():
-        lines.append(
-            "If you are a person and only inherited that variable, put "
-            f"GTD_ACTOR={shell_quote(actor)} in front."
-        )
+        lines.append(f"If you are a person after all, put GTD_ACTOR={shell_quote(actor)} in front.")
     return lines

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from gtd_hooks import hints
 from gtd_hooks.commit import squash_message, wording
-from gtd_hooks.commit.freshness import unchecked_code
+from gtd_hooks.commit.freshness import unchecked_code, untracked_code
 from gtd_hooks.commit.judge import Proposal, judge
 from gtd_hooks.commit.position import Position
 from gtd_hooks.commit.relocation import Relocation, finish_interrupted, relocate
@@ -25,7 +25,7 @@ from gtd_hooks.machine.identity import LOOP_TURN, identify
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.values import RenderError
-from gtd_hooks.terminal import count, labelled
+from gtd_hooks.terminal import count, few, labelled
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,11 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
         with staging(repo, position.commit, paths) as index:
             tree = index.write_tree()
         changes = changes_between(repo, position.commit, tree)
-        verdict = judge(repo, Proposal(position.commit, tree, changes, identity, plain_commit=False))
+        has_message = options.message is not None or bool(options.edit)
+        closing = Proposal(
+            position.commit, tree, changes, identity, plain_commit=False, has_squash_message=has_message
+        )
+        verdict = judge(repo, closing)
         if verdict.move and verdict.move.target.is_finale:
             message = wording.dress("", verdict, may_be_reused=False)
             return squash_closing_turn(repo, position.commit, tree, message, {}, options)
@@ -112,11 +116,14 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     repo, cycle, tip = position.repo, position.latest_cycle(), position.commit
     assert tip
     require_whole(cycle, "squash")
+    if not options.force:
+        _require_unsplit(position)
     pushed_to = _check_remotes(repo, cycle, force=options.force)
     draft, files_read = _draft(position, cycle, options)
     foundation = ancestry.foundation_of(repo, cycle)
     left_out = _left_out(position, cycle, foundation, files_read)
     tree = tree_with(repo, tip, dict.fromkeys(left_out)) if left_out else repo.objects.commit(tip).tree
+    closing = [change.path for change in changes_between(repo, head, tip)] if head != tip else []
 
     details = [
         *labelled("merged in", [merged[:7] for merged in foundation.tips if merged != cycle.base]),
@@ -125,6 +132,8 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     ]
     if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
         details.append(f"Warning: {warning}")
+    if untracked := [path for path in untracked_code(position, pending_changes(repo)) if path not in closing]:
+        details.append(f"Still untracked, so not in it: {few(untracked)}")
     if pushed_to:
         details.append(
             f"Its turns are on {', '.join(pushed_to)}. To replace them there: git push --force-with-lease"
@@ -143,7 +152,6 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     commit = commit_tree(repo, tree, ancestry.parents_on(repo, foundation), message)
     headline = f"Squashed {turns} into {commit[:7]}: {messages.subject_of(message)}"
     report = "\n".join([headline, *details, f"To take it back: {hints.gtd('undo')}"])
-    closing = [change.path for change in changes_between(repo, head, tip)] if head != tip else []
     report = relocate(repo, Relocation(kept.SQUASH, head, commit, tip, report, closing, left_out))
     return Squashed(commit, report, messages.subject_of(message))
 
@@ -153,6 +161,15 @@ def require_whole(cycle: Cycle, action: str) -> None:
         raise GtdError(
             f"cannot {action}: this shallow clone ends inside the cycle, so its base is unknown.\n"
             "To fetch the rest: git fetch --unshallow"
+        )
+
+
+def _require_unsplit(position: Position) -> None:
+    broken = position.broken_off()
+    if broken and position.continues_broken_cycle():
+        raise GtdError(
+            f"refusing to squash half a cycle: {position.broken_notice(broken)}\n"
+            f"To squash only the later turns: {hints.gtd_squash()} --force"
         )
 
 

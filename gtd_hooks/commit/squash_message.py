@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 
 from gtd_hooks import hints
@@ -19,17 +20,25 @@ from gtd_hooks.terminal import shell_quote
 from gtd_hooks.text import decode_text
 
 _SUBJECT_LENGTH = 72
+# Such as Signed-off-by. Without the hyphen, a note such as "fix: the parser" would count.
+_SIGNATURE = re.compile(r"\w+(-\w+)+: ")
 
 
 def from_notes(position: Position, cycle: Cycle) -> str:
     """The first turn's note, or else its idea, with the later notes as a list."""
-    first, *later = cycle.turns
-    opening = first.note or _idea(position, cycle) or "Finish a cycle"
+    notes, trailers = [], []
+    for turn in cycle.turns:
+        text, _, last_paragraph = turn.note.rpartition("\n\n")
+        is_signature = all(map(_SIGNATURE.match, last_paragraph.split("\n")))
+        notes.append(text if is_signature else turn.note)
+        trailers += last_paragraph.split("\n") if is_signature else []
+    opening = notes[0] or _idea(position, cycle) or "Finish a cycle"
     subject, _, body = opening.partition("\n")
     if len(subject) > _SUBJECT_LENGTH:
         subject, body = subject[: _SUBJECT_LENGTH - 3].rsplit(" ", 1)[0] + "...", opening
-    items = ["- " + note.replace("\n", "\n  ") for note in dict.fromkeys(turn.note for turn in later) if note]
-    return "\n\n".join(filter(None, [subject, body.strip(), "\n".join(items)])) + "\n"
+    items = ["- " + note.replace("\n", "\n  ") for note in dict.fromkeys(notes[1:]) if note]
+    paragraphs = [subject, body.strip(), "\n".join(items), "\n".join(dict.fromkeys(trailers))]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def can_edit() -> bool:

@@ -46,7 +46,9 @@ def says(message: str, verdict: Verdict) -> bool:
     """Whether the machine would read `message` as `verdict` has it."""
     subject, trailers = messages.subject_of(message), messages.trailers_of(message)
     if verdict.subject:
-        return subject == verdict.subject and trailers.keys() == verdict.trailers.keys()
+        # Without a blank line below it, git would take the next line for part of the subject.
+        stands_alone = not "".join(message.lstrip("\r\n").split("\n")[1:2]).strip()
+        return subject == verdict.subject and stands_alone and trailers.keys() == verdict.trailers.keys()
     return not messages.parse_subject(subject) and (messages.ASIDE in trailers) == bool(verdict.trailers)
 
 

@@ -48,11 +48,15 @@ class Pending:
         self.tracked = tracked
 
 
-def pending_changes(repo: Repo) -> list[Pending]:
-    """Every uncommitted change, untracked files too, by path. This writes nothing, not even the index."""
+def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pending]:
+    """Every uncommitted change, untracked files too, by path. This writes nothing, not even the index.
+
+    `submodule_edits` adds submodules with edits inside them, which no commit here could hold.
+    """
+    submodules = f"--ignore-submodules={'untracked' if submodule_edits else 'dirty'}"
     status = ("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
     found: dict[str, Pending] = {}
-    for entry in repo.git("--no-optional-locks", *status, "--ignore-submodules=dirty").fields:
+    for entry in repo.git("--no-optional-locks", *status, submodules).fields:
         if entry[0] == "1":
             _, codes, _, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
             if in_head == in_work_tree == _ABSENT and codes[0] == ".":

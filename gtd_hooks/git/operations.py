@@ -15,16 +15,21 @@ MERGE = "merge"
 SQUASH_MERGE = "merge --squash"
 CHERRY_PICK = "cherry-pick"
 REVERT = "revert"
+AM = "am"
 
 
 def is_rebasing(repo: Repo) -> bool:
     # REBASE_HEAD is no sign: it outlives the rebase.
-    return _has(repo, "rebase-merge") or _has(repo, "rebase-apply")
+    return _has(repo, "rebase-merge") or (
+        _has(repo, "rebase-apply") and not _has(repo, "rebase-apply/applying")
+    )
 
 
 def current_operation(repo: Repo) -> str | None:
     if is_rebasing(repo):
         return REBASE
+    if _has(repo, "rebase-apply"):
+        return AM
     if _has(repo, "MERGE_HEAD"):
         return MERGE
     if _has(repo, "SQUASH_MSG"):
@@ -45,11 +50,13 @@ def require_no_operation(repo: Repo, action: str) -> None:
     operation = current_operation(repo)
     if operation is None:
         return
-    finish = "git rebase --continue" if operation == REBASE else "git commit"
-    cancel = f"git {operation} --abort" if operation in (REBASE, MERGE) else "git reset --merge"
+    finish = f"git {operation} --continue" if operation in (REBASE, AM) else "git commit"
+    # The others may be no more than a message left behind, so the way out must discard nothing.
+    cancel = "have git forget it, and keep your changes, with `git cherry-pick --quit`"
+    if operation in (REBASE, MERGE, AM):
+        cancel = f"give it up with `git {operation} --abort`"
     raise GtdError(
-        f"{action} is refused while a {operation} is under way.\n"
-        f"Finish it with `{finish}`, or give it up with `{cancel}`."
+        f"{action} is refused while a git {operation} is under way.\nFinish it with `{finish}`, or {cancel}."
     )
 
 

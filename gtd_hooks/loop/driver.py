@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from gtd_hooks.commit.announce import edge_taken, what_is_next
-from gtd_hooks.commit.check import CheckFailed, CheckTimedOut, run_check
+from gtd_hooks.commit.check import run_check
+from gtd_hooks.commit.freshness import unchecked_code
 from gtd_hooks.commit.position import Position
 from gtd_hooks.commit.relocation import finish_interrupted
+from gtd_hooks.commit.scripts import CheckFailed, CheckTimedOut
 from gtd_hooks.commit.squash import SquashOptions, squash
 from gtd_hooks.commit.turns import Taken
 from gtd_hooks.errors import GtdError
@@ -62,6 +64,8 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choose: ownership.Chooser, *,
             if once and position.state.kind != "message":
                 say(what_is_next(position))
                 return
+        if stale := unchecked_code(position, position.cycle, position.commit):
+            warn(f"gtd: warning: {stale}")
         if budget.calls:
             say(f"Spent: {budget.summary()}")
         say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")

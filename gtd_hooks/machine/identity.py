@@ -23,7 +23,7 @@ LOOP_TURN = "GTD_LOOP_TURN"
 
 
 class Identity:
-    """`marker` is the variable that gave a coding agent away, if one did."""
+    """`marker` is the variable or the setting that gave a coding agent away, if one did."""
 
     def __init__(self, actor: str, reason: str, marker: str | None = None) -> None:
         self.actor = actor
@@ -42,9 +42,11 @@ def identify(environment: Mapping[str, str], configured: str | None) -> Identity
     if environment.get(LOOP_TURN):
         return Identity(named or "agent", "this is the agent's turn in gtd-loop", LOOP_TURN)
     if named:
-        return Identity(named, "GTD_ACTOR says so", marker if named == "agent" else None)
+        return Identity(named, "GTD_ACTOR says so", "GTD_ACTOR" if named == "agent" else None)
     if marker:
         return Identity("agent", f"{marker} is set", marker)
     if configured:
-        return Identity(configured, "git config gtd.actor says so")
+        return Identity(
+            configured, "git config gtd.actor says so", "gtd.actor" if configured == "agent" else None
+        )
     return Identity("human", "the default: no GTD_ACTOR, agent marker or git config gtd.actor is set")

@@ -6,12 +6,13 @@ ASIDE = "Gtd-Aside"
 RESUME = "Gtd-Resume"
 OVERRIDE = "Gtd-Override"
 CHECK = "Gtd-Check"
+TREE = "Gtd-Tree"
 MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"
 COST = "Gtd-Cost"
 TOKENS = "Gtd-Tokens"
 
-_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, MODEL, SECONDS, COST, TOKENS)}
+_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, TREE, MODEL, SECONDS, COST, TOKENS)}
 _FIXUP_PREFIXES = ("fixup", "squash", "amend")
 
 

@@ -14,7 +14,7 @@ from gtd_hooks.machine.workflow import Workflow
 from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.steering.review import BOX, parse_review
 from gtd_hooks.templates.clip import clip
-from gtd_hooks.text import decode_text
+from gtd_hooks.text import decode_text, read_text
 
 _DIFF_BUDGET = 12_000
 _ITEM_START = r"^(?:[\s>]|[-+*]\s|[0-9]+[.)]\s)*+"
@@ -49,7 +49,10 @@ def review_feedback(repo: Repo, workflow: Workflow, cycle: Cycle, path: str) -> 
             written = text
             break
         since.insert(0, commit)
-    current = _text_at(repo, cycle.commits[-1].oid, path) if cycle.commits else ""
+    # Words that are not committed yet are feedback too.
+    current = read_text(repo.path(path)) or (
+        _text_at(repo, cycle.commits[-1].oid, path) if cycle.commits else ""
+    )
     if not (written or current):
         return ""
     sections = {

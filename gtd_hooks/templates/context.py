@@ -71,6 +71,7 @@ class Context:
             "previousCommit": self._previous_commit,
             "processDiff": self._process_diff,
             "lastDiff": self._last_diff,
+            "lastActor": lambda: next((t.actor for t in reversed(self._cycle.turns) if not t.is_resume), ""),
             "notes": self._notes,
             "read": lambda: self._read,
             "exists": lambda: self._exists,

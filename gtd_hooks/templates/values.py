@@ -20,7 +20,10 @@ class RenderError(GtdError):
 def join_within_limit(pieces: Iterable[str]) -> str:
     kept, size = [], 0
     for piece in pieces:
-        size += len(piece) if piece.isascii() else len(piece.encode(errors="replace"))
+        try:
+            size += len(piece) if piece.isascii() else len(piece.encode(errors="surrogateescape"))
+        except UnicodeEncodeError:
+            raise RenderError("it holds half of a surrogate pair, which is not text") from None
         if size > MAX_BYTES:
             raise RenderError(TOO_BIG)
         kept.append(piece)

@@ -20,7 +20,7 @@ _LANGUAGES = (
     (
         (".py",),
         r"^\s*(?:async\s+)?def\s+(test\w*)",
-        r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b"
+        r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b|^collect_ignore"
         r"|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b",
     ),
     (
@@ -30,6 +30,12 @@ _LANGUAGES = (
         r"|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)\s*\(|\bskip:\s*true\b",
     ),
     ((".go",), r"^func\s+((?:Test|Fuzz|Example)\w*)\s*\(", r"\b\w+\.Skip(?:f|Now)?\(|^//go:build\s+ignore"),
+    # Settings define no test, but can leave some out.
+    (
+        ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "package.json"),
+        r"(?!)",
+        r"""--deselect|--ignore\b|-[km][ =]+\W*not\b|testPathIgnorePatterns""",
+    ),
     # Rust marks a test on the line before its name, so the two are joined before matching.
     ((".rs",), r"#\[(?:\w+::)*(?:test|rstest)\b.*?\bfn\s+(\w+)", r"#\[ignore\b"),
 )

@@ -45,7 +45,11 @@ def test_an_agent_may_fix_up_at_idle(repo):
     assert repo.message == "fixup! Set up"
 
 
-@pytest.mark.parametrize("env", [AGENT, {"GTD_LOOP_TURN": "1", "GTD_ACTOR": "human"}], ids=["marker", "loop"])
+@pytest.mark.parametrize(
+    "env",
+    [AGENT, {"GTD_LOOP_TURN": "1", "GTD_ACTOR": "human"}, {"GTD_ACTOR": "agent"}],
+    ids=["marker", "loop", "named"],
+)
 def test_the_ways_out_are_for_people(unhooked, env):
     advance(unhooked, "building")
     before = unhooked.snapshot()

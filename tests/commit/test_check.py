@@ -19,7 +19,8 @@ def test_files_decide_and_the_exit_status_is_recorded(repo):
     repo.write({"mine.txt": "left alone"})
     result = repo.gtd("run", "--json", cwd="src")
     assert result.json == {"state": "building", "subject": "gtd(check): building"}
-    assert repo.message == "gtd(check): building\n\nGtd-Check: exit=3"
+    checked = repo.git("rev-parse", "HEAD~^{tree}")
+    assert repo.message == f"gtd(check): building\n\nGtd-Tree: {checked}\nGtd-Check: exit=3"
     assert all(part in result.err for part in ("noise", "A out.log", ".gitignore"))
     assert "mine.txt" not in result.err
     assert repo.git("status", "--short") == "?? mine.txt\n?? out.log"
@@ -118,3 +119,37 @@ def test_status_and_the_squash_warn_of_code_that_no_check_saw(repo):
     assert "code has changed since the last check" in repo.gtd("status").err
     repo.write({"MSG.md": "Add it"})
     assert "code has changed since the last check" in repo.gtd("squash").out
+
+
+def test_a_rebase_does_not_pass_new_code_off_as_checked(repo):
+    advance(repo, "checking")
+    repo.gtd("run")
+    repo.commit({"src/app.py": "bug"}, "--fixup", "HEAD~")
+    repo.git("rebase", "-i", "--autosquash", "HEAD~4", env={"GIT_SEQUENCE_EDITOR": "true"})
+    for command in ("status", "next"):
+        assert "code has changed since the last check" in repo.gtd(command).err
+    repo.git("clone", "-q", f"file://{repo.path}", "../clone")
+    assert "that turn was rewritten" in repo.at("../clone").gtd("status").err
+
+
+def test_edits_inside_a_submodule_are_not_head(unhooked):
+    unhooked.git("clone", "-q", ".", "../library")
+    unhooked.git("submodule", "add", "-q", "../library", "lib")
+    advance(unhooked, "checking")
+    unhooked.write({"lib/README.md": "edited"})
+    assert "M lib" in unhooked.gtd("run", status=1).err
+
+
+def test_a_passing_check_and_the_squash_name_untracked_files(unhooked):
+    advance(unhooked, "checking")
+    unhooked.write({"src/forgotten.py": "x"})
+    assert "no commit holds: src/forgotten.py" in unhooked.gtd("run").err
+    unhooked.write({"MSG.md": "Add it"})
+    assert "Still untracked, so not in it: src/forgotten.py\n" in unhooked.gtd("squash").out
+
+
+def test_uncommitted_text_that_a_script_replaces_is_kept(unhooked):
+    at_check(unhooked, "echo red > FEEDBACK.md", {"FEEDBACK.md": "old"})
+    unhooked.write({"FEEDBACK.md": "my hint"})
+    copy = unhooked.gtd("run").err.partition("It is kept in ")[2].strip()
+    assert unhooked.read(copy) == "my hint"

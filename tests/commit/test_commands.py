@@ -109,7 +109,7 @@ def test_step_is_refused_in_a_merge_and_for_an_agent_at_a_message(unhooked):
     unhooked.commit_unhooked({"side": "1"}, "Side")
     unhooked.git("switch", "-q", "main")
     unhooked.git("merge", "--no-ff", "--no-commit", "side")
-    assert "merge is under way" in unhooked.gtd("step", "human", status=1).err
+    assert "git merge is under way" in unhooked.gtd("step", "human", status=1).err
 
 
 def test_exit_codes(home):

@@ -107,7 +107,7 @@ def test_amending_a_check_turn_with_new_code_drops_its_proof(repo):
     repo.commit({"src/app.py": "bug"}, actor="agent")
     repo.gtd("run")
     repo.commit({}, "--amend", "--no-edit", actor="check")
-    assert repo.message == "gtd(check): building\n\nGtd-Check: exit=0"
+    assert repo.message.endswith("\nGtd-Check: exit=0")
     repo.commit({"src/app.py": "other"}, "--amend", "--no-edit", actor="check")
     assert repo.message == "gtd(check): building"
 
@@ -274,3 +274,35 @@ def test_a_top_level_file_filter_does_not_hide_the_message(unhooked, runner):
     commit_on_main(unhooked, {"one": "1"})
     unhooked.git("merge", "--no-edit", "main")
     assert unhooked.state == "checking"
+
+
+@pytest.mark.parametrize("operation", [["cherry-pick", "-n"], ["merge", "--squash"]], ids=str)
+def test_the_way_out_of_a_leftover_operation_discards_nothing(repo, operation):
+    on_topic(repo, "building")
+    commit_on_main(repo, {"one": "1"})
+    repo.git(*operation, "main")
+    repo.git("rm", "-qf", "one")
+    repo.stage({"src/app.py": "mine"})
+    repo.run("sh", "-c", repo.gtd("step", "agent", status=1).err.split("`")[3])
+    repo.gtd("step", "agent")
+    assert repo.git("show", "HEAD:src/app.py") == "mine"
+
+
+def test_a_stopped_am_is_not_a_rebase(repo):
+    advance(repo, "building")
+    repo.git("am", stdin="From: A <a@example.invalid>\nSubject: x\n\nno patch\n", status=128)
+    assert "git am --abort" in repo.gtd("step", "agent", status=1).err
+    repo.commit({"x": "1"}, "-m", "By hand")
+    assert repo.message == "By hand\n\nGtd-Aside: am"
+
+
+def test_a_cycle_that_a_rebase_split_is_not_half_squashed(repo):
+    advance(repo, "checking")
+    repo.commit_unhooked({"side": "1"}, "Once merged in")
+    repo.commit_unhooked({}, "gtd(check): review")
+    repo.commit({"MSG.md": "Add it"})
+    rebase = repo.gtd("squash", status=1).err.partition("reword in: ")[2].partition("\n")[0]
+    editors = {"GIT_SEQUENCE_EDITOR": "sed -i 1s/pick/reword/", "GIT_EDITOR": "echo 'Gtd-Aside: rebase' >>"}
+    repo.run("sh", "-c", rebase, env=editors)
+    repo.gtd("squash")
+    assert repo.subjects == ["Add it", "Set up"]

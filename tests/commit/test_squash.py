@@ -225,3 +225,17 @@ def test_under_a_runner_stashed_edits_survive(unhooked, runner):
     unhooked.run(runner, "run", "gtd-squash", "--hook-stage", "manual")
     assert unhooked.subject == "Add the app"
     assert (unhooked.read("TODO.md"), unhooked.read("README.md")) == ("an idea\nedited since\n", "unstaged\n")
+
+
+def test_a_given_message_stands_in_for_an_empty_template(repo):
+    advance(repo, "review")
+    repo.write({"MSG.md": "\n"})
+    repo.gtd("squash", "-m", "Given")
+    assert repo.subjects == ["Given", "Set up"]
+
+
+def test_a_sign_off_is_not_the_drafts_subject(repo):
+    repo.commit({"TODO.md": "An idea\n"}, "--signoff", "--no-edit")
+    repo.gtd("goto", "idle")
+    repo.gtd("squash")
+    assert repo.message == "An idea\n\nSigned-off-by: Test User <test@example.invalid>"

@@ -208,3 +208,15 @@ def test_a_crash_refuses_with_a_way_out(repo):
     assert "hook crashed" in result.err
     repo.run("sh", "-c", result.err.partition("all hooks off: ")[2].partition("\n")[0] + " -m saved")
     assert repo.subject == "saved"
+
+
+def test_an_untouched_commit_template_is_no_note(hooked):
+    hooked.write({"../template": "Ticket: \n\n# Say why\n"})
+    hooked.git("config", "commit.template", "../template")
+    hooked.commit({"TODO.md": "x"})
+    assert hooked.message == "gtd(human): building"
+
+
+def test_a_note_typed_right_below_the_subject_does_not_join_it(repo):
+    repo.commit({"TODO.md": "x"}, "--no-verify", env=editor(repo, """sed -i '2s/.*/my note/' "$1" """))
+    assert repo.message == "gtd(human): building\n\nmy note"

@@ -41,7 +41,14 @@ def test_jinja(template, expected):
 
 @pytest.mark.parametrize(
     "template",
-    ["{{ nope }}", "{{ vars.nope }}", "{{ nope | quote }}", "{{ read.__globals__ }}", "{{ [].append(1) }}"],
+    [
+        "{{ nope }}",
+        r"{{ '\ud800' }}",
+        "{{ vars.nope }}",
+        "{{ nope | quote }}",
+        "{{ read.__globals__ }}",
+        "{{ [].append(1) }}",
+    ],
 )
 def test_undefined_names_and_unsafe_access_are_errors(template):
     with pytest.raises(RenderError):

@@ -121,7 +121,7 @@ def play_advanced(game):
     game.jump("picking")
     game.check("reviewing")
     game.turn({REVIEW: REVIEW_TEXT}, "await-review")
-    game.paste("Approve it:", "squashing")
+    game.paste("Approve it", "squashing")
     game.turn({MESSAGE: "Add the app\n"}, "done")
     game.finish()
 

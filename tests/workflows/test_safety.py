@@ -34,7 +34,18 @@ def test_all_output_is_captured_and_any_failure_is_red(empty, command):
     assert empty.read(FEEDBACK).partition("Exit status: 1\n\n## Output")[2].split() == ["one", "two"]
 
 
-@pytest.mark.parametrize("command", ["pytset", "python3 -m pytset", "make tset", "echo 'open", "./app"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytset",
+        "python3 -m pytest tsets",
+        "python3 -m pytest --tpyo",
+        "python3 -m pytset",
+        "make tset",
+        "echo 'open",
+        "./app",
+    ],
+)
 def test_a_mistyped_command_is_not_the_agents_problem(empty, command):
     at_checking(empty, "quick", command, {"Makefile": "test:\n"})
     assert "Check vars.testCommand" in empty.gtd("run", status=1).err
@@ -96,7 +107,7 @@ def test_feedback_reaches_the_next_prompt_whole(empty, workflow, files, expected
     game.turn(files, "review-deciding" if workflow == "default" else "grilling")
     if workflow == "default":
         game.check("grilling")
-    feedback = game.prompt().partition("## The turn before this one")[0]
+    feedback = game.prompt().partition("## What a person has just edited")[0]
     assert expected in feedback
     assert "abc1234" not in feedback
 
@@ -121,6 +132,7 @@ WEAKENED = {
     "test_a.py": "@pytest.mark.skip\ndef test_muted():\n    pass\n",
     "test_b.py": "def test_moved():\n    assert 1\n",
     "test_brief.py": None,
+    "pytest.ini": 'addopts = -k "not slow"\n',
     "a.test.ts": 'test.skip("is muted", () => {})\n',
     "a_test.go": "func TestMuted(t *testing.T) {\n\tt.Skip()\n}\n",
     "lib.rs": "#[test]\n#[ignore]\nfn muted() {}\n",
@@ -147,6 +159,7 @@ def test_the_reviewer_sees_removed_and_skipped_tests(empty, workflow):
         "skipped: TestMuted in a_test.go: t.Skip()",
         'skipped: is muted in a.test.ts: test.skip("is muted", () => {})',
         "skipped: muted in lib.rs: #[ignore]",
+        'skipped: pytest.ini: addopts = -k "not slow"',
         "skipped: test_muted in test_a.py: @pytest.mark.skip",
     ]
     if workflow != "quick":
@@ -162,3 +175,28 @@ def test_a_validator_does_not_vouch_for_the_code(empty):
     game.turn({REVIEW: REVIEW_TEXT}, "review-validating")
     game.check("await-review")
     assert "code has changed since the last check" in empty.gtd("status").err
+
+
+def test_a_command_that_passes_by_editing_the_code_is_not_green(empty):
+    game = Game(empty, "quick", "echo mended > app")
+    game.jump("checking", {FEEDBACK: "red"})
+    assert "edited tracked files" in empty.gtd("run", status=1).err
+
+
+@pytest.mark.parametrize(
+    "late", [{REVIEW: TICKED + "\nWait, rename it.\n"}, {TODO: "Wait, rename it.\n"}], ids=["review", "todo"]
+)
+def test_words_that_were_not_committed_do_not_approve(empty, late):
+    game = Game(empty, "default")
+    game.jump("await-review", {REVIEW: REVIEW_TEXT})
+    game.turn({REVIEW: TICKED}, "review-deciding")
+    empty.write(late)
+    game.check("grilling")
+    assert "Wait, rename it." in game.prompt()
+
+
+def test_accepting_a_plan_with_an_unstaged_answer_warns(empty):
+    game = Game(empty, "default")
+    game.jump("grilling-answer", {TODO: "Suggested default: yes\n"})
+    empty.write({TODO: "Answer: no\n"})
+    assert "lacks your edits to .gtd/TODO.md" in empty.commit().err

@@ -27,6 +27,11 @@ cat "$output" || true
 
 case $status in
 0)
+    if ! git diff --quiet HEAD -- . ':(exclude).gtd'; then
+        echo "The test command passed, but it edited tracked files, so that says nothing about HEAD:" >&2
+        git --no-pager diff --stat HEAD -- . ':(exclude).gtd' >&2
+        exit 126
+    fi
     rm -f .gtd/FEEDBACK.md
     exit 0
     ;;
@@ -34,9 +39,10 @@ case $status in
 129 | 130 | 137 | 143) exit "$status" ;;
 esac
 
-# How Python, make, npm, cargo and go answer a name that they do not know.
+# How Python, pytest, make, npm, cargo and go answer a name that they do not know.
 unknown_name='^[^ ]*python[0-9.]*: (No module named|can.t open file)|No rule to make target .[^,]*Stop|Missing script:'
 unknown_name+='|^Unknown command:|^error: no such (sub)?command|^go .*: unknown command'
+unknown_name+='|^ERROR: file or directory not found: |: error: unrecognized arguments: '
 if [ "$(wc -l <"$output")" -le 20 ] && grep -Eq "$unknown_name" "$output"; then
     not_a_test_failure 127
 fi

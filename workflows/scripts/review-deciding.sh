@@ -7,8 +7,10 @@ trap 'exit 126' ERR
 git cat-file -e HEAD:.gtd/REVIEW.md 2>/dev/null || exit 0
 # shellcheck disable=SC2016
 feedback={{ reviewFeedback(".gtd/REVIEW.md") | quote }}
-if [ -n "$feedback" ]; then
-    earlier=$(git show HEAD:.gtd/TODO.md 2>/dev/null || true)
-    printf '%s# Feedback from the review\n\n%s\n' "${earlier:+$earlier$'\n\n'}" "$feedback" >.gtd/TODO.md
+# So is a new idea that was written down, but not committed.
+new_idea=$(git ls-files --others --modified --exclude-standard -- .gtd/TODO.md)
+if [ -n "$feedback" ] || { [ -n "$new_idea" ] && [ -s .gtd/TODO.md ]; }; then
+    [ ! -s .gtd/TODO.md ] || printf '\n\n' >>.gtd/TODO.md
+    printf '# Feedback from the review\n\n%s\n' "${feedback:-See above.}" >>.gtd/TODO.md
 fi
 rm -f .gtd/REVIEW.md
