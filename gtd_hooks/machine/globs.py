@@ -21,10 +21,10 @@ class Glob:
     def matches(self, path: str) -> bool:
         if self.is_literal:
             return path == self.text
+        if self._is_prefix_only:
+            return path.startswith(self._prefix)
         if not (path.startswith(self._prefix) and path.endswith(self._suffix)):
             return False
-        if self._is_prefix_only:
-            return True
         positions = [0]
         for token in self._tokens:
             positions = _advance(token, path, positions)

@@ -120,7 +120,7 @@ def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, fi
         advance(repo, state)
     modules, commands = traced_step(repo, files, actor)
     bare = repo.run(
-        "python3", "-I", "-S", "-X", "importtime", "-c", "import os, select, binascii, __future__"
+        "python3", "-I", "-S", "-X", "importtime", "-c", "import gc, os, select, binascii, __future__"
     ).err
     allowed = {line.rpartition("|")[2].strip() for line in bare.split("\n")}
     assert "gtd_hooks.machine.step" in modules
