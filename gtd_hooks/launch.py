@@ -3,7 +3,6 @@
 Skipping `site` saves more time than an ordinary step takes. It is set up only if a library is needed.
 """
 
-import gc
 import os
 import sys
 
@@ -22,12 +21,9 @@ class _SiteOnDemand:
 
 
 if __name__ == "__main__":
-    # The process is gone before collecting garbage could pay.
-    gc.disable()
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     sys.meta_path.append(_SiteOnDemand)  # type: ignore[arg-type]
 
     from gtd_hooks.commit.hook import main
 
-    # All output is flushed, and an orderly shutdown would only take time.
-    os._exit(main())
+    main()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -18,7 +19,13 @@ OWN_COMMIT = "GTD_OWN_COMMIT"
 PROBE = "GTD_PROBE"
 
 
-def main() -> int:
+def main() -> None:
+    # All output is flushed, so neither collecting garbage nor an orderly shutdown could pay.
+    gc.disable()
+    os._exit(_exit_status())
+
+
+def _exit_status() -> int:
     use_utf8()
     stage, *arguments = sys.argv[1:] or [""]
     if stage not in STAGES:
