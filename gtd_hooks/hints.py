@@ -7,7 +7,9 @@ import sys
 
 from gtd_hooks.terminal import shell_quote
 
-HOOKS_OFF = "git -c core.hooksPath=/dev/null commit"
+# Set to "off", this turns our hooks off however they are installed, which core.hooksPath cannot.
+SWITCH = "GTD_HOOKS"
+HOOKS_OFF = f"{SWITCH}=off git commit"
 
 
 def in_hook_environment() -> bool:

@@ -31,7 +31,7 @@ run_kept_hook() {
 
 # Replaces this shell with our hook. Usage: exec_gtd_hook STAGE [ARGUMENTS...]
 exec_gtd_hook() {
-    [ -z "${GTD_OWN_COMMIT-}" ] || exit 0
+    [ -z "${GTD_OWN_COMMIT-}" ] && [ "${GTD_HOOKS-}" != off ] || exit 0
     if [ -x "$gtd_python" ] && [ -f "$gtd_launcher" ]; then
         exec "$gtd_python" -I -S -X utf8 "$gtd_launcher" "$@"
     fi
@@ -44,6 +44,6 @@ exec_gtd_hook() {
         [ ! -e "$(git rev-parse --git-path "$sign")" ] || exit 0
     done
     echo "Install it again and run: gtd install" >&2
-    echo "To commit with all hooks off: git -c core.hooksPath=/dev/null commit" >&2
+    echo "To commit with our hooks off: GTD_HOOKS=off git commit" >&2
     exit 1
 }

@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 
+from gtd_hooks import hints
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git.operations import current_operation, is_rebasing
 from gtd_hooks.git.repo import Repo
@@ -35,7 +36,7 @@ def _exit_status() -> int:
         with open(probe, "a") as file:
             file.write(f"{stage}\n")
         return 0
-    if os.environ.get(OWN_COMMIT):
+    if os.environ.get(OWN_COMMIT) or os.environ.get(hints.SWITCH) == "off":
         return 0
     repo = None
     try:
@@ -68,7 +69,6 @@ def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
 
 
 def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
-    from gtd_hooks import hints
     from gtd_hooks.git.process import GitError
 
     text = str(error)
@@ -80,7 +80,7 @@ def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
             f"{hints.gtd('doctor')}"
         )
         if stage != POST_COMMIT:
-            text += f"\nTo commit with all hooks off: {hints.HOOKS_OFF}"
+            text += f"\nTo commit with our hooks off: {hints.HOOKS_OFF}"
     if stage == POST_COMMIT:
         warn(f"gtd: {text}")
         return 1

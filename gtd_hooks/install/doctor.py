@@ -60,6 +60,8 @@ def diagnose(repo: Repo) -> Iterator[Finding]:
 
 
 def _check_stage(repo: Repo, stage: str, scratch: Path) -> Finding:
+    if wiring.is_switched_off(repo):
+        return Finding(f"{stage} is turned off by {hints.SWITCH}=off", f"unset {hints.SWITCH}")
     routes = wiring.routes_to(repo, stage)
     if not routes:
         return _why_not(repo, stage)

@@ -76,6 +76,10 @@ def runner_lists(repo: Repo, stage: str) -> bool:
     return re.search(rf"\bgtd-{stage}\b", config) is not None
 
 
+def is_switched_off(repo: Repo) -> bool:
+    return repo.environment.get(hints.SWITCH) == "off"
+
+
 def is_skipped(repo: Repo, stage: str) -> bool:
     skipped = f"{repo.environment.get('SKIP', '')},{repo.environment.get('PREK_SKIP', '')}"
     return f"gtd-{stage}" in map(str.strip, skipped.split(","))
@@ -111,7 +115,7 @@ def warning(repo: Repo) -> str | None:
             for route in routes_to(repo, stage)
         )
 
-    silent = [stage for stage in STAGES if not fires(stage)]
+    silent = [stage for stage in STAGES if is_switched_off(repo) or not fires(stage)]
     if not silent:
         return None
     return (

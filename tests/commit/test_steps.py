@@ -202,11 +202,12 @@ def test_allow_and_validate_judge_what_is_staged(repo):
     assert repo.subject == "gtd(agent): checking"
 
 
-def test_a_crash_refuses_with_a_way_out(repo):
+def test_a_crash_refuses_with_a_way_out(hooked):
+    repo = hooked
     (repo.path / ".git/gtd/handover").mkdir(parents=True)
     result = repo.commit({"TODO.md": "x"}, status=1)
-    assert "hook crashed" in result.err
-    repo.run("sh", "-c", result.err.partition("all hooks off: ")[2].partition("\n")[0] + " -m saved")
+    assert "hook crashed" in result.text
+    repo.run("sh", "-c", result.text.partition("our hooks off: ")[2].partition("\n")[0] + " -m saved")
     assert repo.subject == "saved"
 
 

@@ -33,6 +33,8 @@ def test_a_stage_that_was_never_installed(unhooked):
 def test_hooks_path(repo):
     assert "set through the environment to nothing" in problems(repo, env=OFF)
     assert "would not fire" in repo.gtd("status", env=OFF).err
+    assert "unset GTD_HOOKS" in problems(repo, env={"GTD_HOOKS": "off"})
+    assert "would not fire" in repo.gtd("status", env={"GTD_HOOKS": "off"}).err
     repo.git("config", "core.hooksPath", ".husky/_")
     assert "core.hooksPath is set in .git/config to .husky/_" in problems(repo)
 

@@ -60,6 +60,8 @@ def test_with_our_python_gone_commits_are_refused_but_no_operation_is_stranded(r
     repo.gtd("undo")
     bare = {"PATH": repo.env["PATH"].split(":")[0]}
     assert "gtd install" in repo.commit(actor="check", env=bare, status=1).err
+    repo.commit({}, "--allow-empty", "-m", "Past the hooks", env={**bare, "GTD_HOOKS": "off"})
+    repo.git("reset", "--quiet", "--soft", "HEAD^")
     repo.git("revert", "--no-edit", "HEAD", env=bare)
     gtd = repo.run("sh", "-c", "command -v gtd").out.strip()
     assert repo.run(gtd, "doctor", env=bare, status=1).out.count("that is gone") == len(STAGES)

@@ -157,7 +157,7 @@ WITH_CHILDREN = (
 
 @pytest.mark.parametrize("flag", ["--turn-minutes", "--max-minutes"])
 def test_a_timeout_ends_the_agent_and_its_children(building, flag):
-    assert flag in loop(building, WITH_CHILDREN, flag, "0.03", status=3).err
+    assert flag in loop(building, WITH_CHILDREN, flag, "0.05", status=3).err
     wait_until(lambda: all(has_ended(int(pid)) for pid in building.read("../pids").split()))
     assert (building.state, building.read("src/app.py")) == ("building", "fine\n")
 

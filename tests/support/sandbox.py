@@ -129,7 +129,16 @@ class Sandbox:
 
     def commit_unhooked(self, files, message):
         self.stage(files)
-        self.git("-c", "core.hooksPath=/dev/null", "commit", "--allow-empty", "-m", message)
+        # The variable is for hooks in git's config, which core.hooksPath does not turn off.
+        self.git(
+            "-c",
+            "core.hooksPath=/dev/null",
+            "commit",
+            "--allow-empty",
+            "-m",
+            message,
+            env={"GTD_HOOKS": "off"},
+        )
         return self.head
 
     def configure(self, config, files=None):
