@@ -69,16 +69,9 @@ def added_passages(old: str, new: str) -> list[tuple[int, str]]:
     Ticks, wrapping and markup are not words, so running a formatter adds nothing.
     """
     lines = new.split("\n")
-    before, after = list(_words(old)), list(_words(new))
-    matcher = difflib.SequenceMatcher(
-        None, [word for _, word in before], [word for _, word in after], autojunk=False
-    )
-    added = {
-        after[i][0]
-        for tag, _, _, start, end in matcher.get_opcodes()
-        if tag != "equal"
-        for i in range(start, end)
-    }
+    after = list(_words(new))
+    inserted = _inserted([word for _, word in _words(old)], [word for _, word in after])
+    added = {after[index][0] for index in inserted}
     untouched = {number for number, _ in after} - added
     runs: list[list[int]] = []
     for number in sorted(added):
@@ -87,6 +80,22 @@ def added_passages(old: str, new: str) -> list[tuple[int, str]]:
         else:
             runs.append([number, number])
     return [(first, "\n".join(lines[first : last + 1])) for first, last in runs]
+
+
+def _inserted(before: list[str], after: list[str]) -> Iterator[int]:
+    """The indexes in `after` of the words that are new."""
+    # difflib is quadratic on repetitive text such as test output, so it gets only the part that differs.
+    head = _common_length(before, after)
+    tail = _common_length(before[head:][::-1], after[head:][::-1])
+    old, new = (words[head : len(words) - tail] for words in (before, after))
+    for tag, _, _, start, end in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag != "equal":
+            yield from range(head + start, head + end)
+
+
+def _common_length(one: list[str], other: list[str]) -> int:
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
 def _words(text: str) -> Iterator[tuple[int, str]]:

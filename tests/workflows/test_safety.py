@@ -200,3 +200,12 @@ def test_accepting_a_plan_with_an_unstaged_answer_warns(empty):
     game.jump("grilling-answer", {TODO: "Suggested default: yes\n"})
     empty.write({TODO: "Answer: no\n"})
     assert "lacks your edits to .gtd/TODO.md" in empty.commit().err
+
+
+def test_a_hint_in_a_long_and_repetitive_report(empty):
+    game = Game(empty, "quick")
+    report = "the same failure\n" * 20_000
+    game.jump("escalate", {FEEDBACK: report})
+    game.turn({FEEDBACK: report + "Look at the cache.\n"}, "checking")
+    game.jump("fixing", {FEEDBACK: "Rewritten by the check.\n"})
+    assert "test report\n\nLook at the cache.\n\n## The report" in game.prompt()
