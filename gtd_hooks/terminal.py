@@ -35,6 +35,11 @@ def warn(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
 
 
+def warn_of(notices: Iterable[str | None]) -> None:
+    for notice in filter(None, notices):
+        warn(f"gtd: warning: {notice}")
+
+
 def emit(text: str) -> None:
     """Print content that a program may consume: exact in a pipe, harmless on a terminal."""
     text = text if text.endswith("\n") else text + "\n"

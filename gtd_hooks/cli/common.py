@@ -10,7 +10,6 @@ import click
 
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.repo import NotARepository, Repo
-from gtd_hooks.terminal import warn
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON.")
 dry_run_option = click.option(
@@ -30,11 +29,6 @@ def present(**values: object) -> dict[str, object]:
 def paragraphs(texts: Iterable[str]) -> str:
     """Several -m options, joined as git joins them."""
     return "\n\n".join(texts)
-
-
-def warn_of(notices: Iterable[str | None]) -> None:
-    for notice in filter(None, notices):
-        warn(f"gtd: warning: {notice}")
 
 
 def sources_on_disk() -> Sources:

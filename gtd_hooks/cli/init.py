@@ -3,10 +3,9 @@ from __future__ import annotations
 import click
 
 from gtd_hooks import resources
-from gtd_hooks.cli.common import warn_of
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.setup import InitOptions, init
-from gtd_hooks.terminal import say
+from gtd_hooks.terminal import say, warn_of
 
 
 @click.command("init")

@@ -5,8 +5,8 @@ import os
 import click
 
 from gtd_hooks.authoring.lint import lint
-from gtd_hooks.cli.common import sources_on_disk, warn_of
-from gtd_hooks.terminal import count, say
+from gtd_hooks.cli.common import sources_on_disk
+from gtd_hooks.terminal import count, say, warn_of
 
 
 @click.command("lint")

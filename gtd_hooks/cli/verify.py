@@ -4,13 +4,13 @@ import sys
 
 import click
 
-from gtd_hooks.cli.common import json_option, present, print_json, warn_of
+from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.trail import Finding
 from gtd_hooks.history.verify import verify
-from gtd_hooks.terminal import say
+from gtd_hooks.terminal import say, warn_of
 
 # Fewer commits than this are done before a bar could be read.
 _WORTH_A_BAR = 500

@@ -10,7 +10,6 @@ from gtd_hooks.errors import GtdError
 from gtd_hooks.git import operations
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.process import GitError
-from gtd_hooks.machine.identity import identify
 from gtd_hooks.terminal import warn
 
 TYPE_CHECKING = False
@@ -56,7 +55,7 @@ def _judge_and_mend(repo: Repo, commit: Commit, handover: Handover) -> tuple[Ver
         commit.parent,
         commit.oid,
         changes_between(repo, commit.parent, commit.oid),
-        identify(repo.environment, repo.setting("gtd.actor")),
+        repo.committer(),
         message=wording.undress(commit.message, handover.added),
         operation=handover.operation,
         picked=handover.picked,

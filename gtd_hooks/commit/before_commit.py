@@ -11,7 +11,6 @@ from gtd_hooks.git.changes import staged_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import CHERRY_PICK, current_operation
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import identify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ def _settle_message(
 
 def _best_guess(repo: Repo, typed: str, handover: Handover) -> Verdict:
     """Only post-commit can know whether this is an amend. Until then, go by where the message came from."""
-    identity = identify(repo.environment, repo.setting("gtd.actor"))
+    identity = repo.committer()
 
     def judge_as(amended: Commit | None) -> Verdict:
         parent = amended.parent if amended else handover.head

@@ -87,13 +87,9 @@ def run_check(
         warnings += [*labelled("changed", describe_changes(stray)), *_stray_advice(stray)]
     if status and not only:
         warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
-    if not status and state.name in check_states(position.workflow):
-        untracked = [path for path in untracked_code(position, pending) if watch.left_alone(path)]
-        warnings += (
-            [f"Warning: the check ran with untracked files that no commit holds: {few(untracked)}"]
-            if untracked
-            else []
-        )
+    untracked = list(filter(watch.left_alone, untracked_code(position, pending)))
+    if untracked and not status and state.name in check_states(position.workflow):
+        warnings += [f"Warning: the check ran with untracked files that no commit holds: {few(untracked)}"]
     return Checked(taken, warnings)
 
 

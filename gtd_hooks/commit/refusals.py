@@ -5,7 +5,7 @@ from __future__ import annotations
 from gtd_hooks import hints
 from gtd_hooks.errors import GtdError
 from gtd_hooks.machine import step
-from gtd_hooks.machine.identity import LOOP_TURN, identify
+from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.terminal import at_terminal, inline, labelled, shell_quote
 
 TYPE_CHECKING = False
@@ -57,7 +57,7 @@ def for_people(action: str, identity: Identity) -> str:
 
 
 def require_person(repo: Repo, action: str) -> Identity:
-    identity = identify(repo.environment, repo.setting("gtd.actor"))
+    identity = repo.committer()
     if identity.is_agent:
         raise GtdError(f"refused: {for_people(action, identity)}")
     return identity

@@ -21,7 +21,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
-from gtd_hooks.machine.identity import LOOP_TURN, identify
+from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.values import RenderError
@@ -55,7 +55,7 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
     if position.state.is_finale:
         return _squash(position, position.commit, options)
 
-    identity = identify(repo.environment, repo.setting("gtd.actor"))
+    identity = repo.committer()
     paths = closing_paths(position) if identity.actor == position.state.actor else None
     if paths is not None:
         with staging(repo, position.commit, paths) as index:

@@ -15,7 +15,6 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import REBASE, current_operation
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import identify
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.step import entries
 from gtd_hooks.terminal import inline
@@ -64,7 +63,7 @@ class Status:
 
     def _commit_now(self) -> str:
         repo = self._repo
-        identity = identify(repo.environment, repo.setting("gtd.actor"))
+        identity = repo.committer()
         operation = current_operation(repo)
         if operation == REBASE:
             return "part of the rebase, so left alone"

@@ -19,7 +19,7 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import move_head, reword
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import LOOP_TURN, Identity, identify
+from gtd_hooks.machine.identity import LOOP_TURN, Identity
 from gtd_hooks.machine.step import NOTHING_CHANGED
 
 _SETUP_MESSAGE = "Update the gtd set-up"
@@ -52,7 +52,7 @@ class HookRejected(Refused):
 
 def step_as(repo: Repo, actor: str, note: str) -> Taken | None:
     """`gtd step`: the caller names the actor, but a detected agent may not answer for a person."""
-    caller = identify(repo.environment, repo.setting("gtd.actor"))
+    caller = repo.committer()
     try:
         if caller.is_agent and (state := Position.at_head(repo).state).kind == "message":
             raise Refused(

@@ -68,12 +68,6 @@ def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -
         yield index
 
 
-def work_tree_snapshot(repo: Repo) -> str:
-    """The tree that `git add --all` would give. The real index is left alone."""
-    with staging(repo, None) as index:
-        return index.write_tree()
-
-
 @contextlib.contextmanager
 def index_restored_on_error(repo: Repo, head: str | None) -> Iterator[None]:
     """Put the index back, byte for byte, if the block fails with HEAD still at `head`."""

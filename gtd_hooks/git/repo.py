@@ -7,6 +7,7 @@ import os
 from gtd_hooks.errors import GtdError
 from gtd_hooks.git.objects import CAT_FILE, Objects
 from gtd_hooks.git.process import Process, Result, decode, run_attached
+from gtd_hooks.machine.identity import Identity, identify
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +102,9 @@ class Repo:
             entries = (entry.partition("\n") for entry in self.git("config", "--list", "-z").fields)
             self._settings = {key: value if has_value else "true" for key, has_value, value in entries}
         return self._settings
+
+    def committer(self) -> Identity:
+        return identify(self.environment, self.setting("gtd.actor"))
 
     def is_enabled(self, name: str) -> bool:
         return (self.setting(name) or "").lower() not in ("", "false", "no", "off", "0")

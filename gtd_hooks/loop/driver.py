@@ -24,7 +24,7 @@ from gtd_hooks.loop.progress import activity
 from gtd_hooks.loop.settings import resolve
 from gtd_hooks.loop.stalls import Circles
 from gtd_hooks.machine.identity import LOOP_TURN
-from gtd_hooks.terminal import say, warn
+from gtd_hooks.terminal import say, warn, warn_of
 
 # Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
 _MOST_SCRIPTS_IN_A_ROW = 200
@@ -38,8 +38,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choose: ownership.Chooser, *,
             say(report)
         ownership.recover(repo)
         position = Position.at_head(repo)
-        for notice in position.notices():
-            warn(f"gtd: warning: {notice}")
+        warn_of(position.notices())
         settings = resolve(position.config.loop, flags, repo.environment)
         budget, circles = Budget(settings), Circles()
         scripts_in_a_row = 0
@@ -64,8 +63,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choose: ownership.Chooser, *,
             if once and position.state.kind != "message":
                 say(what_is_next(position))
                 return
-        if stale := unchecked_code(position, position.cycle, position.commit):
-            warn(f"gtd: warning: {stale}")
+        warn_of([unchecked_code(position, position.cycle, position.commit)])
         if budget.calls:
             say(f"Spent: {budget.summary()}")
         say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")

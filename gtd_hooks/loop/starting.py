@@ -15,7 +15,6 @@ from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.worktrees import open_worktree, worktrees
-from gtd_hooks.machine.identity import identify
 from gtd_hooks.terminal import shell_quote
 
 # In a work tree's own git directory, this file says that `gtd start` made it.
@@ -36,7 +35,7 @@ def start(repo: Repo, idea: str) -> str:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(encode(idea.rstrip() + "\n"))
     try:
-        taken = take_turn(repo, Step(identify(repo.environment, repo.setting("gtd.actor")), only=[path]))
+        taken = take_turn(repo, Step(repo.committer(), only=[path]))
         if taken is None:
             raise Refused(f"{path} says this already, so nothing changed.")
     except GtdError as error:
