@@ -2,14 +2,11 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import CHECKOUT
+from tests.support.sandbox import CHECKOUT, STAND_IN
 from tests.workflows.playing import FEEDBACK, REVIEW, TODO, Game
-
-STAND_IN = f"bash '{Path(__file__).parent / 'stand_in.sh'}'"
 
 
 def loop(repo, until, *arguments):

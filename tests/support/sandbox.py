@@ -12,6 +12,7 @@ import yaml
 
 CHECKOUT = Path(__file__).parents[2]
 VENV_BIN = Path(sys.executable).parent
+STAND_IN = f"bash '{Path(__file__).parent / 'stand_in.sh'}'"
 STAGES = ["prepare-commit-msg", "commit-msg", "post-commit"]
 
 # The whole PATH of a test. It holds no coding agent, whatever the machine has installed.

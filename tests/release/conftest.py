@@ -1,0 +1,54 @@
+import io
+import os
+import subprocess
+import tarfile
+
+import pytest
+
+from tests.support.sandbox import CHECKOUT
+
+RELEASE = "8249757"
+
+
+class Installation:
+    """One path that holds the release, and today's code after `upgrade`, as pip would replace it."""
+
+    def __init__(self, link, release):
+        self.link = link
+        self.release = release
+        self.downgrade()
+
+    def upgrade(self):
+        self._point_at(CHECKOUT)
+
+    def downgrade(self):
+        self._point_at(self.release)
+
+    def _point_at(self, target):
+        self.link.unlink(missing_ok=True)
+        self.link.symlink_to(target)
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """The released commit's files, from our own history."""
+    # The checkout may belong to another user, as in a container.
+    git = ["git", "-c", f"safe.directory={CHECKOUT}", "-C", CHECKOUT]
+    archive = subprocess.run(
+        [*git, "archive", RELEASE], capture_output=True, env={"PATH": os.environ["PATH"]}
+    )
+    if archive.returncode:
+        missing = f"this clone lacks the released commit {RELEASE}. To fetch it: git fetch --unshallow"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+    path = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(path, filter="data")
+    return path
+
+
+@pytest.fixture
+def installation(empty, release):
+    """In `empty`, our commands are the release's until it is upgraded."""
+    installed = Installation(empty.path.parent / "site", release)
+    empty.env["PYTHONPATH"] = str(installed.link)
+    return installed
