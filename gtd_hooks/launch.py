@@ -24,6 +24,6 @@ if __name__ == "__main__":
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     sys.meta_path.append(_SiteOnDemand)  # type: ignore[arg-type]
 
-    from gtd_hooks.commit.hook import main
+    from gtd_hooks.hook.main import main
 
     main()

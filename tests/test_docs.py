@@ -5,9 +5,9 @@ import re
 import pytest
 import yaml
 
-from gtd_hooks import resources
-from gtd_hooks.config import keys
+from gtd_hooks.config.heavy import keys
 from gtd_hooks.install.pre_commit_config import with_our_entries
+from gtd_hooks.support import resources
 from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.commit.overrides import aside
+from gtd_hooks.actions.overrides import aside
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import say
+from gtd_hooks.support.terminal import say
 
 
 class _PassesAllOn(click.Command):

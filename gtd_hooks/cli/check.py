@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.steering.checking import MODES, findings_in_file
-from gtd_hooks.terminal import inline, say
+from gtd_hooks.support.terminal import inline, say
 
 
 @click.command("check")

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.demo import play
+from gtd_hooks.install.demo import play
 
 
 @click.command("demo")

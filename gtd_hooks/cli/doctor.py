@@ -6,7 +6,7 @@ import click
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.doctor import diagnose
-from gtd_hooks.terminal import count, say
+from gtd_hooks.support.terminal import count, say
 
 
 @click.command("doctor")
@@ -14,9 +14,11 @@ def command() -> int:
     """Prove that the hooks would fire here, and name each fix."""
     problems = 0
     with Repo() as repo:
-        for finding in diagnose(repo):
-            problems += finding.fix is not None
-            text = finding.text if finding.fix is None else f"{finding.text}\nfix: {finding.fix}"
-            say(f"{'ok' if finding.fix is None else 'PROBLEM':<8} {textwrap.indent(text, ' ' * 9).lstrip()}")
+        for diagnosis in diagnose(repo):
+            problems += diagnosis.fix is not None
+            text = diagnosis.text if diagnosis.fix is None else f"{diagnosis.text}\nfix: {diagnosis.fix}"
+            say(
+                f"{'ok' if diagnosis.fix is None else 'PROBLEM':<8} {textwrap.indent(text, ' ' * 9).lstrip()}"
+            )
     say(f"\n{count(problems, 'problem')}." if problems else "\nAll is well.")
     return 1 if problems else 0

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.steering.formatting import format_file
-from gtd_hooks.terminal import inline, warn
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline, warn
 
 
 @click.command("format")

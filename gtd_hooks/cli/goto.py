@@ -2,12 +2,12 @@ from __future__ import annotations
 
 import click
 
+from gtd_hooks.actions.overrides import goto
 from gtd_hooks.cli.common import paragraphs
-from gtd_hooks.commit.overrides import goto
-from gtd_hooks.commit.position import Position
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import say
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import say
 
 
 def _states(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:

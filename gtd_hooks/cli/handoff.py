@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.commit.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.handoff import handoff
-from gtd_hooks.terminal import emit
+from gtd_hooks.referee.position import Position
+from gtd_hooks.reports.handoff import handoff
+from gtd_hooks.support.terminal import emit
 
 
 @click.command("handoff")

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks import resources
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.setup import InitOptions, init
-from gtd_hooks.terminal import say, warn_of
+from gtd_hooks.support import resources
+from gtd_hooks.support.terminal import say, warn_of
 
 
 @click.command("init")

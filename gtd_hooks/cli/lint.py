@@ -6,7 +6,7 @@ import click
 
 from gtd_hooks.authoring.lint import lint
 from gtd_hooks.cli.common import sources_on_disk
-from gtd_hooks.terminal import count, say, warn_of
+from gtd_hooks.support.terminal import count, say, warn_of
 
 
 @click.command("lint")

@@ -4,8 +4,8 @@ import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.loop.listing import Listed, cycles, prune
-from gtd_hooks.terminal import inline, say
+from gtd_hooks.reports.listing import Listed, cycles, prune
+from gtd_hooks.support.terminal import inline, say
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 

@@ -5,8 +5,8 @@ import click
 from gtd_hooks.cli.common import json_option, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.timeline import timeline, timeline_data
-from gtd_hooks.terminal import say
+from gtd_hooks.reports.timeline import timeline, timeline_data
+from gtd_hooks.support.terminal import say
 
 
 @click.command("log")

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.driver import run_loop
 from gtd_hooks.loop.ownership import INCLUDE, LEAVE
 from gtd_hooks.loop.presets import DEFAULT, PRESETS
 from gtd_hooks.loop.settings import DEFAULT_MAX_TURNS
-from gtd_hooks.terminal import labelled, say
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import labelled, say
 
 _ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
 

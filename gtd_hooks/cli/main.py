@@ -13,8 +13,8 @@ import click
 
 from gtd_hooks import __version__
 from gtd_hooks.cli.common import print_json
-from gtd_hooks.errors import GtdError
-from gtd_hooks.terminal import use_utf8, warn
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import use_utf8, warn
 
 _SECTIONS = {
     "Setting up": ("demo", "init", "install", "uninstall", "doctor"),

@@ -5,7 +5,7 @@ import click
 from gtd_hooks.authoring.mermaid import diagram
 from gtd_hooks.cli.common import sources_on_disk
 from gtd_hooks.config.load import load_uncached
-from gtd_hooks.terminal import emit
+from gtd_hooks.support.terminal import emit
 
 
 @click.command("mermaid")

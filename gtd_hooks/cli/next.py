@@ -3,11 +3,11 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
-from gtd_hooks.commit.announce import finale_message
-from gtd_hooks.commit.freshness import unchecked_code
-from gtd_hooks.commit.position import Position
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import emit, warn_of
+from gtd_hooks.referee.announce import finale_message
+from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.terminal import emit, warn_of
 
 
 @click.command("next")

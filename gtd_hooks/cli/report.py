@@ -4,12 +4,12 @@ import os
 
 import click
 
-from gtd_hooks.errors import GtdError
-from gtd_hooks.files import replace_file
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.report import render_report
-from gtd_hooks.terminal import emit, inline, say
+from gtd_hooks.reports.report import render_report
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.terminal import emit, inline, say
 
 
 @click.command("report")

@@ -4,11 +4,11 @@ import sys
 
 import click
 
+from gtd_hooks.actions.check import run_check
 from gtd_hooks.cli.common import json_option
 from gtd_hooks.cli.step import report_turn
-from gtd_hooks.commit.check import run_check
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import warn
+from gtd_hooks.support.terminal import warn
 
 
 @click.command("run")

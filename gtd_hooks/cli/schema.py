@@ -4,8 +4,8 @@ import json
 
 import click
 
-from gtd_hooks.config.keys import config_schema
-from gtd_hooks.terminal import emit
+from gtd_hooks.config.heavy.keys import config_schema
+from gtd_hooks.support.terminal import emit
 
 
 @click.command("schema")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from gtd_hooks import hints, resources
-from gtd_hooks.terminal import emit
+from gtd_hooks.support import hints, resources
+from gtd_hooks.support.terminal import emit
 
 
 @click.command("skill")

@@ -4,11 +4,11 @@ from typing import BinaryIO
 
 import click
 
+from gtd_hooks.actions.squash import SquashOptions, squash
 from gtd_hooks.cli.common import dry_run_option, paragraphs
-from gtd_hooks.commit.squash import SquashOptions, squash
 from gtd_hooks.git.objects import decode_message
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import say
+from gtd_hooks.support.terminal import say
 
 
 @click.command("squash")

@@ -4,10 +4,10 @@ import sys
 
 import click
 
+from gtd_hooks.actions.start import start, start_in_worktree
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.loop.starting import start, start_in_worktree
-from gtd_hooks.terminal import say
-from gtd_hooks.text import decode_text
+from gtd_hooks.support.terminal import say
+from gtd_hooks.support.text import decode_text
 
 
 @click.command("start")

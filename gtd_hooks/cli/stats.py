@@ -6,8 +6,8 @@ from gtd_hooks.cli.common import json_option, print_json
 from gtd_hooks.config.load import load_config
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.stats import Stats, ended_cycles
-from gtd_hooks.terminal import say
+from gtd_hooks.reports.stats import Stats, ended_cycles
+from gtd_hooks.support.terminal import say
 
 
 @click.command("stats")

@@ -3,11 +3,11 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
-from gtd_hooks.commit.position import Position
-from gtd_hooks.commit.status import Status
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install import wiring
-from gtd_hooks.terminal import say, warn_of
+from gtd_hooks.referee.position import Position
+from gtd_hooks.reports.status import Status
+from gtd_hooks.support.terminal import say, warn_of
 
 
 @click.command("status")

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 import click
 
+from gtd_hooks.actions.turns import Taken, step_as
 from gtd_hooks.cli.common import json_option, paragraphs, print_json
-from gtd_hooks.commit.announce import announcement
-from gtd_hooks.commit.position import Position
-from gtd_hooks.commit.turns import Taken, step_as
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import say, warn, warn_of
+from gtd_hooks.referee.announce import announcement
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.terminal import say, warn, warn_of
 
 
 @click.command("step")

@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import click
 
+from gtd_hooks.actions.rewind import undo
 from gtd_hooks.cli.common import dry_run_option
-from gtd_hooks.commit.rewind import undo
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.terminal import say
+from gtd_hooks.support.terminal import say
 
 
 @click.command("undo")

@@ -4,7 +4,7 @@ import click
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install import native
-from gtd_hooks.terminal import say
+from gtd_hooks.support.terminal import say
 
 
 @click.command("uninstall")

@@ -10,7 +10,7 @@ from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.trail import Finding
 from gtd_hooks.history.verify import verify
-from gtd_hooks.terminal import say, warn_of
+from gtd_hooks.support.terminal import say, warn_of
 
 # Fewer commits than this are done before a bar could be read.
 _WORTH_A_BAR = 500

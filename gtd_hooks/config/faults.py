@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gtd_hooks.errors import GtdError
-from gtd_hooks.terminal import inline
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline
 
 _MOST_SHOWN = 100
 

@@ -6,10 +6,10 @@ import os
 from binascii import crc32
 
 import gtd_hooks
-from gtd_hooks import storage
 from gtd_hooks.config.faults import ConfigError, FaultFound
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def load_config(repo: Repo, revision: str | None) -> Config:
     except FaultFound as found:
         raise ConfigError([found.fault], repo.root, []) from None
 
-    from gtd_hooks.config.compiler import compile_config
+    from gtd_hooks.config.heavy.compiler import compile_config
 
     sources = Sources(repo.root, repo.objects, revision)
     data = compile_config(sources).data
@@ -45,7 +45,7 @@ def load_config(repo: Repo, revision: str | None) -> Config:
 
 
 def load_uncached(sources: Sources) -> Config:
-    from gtd_hooks.config.compiler import compile_config
+    from gtd_hooks.config.heavy.compiler import compile_config
 
     return Config(compile_config(sources).data, sources.warnings)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import select
 
-from gtd_hooks.errors import GtdError
+from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

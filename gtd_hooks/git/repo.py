@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.objects import CAT_FILE, Objects
 from gtd_hooks.git.process import Process, Result, decode, run_attached
 from gtd_hooks.machine.identity import Identity, identify
+from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

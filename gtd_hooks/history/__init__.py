@@ -1,1 +1,1 @@
-"""Reading and proving what happened: verify, log, handoff, stats and report."""
+"""Replaying past commits, and verifying them."""

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gtd_hooks import hints
 from gtd_hooks.config.model import Config
-from gtd_hooks.errors import GtdError
-from gtd_hooks.git import kept
-from gtd_hooks.git.reader import first_parents, open_reader
+from gtd_hooks.git.heavy import kept
+from gtd_hooks.git.heavy.reader import first_parents, open_reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.replay import Replay, is_marked
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import LOOKBACK, Commit
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
 
 
 @dataclass(frozen=True)

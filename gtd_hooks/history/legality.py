@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from gtd_hooks.commit.refusals import describe_changes, routes
 from gtd_hooks.config.model import Config
 from gtd_hooks.history.trail import ASIDE, OVERRIDE, RESUME, Entry, Finding
 from gtd_hooks.machine import messages
 from gtd_hooks.machine import step as machine
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn
+from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.support.terminal import labelled
 from gtd_hooks.templates.values import RenderError
-from gtd_hooks.terminal import labelled
 
 UNPROVEN = "unproven"
 

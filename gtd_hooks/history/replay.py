@@ -10,16 +10,16 @@ from dataclasses import replace
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.reader import Reader
+from gtd_hooks.git.heavy.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.legality import UNPROVEN, judge_turn, note_aside, undeclared
 from gtd_hooks.history.retries import RetryLedger, shape_of
-from gtd_hooks.history.rulebooks import Rulebooks, Rules
+from gtd_hooks.history.rulebooks import Rulebook, Rulebooks
 from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.templates.context import Context
+from gtd_hooks.referee.context import Context
 
 ASSUMED_CONFIG = "assumed-config"
 
@@ -91,7 +91,7 @@ class Replay:
         self._settle(goes_on=self._goes_on(entry.config, LOOKBACK if entry.turn.is_resume else 0))
         self._append(entry, entry.turn)
 
-    def _candidates(self, number: int, commit: Commit) -> list[Rules]:
+    def _candidates(self, number: int, commit: Commit) -> list[Rulebook]:
         if rules := self._rulebooks.tracked(commit.parent, commit.oid):
             return [rules]
         if self._next_config is None:
@@ -99,7 +99,7 @@ class Replay:
         return self._rulebooks.reconstructed(commit, self._next_config[0])
 
     def _attempt(
-        self, rules: Rules, commit: Commit, changes: list[Change]
+        self, rules: Rulebook, commit: Commit, changes: list[Change]
     ) -> tuple[Entry | None, list[Finding]]:
         """The commit as `rules` see it. There is no entry if they do not read it as a turn."""
         config = rules.config
@@ -177,7 +177,7 @@ class Replay:
         return findings_in_commit(self._reader, commit.oid, entry.changes, path, state.mode or "")
 
 
-def _as_far_as_known(rules: Rules, commit: Commit, findings: list[Finding]) -> list[Finding]:
+def _as_far_as_known(rules: Rulebook, commit: Commit, findings: list[Finding]) -> list[Finding]:
     """Breaking rules that are only a guess is no proof of a fault, and keeping them is no proof of none."""
     if rules.assumed is None or commit.cut_off:
         return findings

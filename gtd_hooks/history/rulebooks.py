@@ -15,13 +15,13 @@ from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import CONFIG_NAMES, Sources
-from gtd_hooks.git.reader import Reader
+from gtd_hooks.git.heavy.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
 
 
 @dataclass(frozen=True)
-class Rules:
+class Rulebook:
     """`assumed` names the config, where the commit's parent does not hold it.
 
     `certain` says that this is what judged the commit, so that breaking it is a fault.
@@ -75,34 +75,34 @@ class Rulebooks:
     def first_with_config(self, commits: Iterable[Commit]) -> str | None:
         return next((commit.oid for commit in commits if self.tracks_config(commit.oid)), None)
 
-    def tracked(self, revision: str | None, child: str | None = None) -> Rules | None:
+    def tracked(self, revision: str | None, child: str | None = None) -> Rulebook | None:
         """The rules at `revision`, if it has a config. `child` may add a file that the config refers to."""
         if revision is None or not self.tracks_config(revision):
             return None
         compiled = self._compile([revision, *filter(None, [child])])
         self.merged_from_disk.update(dict.fromkeys(compiled.from_disk))
-        return Rules(compiled.config)
+        return Rulebook(compiled.config)
 
-    def reconstructed(self, commit: Commit, next_with_config: str | None) -> list[Rules]:
+    def reconstructed(self, commit: Commit, next_with_config: str | None) -> list[Rulebook]:
         """What may have judged a commit whose parent has no config, likeliest first."""
         if next_with_config == commit.oid:
-            return [Rules(self._compile([commit.oid]).config, "the config that this commit adds")]
+            return [Rulebook(self._compile([commit.oid]).config, "the config that this commit adds")]
         guesses = []
         if next_with_config:
             name = f"the config that {next_with_config[:7]} adds later"
-            guesses.append(Rules(self._compile([next_with_config]).config, name, certain=False))
+            guesses.append(Rulebook(self._compile([next_with_config]).config, name, certain=False))
         disk = self._compile([], with_disk=True)
         if disk.from_disk:
             names = ", ".join(display_path(path, self._repo.root) for path in disk.from_disk)
             # An untracked file that was last written before the commit is the one that the hooks read.
             is_older = all(int(os.stat(path).st_mtime) <= commit.time for path in disk.from_disk)
             if is_older and not guesses and not self._head_tracks_config:
-                return [Rules(disk.config, f"{names} on disk")]
-            guesses.append(Rules(disk.config, f"{names} as it is on disk today", certain=False))
+                return [Rulebook(disk.config, f"{names} on disk")]
+            guesses.append(Rulebook(disk.config, f"{names} as it is on disk today", certain=False))
         bare = self._compile([])
         if not guesses:
-            return [Rules(bare.config)]
-        return [*guesses, *([] if bare.from_disk else [Rules(bare.config, "the default workflow", False)])]
+            return [Rulebook(bare.config)]
+        return [*guesses, *([] if bare.from_disk else [Rulebook(bare.config, "the default workflow", False)])]
 
     @cached_property
     def _head_tracks_config(self) -> bool:

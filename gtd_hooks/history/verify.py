@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from gtd_hooks import hints
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.errors import GtdError
 from gtd_hooks.history.cycles import History, Line
 from gtd_hooks.history.legality import UNPROVEN
 from gtd_hooks.history.ranges import Selection
 from gtd_hooks.history.replay import ASSUMED_CONFIG, Replay
 from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Finding, Trail
 from gtd_hooks.machine import messages
-from gtd_hooks.terminal import count, inline
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, inline
 
 _UNSHALLOW = "To fetch the rest: git fetch --unshallow"
 

@@ -10,17 +10,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gtd_hooks import hints
-from gtd_hooks.commit.hook import OWN_COMMIT, PROBE, STAGES
-from gtd_hooks.commit.position import Position
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import OWN_COMMIT, PROBE, STAGES
 from gtd_hooks.install import runners, wiring
 from gtd_hooks.install.ignores import ignore_problems
 from gtd_hooks.install.wiring import Route
 from gtd_hooks.machine.messages import turn_subject
-from gtd_hooks.text import read_text
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.text import read_text
 
 _OLDEST_GIT = (2, 39)
 _CONVENTIONAL_MESSAGE = (
@@ -34,41 +34,41 @@ _LINTER_FIX = (
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     """A problem if it has a `fix`."""
 
     text: str
     fix: str | None = None
 
 
-def diagnose(repo: Repo) -> Iterator[Finding]:
+def diagnose(repo: Repo) -> Iterator[Diagnosis]:
     version = repo.git("version").text
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        yield Finding(f"{version} is too old", "Install git 2.39 or later.")
+        yield Diagnosis(f"{version} is too old", "Install git 2.39 or later.")
     with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
         for stage in STAGES:
             yield _check_stage(repo, stage, Path(scratch))
         try:
             position = Position.at_head(repo)
         except ConfigError as error:
-            yield Finding(str(error), f"Mend these faults. To check the files on disk: {hints.gtd('lint')}")
+            yield Diagnosis(str(error), f"Mend these faults. To check the files on disk: {hints.gtd('lint')}")
             return
-        yield Finding(f'the config loads, and the state is "{position.state.name}"')
-        yield from (Finding(*problem) for problem in ignore_problems(repo, position.config))
+        yield Diagnosis(f'the config loads, and the state is "{position.state.name}"')
+        yield from (Diagnosis(*problem) for problem in ignore_problems(repo, position.config))
         initial = position.workflow.initial
         yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
 
 
-def _check_stage(repo: Repo, stage: str, scratch: Path) -> Finding:
+def _check_stage(repo: Repo, stage: str, scratch: Path) -> Diagnosis:
     if wiring.is_switched_off(repo):
-        return Finding(f"{stage} is turned off by {hints.SWITCH}=off", f"unset {hints.SWITCH}")
+        return Diagnosis(f"{stage} is turned off by {hints.SWITCH}=off", f"unset {hints.SWITCH}")
     routes = wiring.routes_to(repo, stage)
     if not routes:
         return _why_not(repo, stage)
     if len(routes) > 1:
         native = any(route.via == wiring.NATIVE for route in routes)
         fix = f"Keep one. To remove the native hooks: {hints.gtd('uninstall')}" if native else "Keep one."
-        return Finding(
+        return Diagnosis(
             f"{stage} is installed twice: through {' and through '.join(r.via for r in routes)}", fix
         )
     route = routes[0]
@@ -76,13 +76,15 @@ def _check_stage(repo: Repo, stage: str, scratch: Path) -> Finding:
         gone = next(
             (path for path in wiring.native_target(route.path) if not os.path.exists(path)), wiring.HELPER
         )
-        return Finding(f"{stage} points at a Python installation that is gone: {gone}", hints.gtd("install"))
+        return Diagnosis(
+            f"{stage} points at a Python installation that is gone: {gone}", hints.gtd("install")
+        )
     if route.via in (wiring.PRE_COMMIT, wiring.PREK):
         if wiring.is_skipped(repo, stage):
-            return Finding(f"{stage} is turned off by SKIP in your environment", "unset SKIP")
+            return Diagnosis(f"{stage} is turned off by SKIP in your environment", "unset SKIP")
         command = _runner_behind(route)
         if command is None:
-            return Finding(
+            return Diagnosis(
                 f"{stage} points at a {route.via} whose Python is gone",
                 f"Install {route.via}, then run: {route.via} install",
             )
@@ -95,14 +97,14 @@ def _check_stage(repo: Repo, stage: str, scratch: Path) -> Finding:
     # Running another tool's hook would run its other commands too, and those may push or deploy.
     sources = " ".join([read_text(route.path), *wiring.configured_commands(repo, stage)])
     if "/gtd-hook" not in sources and route.via != wiring.LEFTHOOK and not shutil.which("gtd-hook"):
-        return Finding(
+        return Diagnosis(
             f"{stage} calls gtd-hook through {route.via}, and that is not on the PATH",
             "Call it by its full path.",
         )
-    return Finding(f"{stage} is set up through {route.via} (read, not run)")
+    return Diagnosis(f"{stage} is set up through {route.via} (read, not run)")
 
 
-def _why_not(repo: Repo, stage: str) -> Finding:
+def _why_not(repo: Repo, stage: str) -> Diagnosis:
     directory = wiring.hooks_directory(repo)
     default = os.path.join(repo.common_dir, "hooks", stage)
     if repo.setting("core.hookspath") is not None:
@@ -114,27 +116,27 @@ def _why_not(repo: Repo, stage: str) -> Finding:
         )
         where = f"in {origin[5:]}" if origin.startswith("file:") else "through the environment"
         if directory is None:
-            return Finding(
+            return Diagnosis(
                 f"{stage} is off: core.hooksPath is set {where} to nothing, which turns all hooks off", unset
             )
         if os.path.exists(default) and not os.path.exists(os.path.join(directory, stage)):
-            return Finding(
+            return Diagnosis(
                 f"{stage} is not where git looks: "
                 f"core.hooksPath is set {where} to {display_path(directory, repo.root)}",
                 f"Install there with `{hints.gtd('install')}`, or run: {unset}",
             )
     path = os.path.join(directory or "", stage)
     if os.path.exists(path) and not os.access(path, os.X_OK):
-        return Finding(
+        return Diagnosis(
             f"{stage} is not executable, so git skips it", f"chmod +x {display_path(path, repo.root)}"
         )
     if wiring.runner_lists(repo, stage):
-        return Finding(
+        return Diagnosis(
             f"{stage} is in {PRE_COMMIT_CONFIG}, but that stage was never installed",
             f"pre-commit install --hook-type {stage}\n"
             "For every clone, list it in default_install_hook_types.",
         )
-    return Finding(
+    return Diagnosis(
         f"{stage} is not installed",
         hints.gtd("init" if os.path.exists(repo.path(PRE_COMMIT_CONFIG)) else "install"),
     )
@@ -150,16 +152,16 @@ def _runner_behind(route: Route) -> list[str] | None:
     return [found] if found else None
 
 
-def _probe(repo: Repo, stage: str, route: Route, command: list[str], scratch: Path) -> Finding:
+def _probe(repo: Repo, stage: str, route: Route, command: list[str], scratch: Path) -> Diagnosis:
     reached = scratch / stage
     result = runners.run_runner(repo, command, {PROBE: str(reached)})
     if stage in read_text(str(reached)).split():
-        return Finding(f"{stage} fires, through {route.via}")
+        return Diagnosis(f"{stage} fires, through {route.via}")
     fix = hints.gtd("install") if route.via == wiring.NATIVE else f"Mend its entry in {PRE_COMMIT_CONFIG}."
-    return Finding(f"{stage} did not reach us through {route.via}:\n{result.stdout.strip()[-2000:]}", fix)
+    return Diagnosis(f"{stage} did not reach us through {route.via}:\n{result.stdout.strip()[-2000:]}", fix)
 
 
-def _check_linters(repo: Repo, subject: str, scratch: Path) -> Finding:
+def _check_linters(repo: Repo, subject: str, scratch: Path) -> Diagnosis:
     def complaint_about(message: str) -> str | None:
         command = (
             "hook",
@@ -174,13 +176,13 @@ def _check_linters(repo: Repo, subject: str, scratch: Path) -> Finding:
 
     complaint = complaint_about(f"{subject}\n")
     if complaint is None:
-        return Finding("no commit-msg hook rejects a turn's subject")
+        return Diagnosis("no commit-msg hook rejects a turn's subject")
     if complaint_about(_CONVENTIONAL_MESSAGE) == complaint:
-        return Finding(
+        return Diagnosis(
             f"a commit-msg hook fails on a turn's subject, and on others too:\n{complaint}",
             f"Mend that hook. If it is a linter: {_LINTER_FIX}",
         )
-    return Finding(f'a commit linter rejects "{subject}":\n{complaint}', _LINTER_FIX)
+    return Diagnosis(f'a commit linter rejects "{subject}":\n{complaint}', _LINTER_FIX)
 
 
 def _message_file(scratch: Path, message: str) -> Path:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from gtd_hooks.config.detection import detect_test_command, litter_of
 from gtd_hooks.config.model import Config
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.referee.heavy.detection import detect_test_command, litter_of
+from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.templates.values import TEST_COMMAND
-from gtd_hooks.terminal import shell_quote
 
 
 def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:

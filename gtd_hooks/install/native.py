@@ -6,14 +6,14 @@ import os
 import sys
 from pathlib import Path
 
-from gtd_hooks import resources
-from gtd_hooks.commit.hook import STAGES
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.errors import GtdError
-from gtd_hooks.files import replace_file
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import wiring
 from gtd_hooks.install.wiring import HELPER, KEPT_SUFFIX, LEGACY_SUFFIX, is_ours
+from gtd_hooks.support import resources
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import replace_file
 
 HOOKS_ARE_OFF = (
     "core.hooksPath is empty or /dev/null, which turns all hooks off.\n"

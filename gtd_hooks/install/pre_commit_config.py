@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from gtd_hooks.commit.hook import STAGES
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
-from gtd_hooks.errors import GtdError
+from gtd_hooks.hook.main import STAGES
+from gtd_hooks.support.errors import GtdError
 
 HOOK_IDS = [f"gtd-{stage}" for stage in STAGES]
 

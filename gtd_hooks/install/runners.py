@@ -11,10 +11,10 @@ import subprocess
 import sys
 from urllib.parse import unquote, urlsplit
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.wiring import PRE_COMMIT, PREK, hooks_directory
-from gtd_hooks.text import read_text
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.text import read_text
 
 
 def find_runner(name: str) -> list[str] | None:

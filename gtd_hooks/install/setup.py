@@ -8,20 +8,20 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from gtd_hooks import hints, resources
-from gtd_hooks.commit.hook import STAGES
-from gtd_hooks.config.detection import detect_test_command
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.config.sources import CONFIG_NAMES, Sources
-from gtd_hooks.errors import GtdError
-from gtd_hooks.files import replace_file
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import native, pre_commit_config, runners, wiring
 from gtd_hooks.install.ignores import ignore_problems
-from gtd_hooks.terminal import shell_quote
+from gtd_hooks.referee.heavy.detection import detect_test_command
+from gtd_hooks.support import hints, resources
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.terminal import shell_quote
 
 CONFIG_NAME = ".gtdrc.yaml"
 # Not under .gtd/, which the workflows treat as scratch space.

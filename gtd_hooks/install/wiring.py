@@ -6,11 +6,11 @@ import os
 import re
 import shutil
 
-from gtd_hooks import hints
-from gtd_hooks.commit.hook import STAGES
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.text import read_text
+from gtd_hooks.hook.main import STAGES
+from gtd_hooks.support import hints
+from gtd_hooks.support.text import read_text
 
 NATIVE = "a native hook"
 PRE_COMMIT = "pre-commit"

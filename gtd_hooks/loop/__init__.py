@@ -1,1 +1,1 @@
-"""`gtd-loop`, and the commands around it: `start`, `list` and `skill`."""
+"""`gtd-loop`: running agents and checks until it is a person's turn."""

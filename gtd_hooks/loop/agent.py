@@ -9,8 +9,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from gtd_hooks.children import run_child, workspace
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.presets import PRESETS, PROMPT_FILE, Preset
@@ -18,7 +16,9 @@ from gtd_hooks.loop.progress import Activity
 from gtd_hooks.loop.settings import AGENT_COMMAND, Settings
 from gtd_hooks.loop.usage import Usage, read_usage
 from gtd_hooks.machine.identity import LOOP_TURN
-from gtd_hooks.text import read_text
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.children import run_child, workspace
+from gtd_hooks.support.text import read_text
 
 # Marks the agent's own moves of HEAD in the reflog.
 REFLOG_ACTION = "gtd-loop agent"

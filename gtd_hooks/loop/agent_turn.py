@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from gtd_hooks import hints
-from gtd_hooks.commit.judge import Refused
-from gtd_hooks.commit.position import Position
-from gtd_hooks.commit.turns import Step, Taken, take_turn
-from gtd_hooks.errors import GtdError
+from gtd_hooks.actions.turns import Step, Taken, take_turn
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.loop import ownership
 from gtd_hooks.loop.agent import Agent, Call
@@ -17,9 +13,13 @@ from gtd_hooks.loop.stalls import NoProgress
 from gtd_hooks.loop.usage import total
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
-from gtd_hooks.templates.clip import clip
+from gtd_hooks.referee.judge import Refused
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import say, warn
+from gtd_hooks.templates.heavy.clip import clip
 from gtd_hooks.templates.values import RenderError
-from gtd_hooks.terminal import say, warn
 
 _RETRIES = 2
 _REFUSAL = """

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.loop.settings import Settings
-from gtd_hooks.terminal import count
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count
 
 
 class LimitReached(GtdError):

@@ -5,26 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from gtd_hooks.commit.announce import edge_taken, what_is_next
-from gtd_hooks.commit.check import run_check
-from gtd_hooks.commit.freshness import unchecked_code
-from gtd_hooks.commit.position import Position
-from gtd_hooks.commit.relocation import finish_interrupted
-from gtd_hooks.commit.scripts import CheckFailed, CheckTimedOut
-from gtd_hooks.commit.squash import SquashOptions, squash
-from gtd_hooks.commit.turns import Taken
-from gtd_hooks.errors import GtdError
-from gtd_hooks.git import kept
+from gtd_hooks.actions.check import run_check
+from gtd_hooks.actions.lock import loop_lock
+from gtd_hooks.actions.relocation import finish_interrupted
+from gtd_hooks.actions.scripts import CheckFailed, CheckTimedOut
+from gtd_hooks.actions.squash import SquashOptions, squash
+from gtd_hooks.actions.turns import Taken
+from gtd_hooks.git.heavy import kept
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop import ownership
 from gtd_hooks.loop.agent_turn import agent_turn
 from gtd_hooks.loop.budget import Budget, LimitReached
-from gtd_hooks.loop.lock import loop_lock
 from gtd_hooks.loop.progress import activity
 from gtd_hooks.loop.settings import resolve
 from gtd_hooks.loop.stalls import Circles
 from gtd_hooks.machine.identity import LOOP_TURN
-from gtd_hooks.terminal import say, warn, warn_of
+from gtd_hooks.referee.announce import edge_taken, what_is_next
+from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import say, warn, warn_of
 
 # Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
 _MOST_SCRIPTS_IN_A_ROW = 200

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field
 
-from gtd_hooks import storage
-from gtd_hooks.errors import GtdError
-from gtd_hooks.git import kept
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.index import Entry, index_entries, set_index, staging, tree_entries
+from gtd_hooks.git.heavy import kept
+from gtd_hooks.git.heavy.index import IndexEntry, index_entries, set_index, staging, tree_entries
+from gtd_hooks.git.heavy.writing import move_head
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.writing import move_head
 from gtd_hooks.loop.agent import REFLOG_ACTION
 from gtd_hooks.machine import messages
-from gtd_hooks.terminal import count, say
+from gtd_hooks.support import storage
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, say
 
 INCLUDE = "include"
 LEAVE = "leave"
@@ -33,9 +33,9 @@ class OpenTurn:
     head: str | None
     branch: str | None
     # The user's uncommitted files that stay out of the turn, as they were when it began.
-    left_out: dict[str, Entry] = field(default_factory=dict)
+    left_out: dict[str, IndexEntry] = field(default_factory=dict)
     # The same files as the index had them, since agents like to stage everything.
-    staged: dict[str, Entry] = field(default_factory=dict)
+    staged: dict[str, IndexEntry] = field(default_factory=dict)
     # The agent's paths, once it has ended. None while it may still be writing.
     agents: list[str] | None = field(default_factory=list)
     # The messages of commits that the agent made for itself.
@@ -128,7 +128,7 @@ def take_back_commits(repo: Repo, turn: OpenTurn) -> None:
     )
 
 
-def _as_they_are(repo: Repo, head: str | None, paths: Collection[str]) -> dict[str, Entry]:
+def _as_they_are(repo: Repo, head: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:
     if not paths:
         return {}
     with staging(repo, head, paths) as index:

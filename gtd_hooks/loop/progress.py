@@ -16,7 +16,7 @@ from typing import IO
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.budget import Budget, clock
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.terminal import inline, say
+from gtd_hooks.support.terminal import inline, say
 
 _LOGS_KEPT = 500
 _END_LINES = 20

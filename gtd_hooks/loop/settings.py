@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.loop import presets
+from gtd_hooks.support.errors import GtdError
 
 AGENT_COMMAND = "GTD_LOOP_AGENT_CMD"
 DEFAULT_MAX_TURNS = 50

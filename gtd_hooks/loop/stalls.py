@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from gtd_hooks import hints
-from gtd_hooks.commit.position import Position
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.index import tree_with
+from gtd_hooks.git.heavy.index import tree_with
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.workflow import State
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
 
 
 class NoProgress(GtdError):

@@ -10,13 +10,13 @@ from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import CONFIG_NAMES, Sources
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle, read_cycle
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.resources import STEERING_DIRECTORY
-from gtd_hooks.templates.context import Context
-from gtd_hooks.templates.sandbox import render_jinja
+from gtd_hooks.referee.context import Context
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.resources import STEERING_DIRECTORY
+from gtd_hooks.templates.heavy.sandbox import render_jinja
 from gtd_hooks.templates.values import RenderError, Vars
 
 _MODES_BY_NAME = {"TODO.md": "qa", "REVIEW.md": "review"}

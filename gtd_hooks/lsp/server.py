@@ -11,12 +11,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.errors import GtdError
 from gtd_hooks.lsp.actions import actions_at, definition_at
 from gtd_hooks.lsp.buffer import Buffer
 from gtd_hooks.lsp.session import Session
 from gtd_hooks.lsp.symbols import flattened, outline
 from gtd_hooks.steering.formatting import rewraps
+from gtd_hooks.support.errors import GtdError
 
 OPEN_STEERING_FILE = "gtd.openSteeringFile"
 

@@ -10,10 +10,10 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from gtd_hooks import __version__
-from gtd_hooks.errors import GtdError
 from gtd_hooks.lsp import diagnostics
 from gtd_hooks.lsp.buffer import Buffer, path_of
 from gtd_hooks.lsp.project import Project, find_root
+from gtd_hooks.support.errors import GtdError
 
 # Keystrokes that come this close together are checked once.
 _PAUSE_SECONDS = 0.05

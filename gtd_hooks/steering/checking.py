@@ -6,22 +6,22 @@ import os
 from typing import TYPE_CHECKING
 
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, Finding
+from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, FormatFault
 from gtd_hooks.steering.qa import parse_qa
 from gtd_hooks.steering.review import parse_review
-from gtd_hooks.text import decode_text
+from gtd_hooks.support.text import decode_text
 
 if TYPE_CHECKING:
     from gtd_hooks.git.objects import Blobs
 
 MODES = ("qa", "review")
 
-_MISSING = Finding(0, "the file does not exist")
+_MISSING = FormatFault(0, "the file does not exist")
 # No encoding takes more than four bytes for a character.
 _MAX_BYTES = 4 * MAX_CHARACTERS
 
 
-def findings_in_text(mode: str, text: str) -> list[Finding]:
+def findings_in_text(mode: str, text: str) -> list[FormatFault]:
     return (parse_qa(text) if mode == "qa" else parse_review(text)).findings
 
 

@@ -14,12 +14,12 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from gtd_hooks.errors import GtdError
-from gtd_hooks.files import replace_file
 from gtd_hooks.steering.markdown import LINE_BREAK, MAX_CHARACTERS, TOO_LONG, span
 from gtd_hooks.steering.qa import LABELLED, parse_qa
 from gtd_hooks.steering.review import BOX, Target, parse_review, read_target
-from gtd_hooks.text import encoding_of
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.text import encoding_of
 
 WIDTH = 80
 _ENDINGS = (".md", ".markdown", ".txt")

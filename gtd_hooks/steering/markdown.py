@@ -14,7 +14,7 @@ LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True)
-class Finding:
+class FormatFault:
     line: int
     text: str
 
@@ -22,7 +22,7 @@ class Finding:
         return f"{path}:{self.line + 1}: {self.text}"
 
 
-TOO_LONG = Finding(0, "the file is over the limit of 1 MiB")
+TOO_LONG = FormatFault(0, "the file is over the limit of 1 MiB")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, Finding, Markdown, Section, letters_of
+from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, FormatFault, Markdown, Section, letters_of
 
 _OPEN_QUESTIONS = "openquestions"
 LABELLED = re.compile(
@@ -33,7 +33,7 @@ class Question:
 @dataclass(frozen=True)
 class Plan:
     questions: list[Question]
-    findings: list[Finding]
+    findings: list[FormatFault]
 
 
 def parse_qa(text: str) -> Plan:
@@ -49,9 +49,9 @@ def parse_qa(text: str) -> Plan:
             label, problem = _read_label(document, section)
             questions.append(Question(section, label))
             if not section.title:
-                findings.append(Finding(section.line, "the question is missing: write it after the ###"))
+                findings.append(FormatFault(section.line, "the question is missing: write it after the ###"))
             elif problem:
-                findings.append(Finding(section.line, f'the question "{section.title}" {problem}'))
+                findings.append(FormatFault(section.line, f'the question "{section.title}" {problem}'))
     return Plan(questions, findings)
 
 

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from gtd_hooks.steering.markdown import (
     MAX_CHARACTERS,
     TOO_LONG,
-    Finding,
+    FormatFault,
     Markdown,
     Section,
     span,
@@ -74,7 +74,7 @@ class Chunk:
 class Review:
     base: str | None
     chunks: list[Chunk]
-    findings: list[Finding]
+    findings: list[FormatFault]
 
 
 def parse_review(text: str) -> Review:
@@ -85,24 +85,24 @@ def parse_review(text: str) -> Review:
     first_line = next((number for number, line in enumerate(document.lines) if line.strip()), 0)
     title = next((s for s in document.sections if s.line == first_line and s.level == 1), None)
     if not (title and _TITLE.fullmatch(without_emphasis(title.title))):
-        findings.append(Finding(first_line, 'the first line must be "# Review: <hash>"'))
+        findings.append(FormatFault(first_line, 'the first line must be "# Review: <hash>"'))
     base = _BASE.search("\n".join(line for _, line in document.prose()))
     if base is None:
-        findings.append(Finding(first_line, 'the comment "<!-- base: <hash> -->" is missing'))
+        findings.append(FormatFault(first_line, 'the comment "<!-- base: <hash> -->" is missing'))
 
     chunks = [Chunk(section) for section in document.sections if section.level == 2]
     chunk_at = {line: chunk for chunk in chunks for line in range(chunk.section.line, chunk.section.end)}
     for item in _boxed_items(document):
-        if isinstance(item, Finding):
+        if isinstance(item, FormatFault):
             findings.append(item)
         elif item.line in chunk_at:
             chunk_at[item.line].pointers.append(item)
         else:
             findings.append(
-                Finding(item.line, 'this pointer is outside any chunk: put a "## <title>" above it')
+                FormatFault(item.line, 'this pointer is outside any chunk: put a "## <title>" above it')
             )
     findings += [
-        Finding(
+        FormatFault(
             chunk.section.line,
             f'the chunk "{chunk.section.title}" has no pointer, such as {_EXAMPLE}',
         )
@@ -110,11 +110,13 @@ def parse_review(text: str) -> Review:
         if not chunk.pointers
     ]
     if not chunks:
-        findings.append(Finding(first_line, 'there is no chunk: add a "## <title>" with pointers under it'))
+        findings.append(
+            FormatFault(first_line, 'there is no chunk: add a "## <title>" with pointers under it')
+        )
     return Review(base.group(1) if base else None, chunks, sorted(findings, key=lambda finding: finding.line))
 
 
-def _boxed_items(document: Markdown) -> list[Pointer | Finding]:
+def _boxed_items(document: Markdown) -> list[Pointer | FormatFault]:
     tokens = document.tokens
     items = [
         (span(tokens[index + 2]), span(token)[1], box, read_target(box.string, box.end()))
@@ -124,7 +126,7 @@ def _boxed_items(document: Markdown) -> list[Pointer | Finding]:
         and (box := BOX.match(tokens[index + 2].content))
     ]
     starts = [line for (line, _), _, _, target in items if target]
-    found: list[Pointer | Finding] = []
+    found: list[Pointer | FormatFault] = []
     inside_until = 0
     for (line, below), end, box, target in items:
         if target:
@@ -146,11 +148,11 @@ def _boxed_items(document: Markdown) -> list[Pointer | Finding]:
             )
         # Under a pointer, or in plain words, such an item is a person's remark.
         elif line >= inside_until and _MEANT_AS_PATH.match(box.string, box.end()):
-            found.append(Finding(line, f"a pointer's path must start with ./ as in {_EXAMPLE}"))
+            found.append(FormatFault(line, f"a pointer's path must start with ./ as in {_EXAMPLE}"))
     return [*found, *_misread_pointers(document, set(starts))]
 
 
-def _misread_pointers(document: Markdown, pointer_lines: set[int]) -> Iterator[Finding]:
+def _misread_pointers(document: Markdown, pointer_lines: set[int]) -> Iterator[FormatFault]:
     """Lines that look like pointers, but that Markdown does not take for list items."""
     comments = {
         number
@@ -160,7 +162,7 @@ def _misread_pointers(document: Markdown, pointer_lines: set[int]) -> Iterator[F
     }
     for number, line in document.prose():
         if _MEANT_AS_POINTER.match(line) and number not in pointer_lines and number not in comments:
-            yield Finding(number, f"this is not a list item: write {_EXAMPLE}, after a blank line")
+            yield FormatFault(number, f"this is not a list item: write {_EXAMPLE}, after a blank line")
 
 
 def read_target(text: str, start: int) -> Target | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gtd_hooks.errors import GtdError
+from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

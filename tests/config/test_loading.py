@@ -8,11 +8,11 @@ import jsonschema
 import pytest
 import yaml
 
-from gtd_hooks import resources
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.keys import config_schema
+from gtd_hooks.config.heavy.keys import config_schema
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.support import resources
 from tests.support.workflows import SIMPLE
 
 TINY = "workflow:\n  states:\n    idle: {initial: true, actor: human, message: hi}\n"

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import pytest
 
-from gtd_hooks.commit.judge import Proposal, judge
-from gtd_hooks.commit.position import Position
-from gtd_hooks.errors import GtdError
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.verify import verify
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
+from gtd_hooks.referee.judge import Proposal, judge
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.errors import GtdError
 from tests.history.stories import BAD_PLAN, STRICT, STRICT_FILES, Made, write
 
 ACTORS = ["human", "agent", "check"]

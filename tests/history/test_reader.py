@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from gtd_hooks.git.libgit import LibgitReader, open_in_process
+from gtd_hooks.git.heavy.libgit import LibgitReader, open_in_process
+from gtd_hooks.git.heavy.reader import CommandReader, first_parents, open_reader
 from gtd_hooks.git.process import GitError
-from gtd_hooks.git.reader import CommandReader, first_parents, open_reader
 from tests.history.stories import simple_cycle, turn, write
 from tests.support.workflows import SIMPLE
 

@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.install.pre_commit_config import HOOK_IDS, with_our_entries
+from gtd_hooks.support.errors import GtdError
 from tests.support.sandbox import STAGES
 
 SOURCE = ("https://example.invalid/gtd-hooks", "1234567")

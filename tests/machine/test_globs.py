@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from gtd_hooks.config.pathspecs import select_paths
+from gtd_hooks.config.heavy.pathspecs import select_paths
 from gtd_hooks.machine.globs import Glob, GlobList
 from gtd_hooks.machine.patterns import Change, Pattern
 

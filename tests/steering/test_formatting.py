@@ -3,8 +3,8 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from gtd_hooks.errors import GtdError
 from gtd_hooks.steering.formatting import format_markdown
+from gtd_hooks.support.errors import GtdError
 
 TOP = "# Review: abc1234\n\n<!-- base: def5678 -->\n\n## Chunk\n\n"
 

@@ -1,0 +1,1 @@
+"""All that writes by command: turns, checks, the squash and the ways out."""

@@ -1,0 +1,223 @@
+"""Turning a finished cycle into one commit. Every check comes before the one move of the ref."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from gtd_hooks.actions import squash_message
+from gtd_hooks.actions.relocation import Relocation, finish_interrupted, relocate
+from gtd_hooks.config.heavy.pathspecs import select_paths
+from gtd_hooks.git.changes import changes_between, pending_changes
+from gtd_hooks.git.heavy import ancestry, kept
+from gtd_hooks.git.heavy.index import staging, tree_with
+from gtd_hooks.git.heavy.writing import commit_tree
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.machine.step import after_retry
+from gtd_hooks.referee.freshness import unchecked_code, untracked_code
+from gtd_hooks.referee.judge import Proposal, judge
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.resources import STEERING_DIRECTORY
+from gtd_hooks.support.terminal import count, few, labelled
+from gtd_hooks.templates.values import RenderError
+
+
+@dataclass(frozen=True)
+class SquashOptions:
+    message: str | None = None
+    edit: bool | None = None
+    force: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Squashed:
+    """`commit` is HEAD afterwards."""
+
+    commit: str
+    report: str
+    subject: str = ""
+
+
+def squash(repo: Repo, options: SquashOptions) -> Squashed:
+    if repo.environment.get(LOOP_TURN):
+        raise GtdError("the squash is refused inside the agent's turn. Stop here: gtd-loop goes on to it.")
+    if not options.dry_run and (head := repo.head()) and (report := finish_interrupted(repo, kept.SQUASH)):
+        return Squashed(head, report)
+    require_no_operation(repo, "the squash")
+    position = Position.at_head(repo)
+    if position.state.is_finale:
+        return _squash(position, position.commit, options)
+
+    identity = repo.committer()
+    paths = closing_paths(position) if identity.actor == position.state.actor else None
+    if paths is not None:
+        with staging(repo, position.commit, paths) as index:
+            tree = index.write_tree()
+        changes = changes_between(repo, position.commit, tree)
+        has_message = options.message is not None or bool(options.edit)
+        closing = Proposal(
+            position.commit, tree, changes, identity, plain_commit=False, has_squash_message=has_message
+        )
+        verdict = judge(repo, closing)
+        if verdict.move and verdict.move.target.is_finale:
+            message = wording.compose("", verdict, may_be_reused=False)
+            return squash_closing_turn(repo, position.commit, tree, message, {}, options)
+
+    if position.cycle.under_way:
+        raise GtdError(
+            f'the cycle is not finished: it is at "{position.state.name}", which awaits {position.awaited}.\n'
+            f"To see the ways on: {hints.gtd('status')}"
+        )
+    if not position.latest_cycle().turns:
+        nothing = (
+            f'there is no cycle to squash: the state is "{position.state.name}", and the last commit '
+            "is not a turn."
+        )
+        raise GtdError("\n".join([nothing, *position.notices()]))
+    return _squash(position, position.commit, options)
+
+
+def closing_paths(position: Position, only: Collection[str] | None = None) -> list[str] | None:
+    """If the uncommitted changes lead into a commit state: those that match the pattern that fires."""
+    state = position.state
+    closing = [e for e in state.edges if after_retry(position.workflow, position.cycle, e.target).is_finale]
+    if not closing:
+        return None
+    changes = [p.change for p in pending_changes(position.repo) if only is None or p.change.path in only]
+    edge = state.edge_fired_by(changes)
+    return (
+        [change.path for change in changes if edge.pattern.matches(change)]
+        if edge in closing and edge
+        else None
+    )
+
+
+def squash_closing_turn(
+    repo: Repo,
+    head: str | None,
+    tree: str,
+    message: str,
+    author: Mapping[str, str],
+    options: SquashOptions = SquashOptions(),
+) -> Squashed:
+    """Squash a cycle together with its closing turn, which is kept but never lands on the branch."""
+    closing = commit_tree(repo, tree, [head], message, env=author, sign=False if options.dry_run else None)
+    return _squash(Position(repo, closing), head, options)
+
+
+def _squash(position: Position, head: str | None, options: SquashOptions) -> Squashed:
+    repo, cycle, tip = position.repo, position.latest_cycle(), position.commit
+    assert tip
+    require_whole(cycle, "squash")
+    if not options.force:
+        _require_unsplit(position)
+    pushed_to = _check_remotes(repo, cycle, force=options.force)
+    draft, files_read = _draft(position, cycle, options)
+    foundation = ancestry.foundation_of(repo, cycle)
+    left_out = _left_out(position, cycle, foundation, files_read)
+    tree = tree_with(repo, tip, dict.fromkeys(left_out)) if left_out else repo.objects.commit(tip).tree
+    closing = [change.path for change in changes_between(repo, head, tip)] if head != tip else []
+
+    details = [
+        *labelled("merged in", [merged[:7] for merged in foundation.tips if merged != cycle.base]),
+        *labelled("folded in", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
+        *labelled("left out", left_out, most=100),
+    ]
+    if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
+        details.append(f"Warning: {warning}")
+    if untracked := [path for path in untracked_code(position, pending_changes(repo)) if path not in closing]:
+        details.append(f"Still untracked, so not in it: {few(untracked)}")
+    if pushed_to:
+        details.append(
+            f"Its turns are on {', '.join(pushed_to)}. To replace them there: git push --force-with-lease"
+        )
+    turns = count(len(cycle.turns), "turn")
+    if options.dry_run:
+        onto = " and ".join(oid[:7] for oid in foundation.tips) or "no parent"
+        files = labelled(
+            "changes", [f"{c.status} {c.path}" for c in changes_between(repo, foundation.tree, tree)]
+        )
+        text = [f"    {line}".rstrip() for line in draft.strip().split("\n")]
+        return Squashed(tip, "\n".join([f"Would squash {turns} onto {onto}, as:", *text, *files, *details]))
+
+    edit = options.edit if options.edit is not None else _wants_editor(position, options)
+    message = squash_message.finalize(repo, draft, edit=edit)
+    commit = commit_tree(repo, tree, ancestry.parents_on(repo, foundation), message)
+    headline = f"Squashed {turns} into {commit[:7]}: {messages.subject_of(message)}"
+    report = "\n".join([headline, *details, f"To take it back: {hints.gtd('undo')}"])
+    report = relocate(repo, Relocation(kept.SQUASH, head, commit, tip, report, closing, left_out))
+    return Squashed(commit, report, messages.subject_of(message))
+
+
+def require_whole(cycle: Cycle, action: str) -> None:
+    if cycle.cut_off:
+        raise GtdError(
+            f"cannot {action}: this shallow clone ends inside the cycle, so its base is unknown.\n"
+            "To fetch the rest: git fetch --unshallow"
+        )
+
+
+def _require_unsplit(position: Position) -> None:
+    broken = position.broken_off()
+    if broken and position.continues_broken_cycle():
+        raise GtdError(
+            f"refusing to squash half a cycle: {position.broken_notice(broken)}\n"
+            f"To squash only the later turns: {hints.gtd_squash()} --force"
+        )
+
+
+def _check_remotes(repo: Repo, cycle: Cycle, *, force: bool) -> list[str]:
+    """The remote branches that have turns of this cycle."""
+    branches = ancestry.remote_branches_with(repo, cycle.commits[0].oid)
+    shared = [name for name in ancestry.default_remote_branches(repo) if name in branches] if branches else []
+    if shared and not force:
+        raise GtdError(
+            f"refusing to squash: turns of this cycle are already on {shared[0]}, the remote's "
+            "default branch.\n"
+            "Others may have built on them. It is safe to leave them as they are.\n"
+            f"To rewrite them anyway: {hints.gtd_squash()} --force"
+        )
+    return branches
+
+
+def _wants_editor(position: Position, options: SquashOptions) -> bool:
+    return options.message is None and not position.state.is_finale and squash_message.can_edit()
+
+
+def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[str, set[str]]:
+    """The message so far, and the files that its template read."""
+    if not position.state.is_finale:
+        return (
+            squash_message.from_notes(position, cycle) if options.message is None else options.message
+        ), set()
+    context = position.context()
+    try:
+        rendered = context.content()
+    except RenderError as error:
+        if options.message is None and not options.edit:
+            raise GtdError(f'{error}\nOr give the message yourself: {hints.gtd_squash()} -m "..."') from None
+        rendered = ""
+    return (rendered if options.message is None else options.message), context.files_read
+
+
+def _left_out(
+    position: Position, cycle: Cycle, foundation: ancestry.Foundation, files_read: set[str]
+) -> list[str]:
+    repo = position.repo
+    # The default workflow has no commit state to say this in, and a retry cap can leave FORMAT.md behind.
+    drop = (*cycle.state.drop, *([f"{STEERING_DIRECTORY}**"] if position.config.bundled_name else []))
+    closing = next(
+        turn.commit for turn in reversed(cycle.turns) if not turn.is_resume or turn is cycle.turns[0]
+    )
+    new = [c.path for c in changes_between(repo, foundation.tree, cycle.commits[-1].oid) if c.status == "A"]
+    message_files = files_read & {
+        change.path for change in changes_between(repo, closing.parent, closing.oid)
+    }
+    return sorted({*select_paths(drop, new), *message_files.intersection(new)})

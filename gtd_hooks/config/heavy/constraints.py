@@ -1,0 +1,97 @@
+"""The rules that tie a workflow's keys and states together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from gtd_hooks.config.heavy import keys
+from gtd_hooks.config.heavy.document import Mapping, Node, Scalar, Sequence
+from gtd_hooks.config.heavy.shapes import Report
+from gtd_hooks.machine.messages import name_problem
+from gtd_hooks.machine.patterns import Pattern
+from gtd_hooks.machine.workflow import CONTENT_KINDS
+
+
+def check_states(states: Mapping, values: dict[str, Any], report: Report) -> None:
+    """`values` is what the shapes read from `states`, with None for whatever they refused."""
+    for name, node in states.values.items():
+        within = report.within(name)
+        if problem := name_problem(name, is_actor=False):
+            within.add(states.keys[name], f"the name could not be read back from a subject: {problem}")
+        if isinstance(node, Mapping):
+            _check_keys(states.keys[name], node, values[name], within)
+            _check_patterns(node, within)
+            for role, target in _references(node):
+                if target.text not in values:
+                    hint = within.suggest(target.text, values)
+                    within.add(target, f'{role} "{target.text}" is not a defined state{hint}')
+    initial = [name for name, fields in values.items() if fields and fields.get("initial")]
+    if len(initial) == 1:
+        _check_reachable(states, initial[0], report)
+    elif not initial:
+        report.add(states, 'no state is initial: exactly one needs "initial: true"')
+    for name in initial[1:]:
+        report.within(name).add(states.keys[name], f'exactly one state may be initial, and "{initial[0]}" is')
+
+
+def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Report) -> None:
+    contents = [kind for kind in CONTENT_KINDS if kind in fields]
+    if len(contents) != 1:
+        found = " and ".join(contents) or "none"
+        report.add(name, f"needs exactly one of {', '.join(CONTENT_KINDS)}, but has {found}")
+    misplaced: dict[str, str] = {}
+    if contents == ["commit"]:
+        misplaced = dict.fromkeys(keys.NOT_ON_COMMIT_STATES, "is not allowed on a commit state")
+        if fields.get("initial"):
+            misplaced["initial"] = "is not allowed on a commit state"
+    elif "commit" not in contents:
+        misplaced = dict.fromkeys(keys.ONLY_ON_COMMIT_STATES, "is allowed only on a commit state")
+        if "actor" not in fields:
+            report.add(name, 'needs an "actor": who may step here')
+    if fields.get("initial", False) is False:
+        misplaced["unmatched"] = "is allowed only on the initial state"
+    needs = {**keys.NEEDS, **({"validate": "mode"} if fields.get("validate") else {})}
+    misplaced |= {key: f'requires "{needed}"' for key, needed in needs.items() if needed not in fields}
+    for key, complaint in misplaced.items():
+        if key in fields:
+            report.add(node.keys[key], f'"{key}" {complaint}')
+
+
+def _check_patterns(state: Mapping, report: Report) -> None:
+    edges = state.values.get("on")
+    for key in edges.keys.values() if isinstance(edges, Mapping) else ():
+        try:
+            Pattern(key.text)
+        except ValueError as error:
+            report.add(key, f'bad pattern "{key.text}": {error}')
+
+
+def _references(state: Node) -> Iterator[tuple[str, Scalar]]:
+    """Each state name that `state` mentions, with the role that it has there."""
+    edges, retry = _child(state, "on"), _child(state, "retry")
+    reset = _child(retry, "reset")
+    targets = edges.values.values() if isinstance(edges, Mapping) else ()
+    mentions = [
+        *(("target", _child(target, "to") or target) for target in targets),
+        ("retry.otherwise", _child(retry, "otherwise")),
+        *(("retry.reset", item) for item in (reset.items if isinstance(reset, Sequence) else ())),
+    ]
+    return ((role, node) for role, node in mentions if isinstance(node, Scalar) and not node.is_null)
+
+
+def _check_reachable(states: Mapping, initial: str, report: Report) -> None:
+    reached = {initial}
+    queue = [initial]
+    while queue:
+        for role, target in _references(states.values[queue.pop()]):
+            if role != "retry.reset" and target.text in states.values and target.text not in reached:
+                reached.add(target.text)
+                queue.append(target.text)
+    for name, key in states.keys.items():
+        if name not in reached:
+            report.within(name).add(key, f'is unreachable from "{initial}": route to it, or remove it')
+
+
+def _child(node: Node | None, key: str) -> Node | None:
+    return node.values.get(key) if isinstance(node, Mapping) else None

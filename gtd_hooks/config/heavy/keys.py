@@ -1,0 +1,132 @@
+"""Every config key. The validator and `gtd schema` both read this one table."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.heavy.shapes import (
+    Amount,
+    Choice,
+    Count,
+    Deferred,
+    Flag,
+    Key,
+    ListOf,
+    MapOf,
+    Record,
+    Schema,
+    Text,
+)
+from gtd_hooks.machine.messages import name_problem
+from gtd_hooks.machine.patterns import glob_problem
+from gtd_hooks.machine.workflow import CONTENT_KINDS
+
+# A key, and the key that it cannot do without.
+NEEDS = {"mode": "file"}
+NOT_ON_COMMIT_STATES = ("actor", "on")
+ONLY_ON_COMMIT_STATES = ("drop",)
+
+
+def _actor_problem(name: str) -> str | None:
+    problem = name_problem(name, is_actor=True)
+    return problem and f"the name could not be read back from a subject: {problem}"
+
+
+def _has_any(names: tuple[str, ...]) -> Schema:
+    return {"anyOf": [{"required": [name]} for name in names]}
+
+
+_GLOBS = ListOf(Text(lambda glob: glob_problem(glob.removeprefix("!"))))
+_VARS = MapOf(Text(may_be_empty=True))
+_OR_FILE = "A template, or ./path to a file that holds one."
+
+_EDGE = Record(
+    {
+        "to": Key(Text(), "The state to enter.", required=True),
+        "describe": Key(Text(), "What taking this edge means, for gtd status and refusals."),
+    },
+    shorthand="to",
+)
+
+_RETRY = Record(
+    {
+        "max": Key(Count(), "How often this state may be entered in one cycle.", required=True),
+        "otherwise": Key(Text(), "The state to enter in its place after that.", required=True),
+        "reset": Key(ListOf(Text()), "Entering one of these states starts the count afresh."),
+    }
+)
+
+STATE = Record(
+    {
+        "actor": Key(Text(_actor_problem), "Who may step here."),
+        "script": Key(Text(), f"A bash script that gtd run runs. {_OR_FILE}"),
+        "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
+        "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
+        "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),
+        "on": Key(
+            MapOf(_EDGE),
+            'Patterns, such as "A docs/**" or "C", each with its target. The first to fire wins.',
+        ),
+        "initial": Key(Flag(), "True on exactly one state."),
+        "retry": Key(_RETRY, "A cap on how often this state is entered."),
+        "model": Key(Text(), "A model hint for drivers. A template."),
+        "file": Key(Text(), "The state's steering file. A template."),
+        "mode": Key(Choice(("qa", "review")), "The format of the steering file."),
+        "unmatched": Key(
+            Choice(("refuse", "allow")), "On the initial state: what a commit that matches no pattern gets."
+        ),
+        "allow": Key(
+            _GLOBS, "Globs of the paths that a turn may touch. !glob excludes; the last match decides."
+        ),
+        "validate": Key(Flag(), "Refuse a turn unless the steering file is valid in its mode."),
+        "timeout": Key(Amount(), "Seconds that a script or an agent may take here."),
+        "drop": Key(
+            _GLOBS, "On a commit state: globs of files, new in the cycle, to leave out of the squash."
+        ),
+    },
+    rules={
+        "oneOf": [{"required": [kind]} for kind in CONTENT_KINDS],
+        "dependentRequired": {name: [needed] for name, needed in NEEDS.items()},
+        "if": {"required": ["commit"]},
+        "then": {"not": _has_any(NOT_ON_COMMIT_STATES)},
+        "else": {"required": ["actor"], "not": _has_any(ONLY_ON_COMMIT_STATES)},
+    },
+)
+
+WORKFLOW = Record(
+    {
+        "vars": Key(_VARS, "Default values for templates."),
+        "states": Key(MapOf(STATE, of_states=True), "The states, by name.", required=True),
+        "templates": Key(
+            Choice(("jinja", "eta")), "The template syntax. By default, eta if any template has <%."
+        ),
+    }
+)
+
+LOOP = Record(
+    {
+        "agent": Key(Text(), "The name of an agent preset."),
+        "command": Key(Text(), "A shell command to run as the agent, in place of a preset."),
+        "models": Key(MapOf(Text()), "The model name for each model hint."),
+        "maxTurns": Key(Count(), "The most agent calls in one run."),
+        "maxMinutes": Key(Amount(), "The most minutes for one run."),
+        "turnMinutes": Key(Amount(), "The most minutes for one agent call or script."),
+        "maxCost": Key(Amount(), "The most dollars for one run, as far as the agent reports them."),
+        "author": Key(Text(), "The git author of agent turns, as Name <email>."),
+    }
+)
+
+CONFIG = Record(
+    {
+        "$schema": Key(Deferred({}), "Ignored."),
+        "workflow": Key(
+            Deferred({"anyOf": [{"type": "string"}, WORKFLOW.schema()]}),
+            "A workflow, the name of a bundled one, or ./path.yaml.",
+        ),
+        "vars": Key(_VARS, "Values for templates. They win over the workflow's own."),
+        "loop": Key(LOOP, "Settings for gtd-loop."),
+    }
+)
+
+
+def config_schema() -> Schema:
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    return {"$schema": dialect, "title": "gtd-hooks config", **CONFIG.schema()}

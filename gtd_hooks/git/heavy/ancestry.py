@@ -1,0 +1,88 @@
+"""What a cycle rests on: its base with all that was merged in, and the remotes that have it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gtd_hooks.git.heavy.writing import commit_tree
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.cycle import Cycle
+
+
+@dataclass(frozen=True)
+class Foundation:
+    """`tips` are the fewest commits that hold the base and all that was merged in. `tree` is their merge."""
+
+    tips: list[str]
+    tree: str
+    conflicted: bool = False
+
+
+def foundation_of(repo: Repo, cycle: Cycle) -> Foundation:
+    tips = [cycle.base] if cycle.base else []
+    if any(len(commit.parents) > 1 for commit in cycle.commits):
+        candidates = list(dict.fromkeys([*tips, *_merged_in(repo, cycle)]))
+        needed = repo.git("merge-base", "--independent", *candidates).lines if candidates else []
+        tips = [tip for tip in candidates if tip in needed]
+    if len(tips) < 2:
+        return Foundation(tips, repo.objects.commit(tips[0]).tree if tips else repo.empty_tree)
+    merged, tree, conflicted = tips[0], "", False
+    for tip in tips[1:]:
+        options = ("--write-tree", "--no-messages", "--allow-unrelated-histories")
+        result = repo.git("merge-tree", *options, merged, tip, check=False)
+        tree = result.lines[0] if result.lines else repo.objects.commit(merged).tree
+        conflicted = conflicted or not result.ok
+        merged = _throwaway_merge(repo, tree, merged, tip)
+    return Foundation(tips, tree, conflicted)
+
+
+def parents_on(repo: Repo, foundation: Foundation) -> list[str]:
+    """The parents for a squash: one, unless what was merged in conflicts with the base."""
+    if len(foundation.tips) < 2 or foundation.conflicted:
+        return foundation.tips
+    merged = ", ".join(tip[:7] for tip in foundation.tips[1:])
+    return [commit_tree(repo, foundation.tree, foundation.tips, f"Merge commit {merged}\n")]
+
+
+def _merged_in(repo: Repo, cycle: Cycle) -> list[str]:
+    """Parents from outside the cycle. A merged branch that grew from the cycle's own turns is inside it."""
+    first, last = cycle.commits[0], cycle.commits[-1]
+    listing = repo.git(
+        "rev-list", "--parents", "--reverse", "--ancestry-path", f"{first.oid}..{last.oid}", "--"
+    )
+    rows = [[first.oid, *first.parents], *(line.split() for line in listing.lines)]
+    inside = {row[0] for row in rows}
+    return [parent for row in rows for parent in row[1:] if parent not in inside]
+
+
+def _throwaway_merge(repo: Repo, tree: str, *parents: str) -> str:
+    """A commit that only feeds the next merge. It needs no identity and no signature."""
+    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+    lines += [f"{role} gtd <> 0 +0000" for role in ("author", "committer")]
+    return repo.git(
+        "hash-object", "-w", "-t", "commit", "--stdin", feed="\n".join([*lines, "", ""]).encode()
+    ).text
+
+
+def remote_branches_with(repo: Repo, commit: str) -> list[str]:
+    """The remote-tracking branches that hold `commit`, such as `origin/topic`."""
+    shape = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)"
+    return [
+        name for name in repo.git("for-each-ref", shape, "--contains", commit, "refs/remotes").lines if name
+    ]
+
+
+def default_remote_branches(repo: Repo) -> list[str]:
+    """Each remote's default branch. Where no clone recorded that, the usual names stand in."""
+    rows = [
+        line.split(" ")
+        for line in repo.git(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", "refs/remotes"
+        ).lines
+    ]
+    recorded = {name.removesuffix("/HEAD"): target for name, target in rows if target}
+    usual = ("main", "master", repo.setting("init.defaultbranch"))
+    guessed = [
+        name for name, _ in rows if name.partition("/")[0] not in recorded and name.partition("/")[2] in usual
+    ]
+    return [*recorded.values(), *guessed]

@@ -1,0 +1,26 @@
+"""Diffs as text, in one format whatever the user's git config says."""
+
+from __future__ import annotations
+
+from gtd_hooks.git.heavy.index import scratch_index
+from gtd_hooks.git.process import Result
+from gtd_hooks.git.repo import Repo
+
+_PATCH = ("--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv")
+_READABLE_PATHS = ("-c", "core.quotePath=false")
+
+
+def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
+    paths = ["--", *([f":(exclude,literal){without}"] if without else [])]
+    return _text(repo.git(*_READABLE_PATHS, "diff-tree", "-r", *_PATCH, old or repo.empty_tree, new, *paths))
+
+
+def diff_to_work_tree(repo: Repo, old: str | None) -> str:
+    """Untracked files are included. The real index is left alone."""
+    with scratch_index(repo, copy=True) as index:
+        index.git("add", "--all", "--intent-to-add", "--ignore-errors", check=False)
+        return _text(index.git(*_READABLE_PATHS, "diff-index", *_PATCH, old or repo.empty_tree, "--"))
+
+
+def _text(result: Result) -> str:
+    return result.stdout.decode(errors="replace")

@@ -1,0 +1,135 @@
+"""Building trees in a scratch index, and setting single paths in the real one."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+
+from gtd_hooks.git.changes import staged_changes
+from gtd_hooks.git.process import Result, encode
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline
+
+# A path's mode and object id. None says that the path is absent.
+IndexEntry = tuple[str, str] | None
+
+
+class ScratchIndex:
+    def __init__(self, repo: Repo, path: str) -> None:
+        self._repo = repo
+        self.env = {"GIT_INDEX_FILE": path}
+
+    def git(self, *arguments: str, feed: bytes = b"", check: bool = True) -> Result:
+        # A split scratch index would leave shared files behind in the git directory.
+        return self._repo.git("-c", "core.splitIndex=false", *arguments, feed=feed, env=self.env, check=check)
+
+    def put(self, entries: dict[str, IndexEntry]) -> None:
+        self.git("update-index", "-z", "--index-info", feed=_index_info(self._repo, entries))
+
+    def changes(self, parent: str | None) -> list[Change]:
+        return staged_changes(self._repo, parent, self.env)
+
+    def write_tree(self) -> str:
+        return self.git("write-tree").text
+
+
+@contextlib.contextmanager
+def scratch_index(repo: Repo, *, copy: bool = False) -> Iterator[ScratchIndex]:
+    """A throwaway index: empty, or with `copy` the same as the real one."""
+    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        path = os.path.join(directory, "index")
+        if copy and os.path.exists(repo.index_file):
+            # The timestamp matters: git compares it with each file's, to know which ones to read again.
+            shutil.copy2(repo.index_file, path)
+        yield ScratchIndex(repo, path)
+
+
+@contextlib.contextmanager
+def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -> Iterator[ScratchIndex]:
+    """A scratch index with all of the work tree staged, or with `only` those paths on top of `head`."""
+    with scratch_index(repo, copy=True) as index:
+        if unmerged := index.git("ls-files", "--unmerged", "-z").fields:
+            path = unmerged[0].partition("\t")[2]
+            raise GtdError(
+                f"{inline(path)} has an unresolved conflict. Resolve it, and mark it with: git add"
+            )
+        if only is None:
+            index.git("add", "--all")
+        else:
+            if others := {change.path for change in index.changes(head)} - set(only):
+                index.put(tree_entries(repo, head, others))
+            feed = b"".join(encode(f"{path}\0") for path in only)
+            index.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+        yield index
+
+
+@contextlib.contextmanager
+def index_restored_on_error(repo: Repo, head: str | None) -> Iterator[None]:
+    """Put the index back, byte for byte, if the block fails with HEAD still at `head`."""
+    with scratch_index(repo, copy=True) as backup:
+        try:
+            yield
+        except BaseException:
+            # After Ctrl-C the process that reads objects is gone.
+            repo.close()
+            if repo.head() == head:
+                _replace_index(repo, backup.env["GIT_INDEX_FILE"])
+            raise
+
+
+def _replace_index(repo: Repo, source: str) -> None:
+    lock = f"{repo.index_file}.lock"
+    with contextlib.suppress(FileExistsError, FileNotFoundError):
+        if not os.path.exists(source):
+            os.unlink(repo.index_file)
+            return
+        os.close(os.open(lock, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
+        shutil.copy2(source, lock)
+        os.replace(lock, repo.index_file)
+
+
+def tree_entries(repo: Repo, tree: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:
+    return _select(repo.git("ls-tree", "-r", "-z", tree or repo.empty_tree), paths, oid_field=2)
+
+
+def index_entries(repo: Repo, paths: Collection[str]) -> dict[str, IndexEntry]:
+    return _select(repo.git("ls-files", "--stage", "-z"), paths, oid_field=1)
+
+
+def tree_with(repo: Repo, tree: str | None, entries: dict[str, IndexEntry]) -> str:
+    """`tree`, with `entries` put in or taken out."""
+    with scratch_index(repo) as index:
+        index.git("read-tree", tree or repo.empty_tree)
+        index.put(entries)
+        return index.write_tree()
+
+
+def set_index(repo: Repo, entries: dict[str, IndexEntry]) -> None:
+    """Set these paths in the real index, and leave all others as they are."""
+    current = index_entries(repo, entries)
+    differing = {path: entry for path, entry in entries.items() if entry != current[path]}
+    if differing:
+        repo.git("update-index", "-z", "--index-info", feed=_index_info(repo, differing))
+        repo.git("update-index", "-q", "--refresh", check=False)
+
+
+def _select(listing: Result, paths: Collection[str], oid_field: int) -> dict[str, IndexEntry]:
+    entries: dict[str, IndexEntry] = dict.fromkeys(paths)
+    for line in listing.fields:
+        details, _, path = line.partition("\t")
+        if path in entries:
+            fields = details.split()
+            entries[path] = (fields[0], fields[oid_field])
+    return entries
+
+
+def _index_info(repo: Repo, entries: dict[str, IndexEntry]) -> bytes:
+    removal = ("0", "0" * len(repo.empty_tree))
+    # Removals go first, in case a file gives way to a directory of the same name.
+    ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
+    return b"".join(encode(f"{' '.join(entry or removal)}\t{path}\0") for path, entry in ordered)

@@ -1,0 +1,113 @@
+"""`gtd demo`: a whole cycle by real commits, in a temporary repository with a sealed environment."""
+
+from __future__ import annotations
+
+import os
+import site
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.children import workspace
+
+_FILES = {
+    "greet.sh": 'echo "Hello, $1!"\n',
+    "test.sh": (
+        'expect() { [ "$1" = "$2" ] || { echo "FAIL: got \'$1\', expected \'$2\'"; exit 1; }; }\n'
+        'expect "$(sh greet.sh git)" "Hello, git!"\n'
+    ),
+    ".gtdrc.yaml": "workflow: quick\nvars:\n  testCommand: sh test.sh\n",
+}
+_GIT_CONFIG = "[user]\nname = gtd demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
+_AS_AGENT = "GTD_ACTOR=agent git commit -q"
+
+
+@dataclass(frozen=True)
+class _Command:
+    text: str
+    refused: bool = False
+
+
+@dataclass(frozen=True)
+class TranscriptLine:
+    """`kind` is "title", "command" or "output"."""
+
+    kind: str
+    text: str
+
+
+_SCENES = {
+    "A small project, with the quick workflow": [
+        _Command("gtd install"),
+        _Command('git add -A && git commit -q -m "Add a greeting"'),
+    ],
+    "You ask for a change. A plain commit is the step": [
+        _Command('mkdir .gtd && echo "Greet the world when no name is given." > .gtd/TODO.md'),
+        _Command('git add -A && git commit -q -m "keep it to one line"'),
+    ],
+    "It is the agent's turn, so your next commit is refused": [
+        _Command('git commit -q --allow-empty -m "one more thing"', refused=True),
+    ],
+    "A scripted stand-in plays the agent. Its first try has a bug": [
+        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' >> test.sh"""),
+        _Command("""echo 'echo "Hello, ${1:-word}!"' > greet.sh"""),
+        _Command(f'{_AS_AGENT} -am "All done, the tests should pass"'),
+    ],
+    "The check decides, not the agent: red": [_Command("gtd run")],
+    "The agent fixes it: green": [
+        _Command("""echo 'echo "Hello, ${1:-world}!"' > greet.sh"""),
+        _Command(f"{_AS_AGENT} -a --no-edit"),
+        _Command("gtd run"),
+    ],
+    "You approve": [_Command("git rm -q .gtd/TODO.md && git commit -q --no-edit")],
+    "The agent tries to slip in more code, which matches no pattern here": [
+        _Command("echo 'exit 0' >> greet.sh"),
+        _Command(f"{_AS_AGENT} -a --no-edit", refused=True),
+        _Command("git restore greet.sh"),
+    ],
+    "So it writes the commit message": [
+        _Command('mkdir -p .gtd && echo "Greet the world by default" > .gtd/COMMIT_MSG.md'),
+        _Command(f"git add -A && {_AS_AGENT} --no-edit"),
+    ],
+    "The log says who did what. The squash makes it one commit": [
+        _Command("git log --oneline"),
+        _Command("gtd-squash"),
+        _Command("git log --oneline --stat"),
+    ],
+}
+
+
+def play() -> Iterator[TranscriptLine]:
+    with workspace({}) as (directory, environment):
+        project = Path(directory, "project")
+        project.mkdir()
+        for name, text in _FILES.items():
+            (project / name).write_text(text)
+        Path(directory, ".gitconfig").write_text(_GIT_CONFIG)
+        sealed = {"PATH": environment["PATH"], "HOME": directory, "GIT_CONFIG_NOSYSTEM": "1"}
+        sealed |= {name: os.environ[name] for name in ("TMPDIR", "PYTHONPATH") if name in os.environ}
+        sealed["PYTHONUSERBASE"] = site.getuserbase()
+        _run(_Command("git init -q"), project, sealed)
+        for title, commands in _SCENES.items():
+            yield TranscriptLine("title", title)
+            for command in commands:
+                yield TranscriptLine("command", command.text)
+                if output := _run(command, project, sealed):
+                    yield TranscriptLine("output", output)
+
+
+def _run(command: _Command, project: Path, environment: dict[str, str]) -> str:
+    result = subprocess.run(
+        ["sh", "-c", command.text],
+        cwd=project,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    output = result.stdout.decode(errors="replace").rstrip()
+    if bool(result.returncode) != command.refused:
+        raise GtdError(f"the demo went wrong: `{command.text}` exited with {result.returncode}\n{output}")
+    return output

@@ -1,0 +1,67 @@
+"""Fitting a message to a verdict, with all that was typed kept whole."""
+
+from __future__ import annotations
+
+from gtd_hooks.machine import messages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.referee.judge import Verdict
+
+_NOT_A_TURN = "Not a turn: "
+
+
+def compose(text: str, verdict: Verdict, *, may_be_reused: bool) -> str:
+    """The message for `text`. With `may_be_reused`, it may start with an earlier turn's subject."""
+    if verdict.subject is None:
+        return _kept(text, verdict.trailers)
+    lines = text.strip("\r\n").split("\n")
+    named = messages.parse_subject(lines[0].rstrip())
+    if may_be_reused and named and verdict.before and named[1] in verdict.before.workflow.states:
+        lines = [line for line in lines[1:] if not messages.parse_trailer(line)]
+    body = messages.quote_trailers("\n".join(lines).strip("\r\n"))
+    return messages.add_trailers(f"{verdict.subject}\n\n{body}", verdict.trailers)
+
+
+def added_lines(text: str, verdict: Verdict) -> list[str]:
+    """The lines of `compose` that are ours and not the user's."""
+    typed = {} if verdict.subject else messages.trailers_of(text)
+    trailers = [
+        f"{key}: {messages.one_line(value)}" for key, value in verdict.trailers.items() if key not in typed
+    ]
+    return [*filter(None, [verdict.subject]), *trailers]
+
+
+def without_added(message: str, added: list[str]) -> str:
+    """What the user typed: `message` without the lines that we added to it."""
+    lines = message.split("\n")
+    for ours in added:
+        found = next((number for number, line in enumerate(lines) if line.rstrip() == ours), None)
+        if found is not None:
+            del lines[found]
+    return "\n".join(lines) if added else message
+
+
+def reads_as(message: str, verdict: Verdict) -> bool:
+    """Whether the machine would read `message` as `verdict` has it."""
+    subject, trailers = messages.subject_of(message), messages.trailers_of(message)
+    if verdict.subject:
+        # Without a blank line below it, git would take the next line for part of the subject.
+        stands_alone = not "".join(message.lstrip("\r\n").split("\n")[1:2]).strip()
+        return subject == verdict.subject and stands_alone and trailers.keys() == verdict.trailers.keys()
+    return not messages.parse_subject(subject) and (messages.ASIDE in trailers) == bool(verdict.trailers)
+
+
+def is_blank(text: str) -> bool:
+    """Whether git would take `text` for an empty message."""
+    return all(not line.strip() or line.startswith("Signed-off-by: ") for line in text.split("\n"))
+
+
+def _kept(text: str, trailers: dict[str, str]) -> str:
+    # A trailer would turn an empty message into a message, and git would no longer abort.
+    if is_blank(text):
+        return text
+    if messages.parse_subject(messages.subject_of(text)):
+        text = _NOT_A_TURN + text.lstrip("\r\n")
+    missing = {key: value for key, value in trailers.items() if key not in messages.trailers_of(text)}
+    return messages.add_trailers(text.lstrip("\r\n"), missing) if missing else text

@@ -1,0 +1,89 @@
+"""Saying which edge a commit took, and what is next."""
+
+from __future__ import annotations
+
+from gtd_hooks.machine import messages
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.step import Move
+    from gtd_hooks.referee.judge import Verdict
+
+
+def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
+    """What to print once `head` has landed. An ordinary commit gets one line at most."""
+    before = verdict.before
+    if verdict.subject is None and verdict.trailers:
+        where = f'; the state is "{before.state.name}"' if before else ""
+        return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
+    if verdict.subject is None:
+        notices = before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
+        return f"gtd: {notices[-1]}" if notices else ""
+    after = Position(repo, head)
+    lines = [f"gtd: {notice}" for notice in after.notices()] if before and not before.cycle.under_way else []
+    lines.append(
+        f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
+    )
+    if before and before.state.kind == "message" and (path := _left_uncommitted(before, head)):
+        lines.append(
+            f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
+        )
+    return "\n".join([*lines, what_is_next(after)])
+
+
+def edge_taken(move: Move) -> str:
+    how = move.edge.pattern.text
+    if move.redirected:
+        how += f'; "{move.edge.target}" is at its retry cap'
+    return f"{move.source.name} → {move.target.name} ({how})"
+
+
+def what_is_next(position: Position) -> str:
+    """The rendered text at a message state, and one line elsewhere."""
+    state = position.state
+    if state.is_finale:
+        return finale_message(position)
+    if state.kind == "script":
+        return f"Next: {state.actor}, by running {hints.gtd('run')}"
+    if state.kind == "prompt":
+        return f"Next: {state.actor}, with the prompt from {hints.gtd('next')}"
+    try:
+        text = position.context().content().strip()
+    except GtdError as error:
+        text = f"Next: {state.actor}. But we {error}"
+    if state.initial and len(position.latest_cycle().turns) > 1:
+        return f"The cycle has ended. To make it one commit: {hints.gtd_squash()}\n\n{text}"
+    return f"\n{text}\n"
+
+
+def finale_message(position: Position) -> str:
+    return (
+        f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
+        f"{hints.gtd_squash()}"
+    )
+
+
+def _left_uncommitted(before: Position, head: str) -> str | None:
+    """The file that a person was asked to edit, if the work tree has words in it that `head` lacks."""
+    repo = before.repo
+    try:
+        path = before.context().file()
+        if path is None or path.startswith(("/", "..")):
+            return None
+        with open(repo.path(path), "rb") as file:
+            on_disk = file.read()
+    except (GtdError, OSError):
+        return None
+    info = repo.objects.blob_info(head, path)
+    return path if on_disk.split() != (repo.objects.read(info.oid).split() if info else []) else None
+
+
+def _notices_at(repo: Repo, head: str) -> list[str]:
+    try:
+        return Position(repo, head).notices()
+    except GtdError:
+        return []

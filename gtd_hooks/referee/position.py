@@ -1,0 +1,76 @@
+"""Where the workflow stands at one commit."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.load import load_config
+from gtd_hooks.machine.cycle import Cycle, find_broken_off, read_cycle
+from gtd_hooks.machine.step import after_retry
+from gtd_hooks.support import hints
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.cycle import BrokenOff
+    from gtd_hooks.machine.workflow import State
+    from gtd_hooks.referee.context import Context
+
+
+class Position:
+    """`commit` is None before the first commit. Raises ConfigError if the config does not load."""
+
+    def __init__(self, repo: Repo, commit: str | None) -> None:
+        self.repo = repo
+        self.commit = commit
+        self.config = load_config(repo, commit)
+        self.workflow = self.config.workflow
+        self.cycle = read_cycle(self.workflow, repo.objects.history(commit))
+        self.state = self.cycle.state
+
+    @classmethod
+    def at_head(cls, repo: Repo) -> Position:
+        return cls(repo, repo.head())
+
+    @property
+    def awaited(self) -> str:
+        return self.workflow.awaited(self.state)
+
+    def context(self, state: State | None = None) -> Context:
+        from gtd_hooks.referee.context import Context
+
+        return Context(self.repo, self.config, self.cycle, self.commit, state or self.state)
+
+    def latest_cycle(self) -> Cycle:
+        """The cycle under way, or else the one that has just ended. It is empty if there is neither."""
+        if self.cycle.under_way:
+            return self.cycle
+        return read_cycle(self.workflow, self.repo.objects.history(self.commit), even_if_ended=True)
+
+    def broken_off(self) -> BrokenOff | None:
+        return find_broken_off(self.workflow, self.repo.objects.history(self.commit))
+
+    def notices(self) -> list[str]:
+        """What must not go unsaid about how this state was arrived at, one line each."""
+        notices = [*self.config.warnings, *filter(None, [self.cycle.warning])]
+        broken = self.broken_off()
+        return [*notices, self.broken_notice(broken)] if broken else notices
+
+    def continues_broken_cycle(self) -> bool:
+        """Whether the first turn cannot have left the initial state, as when a rebase splits a cycle."""
+        if not self.cycle.under_way or not self.cycle.turns[0].follows_edge:
+            return False
+        first, initial = self.cycle.turns[0], self.workflow.initial
+        empty = Cycle(initial, [], [])
+        entered = {after_retry(self.workflow, empty, edge.target).name for edge in initial.edges}
+        return first.actor != initial.actor or first.state not in entered
+
+    def broken_notice(self, broken: BrokenOff) -> str:
+        way_on = f"To go on with it: {hints.gtd('resume')}"
+        if self.continues_broken_cycle():
+            way_on = (
+                'To join the two halves, give each commit between them the trailer "Gtd-Aside: rebase", '
+                f"with reword in: git rebase -i {broken.turn.commit.oid[:12]}"
+            )
+        elif self.cycle.under_way:
+            way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
+        stopped = f'an unfinished cycle stopped at "{broken.turn.state}"'
+        return f"{stopped}, because {broken.by.oid[:7]} is not a turn. {way_on}"

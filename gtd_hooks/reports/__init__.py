@@ -1,0 +1,1 @@
+"""Showing cycles to people: status, list, log, handoff, stats and report."""

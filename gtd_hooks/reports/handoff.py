@@ -1,0 +1,175 @@
+"""`gtd handoff`: all that a fresh agent or a colleague needs to go on."""
+
+from __future__ import annotations
+
+import difflib
+from textwrap import indent
+
+from gtd_hooks.git.changes import changes_between, pending_changes
+from gtd_hooks.git.heavy.ancestry import foundation_of
+from gtd_hooks.history.cycles import History
+from gtd_hooks.history.trail import Entry, Trail
+from gtd_hooks.machine.step import entries
+from gtd_hooks.referee.announce import finale_message
+from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.reports import phrases
+from gtd_hooks.reports.budget import Section, code, fit
+from gtd_hooks.reports.steering_files import steering_paths, text_at
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, inline, shell_quote
+
+
+def handoff(history: History, position: Position, tokens: int) -> str:
+    trail = None
+    if position.cycle.under_way:
+        trail = history.trail_at(None)
+    elif broken := position.broken_off():
+        trail = history.trail_at(broken.turn.commit.oid)
+    sections = _the_past(history, position, trail) if trail else []
+    sections += [
+        Section("Uncommitted here", _uncommitted(position), "git status"),
+        Section("Ways on", _ways_on(position), hints.gtd("status"), weight=4),
+        _current_content(position),
+    ]
+    return fit(_standing(position, trail), [section for section in sections if section.quoted], tokens)
+
+
+def _standing(position: Position, trail: Trail | None) -> str:
+    state, branch = position.state, position.repo.branch()
+    lines = [f"State: {_name(state.name)}, which awaits {_name(position.awaited)}"]
+    if position.commit:
+        on = f" on {_name(branch.removeprefix('refs/heads/'))}" if branch else ""
+        lines.append(f"Commit: {position.commit[:7]}{on}")
+    if trail:
+        began = phrases.local_time(trail.first.commit.time)
+        lines.append(f"So far: {', '.join(phrases.totals(trail))}, since {began}")
+        if faults := sum(found.is_fault for entry in trail.entries for found in entry.findings):
+            lines.append(f"Its turns have {count(faults, 'fault')}: see {code(hints.gtd('verify'))}")
+    if not position.cycle.under_way:
+        lines.append("No cycle is under way.")
+    return "# Handoff\n\n## Where it stands\n\n" + "\n".join(f"- {line}" for line in lines)
+
+
+def _the_past(history: History, position: Position, trail: Trail) -> list[Section]:
+    log, last = hints.gtd("log"), trail.last.commit.oid
+    later = trail.entries[1:]
+    people = [_said(history, entry) for entry in later if _is_a_persons(entry)]
+    others = [_said(history, entry) for entry in later if entry.note and not _is_a_persons(entry)]
+    foundation = foundation_of(history.repo, trail.as_cycle()).tree
+    changed = describe_changes(changes_between(history.repo, foundation, last))
+    return [
+        Section("The idea", _with_files(history, trail.first), f"git show {trail.first.commit.oid[:12]}", 3),
+        Section("What people decided and said", "\n\n".join(people), log, weight=3),
+        Section("Steering files, as last written", _last_written(history, trail), log),
+        Section("Notes from other turns", "\n\n".join(others), log),
+        Section(
+            "Files changed", "\n".join(map(inline, changed)), f"git diff --stat {foundation[:12]} {last[:12]}"
+        ),
+        _last_check(history, position, trail),
+    ]
+
+
+def _is_a_persons(entry: Entry) -> bool:
+    """Overrides, resumes and asides are for people only, as are the turns at a message."""
+    state = entry.config.workflow.states.get(entry.source)
+    return not (entry.turn and entry.turn.follows_edge) or bool(state and state.kind == "message")
+
+
+def _said(history: History, entry: Entry) -> str:
+    who = f"{entry.turn.actor}: " if entry.turn else ""
+    meaning = f" ({entry.move.edge.describe.strip()})" if entry.move and entry.move.edge.describe else ""
+    lines = [entry.note]
+    if _is_a_persons(entry):
+        steering = steering_paths(history, entry)
+        lines += [_edit(history, entry, path) for path in steering]
+        others = [change for change in entry.changes if change.path not in steering]
+        lines += map(inline, describe_changes(others))
+    heading = inline(f"{entry.commit.oid[:7]} {who}{phrases.route(entry)}{meaning}")
+    return "\n".join([heading, *(indent(line, "  ") for line in lines if line)])
+
+
+def _edit(history: History, entry: Entry, path: str) -> str:
+    """What a person wrote into a steering file, which a later turn may have rewritten or deleted."""
+    commit = entry.commit
+    before, after = ((oid and text_at(history, oid, path)) or "" for oid in (commit.parent, commit.oid))
+    lines = list(difflib.unified_diff(before.splitlines(), after.splitlines(), lineterm="", n=2))[3:]
+    return "\n".join([f"In {inline(path)}:", *("..." if line.startswith("@@") else line for line in lines)])
+
+
+def _with_files(history: History, entry: Entry) -> str:
+    texts = [entry.note]
+    for path in steering_paths(history, entry):
+        if text := text_at(history, entry.commit.oid, path):
+            texts.append(f"{inline(path)}:\n{text.strip()}")
+    return "\n\n".join(filter(None, texts)) or "\n".join(map(inline, describe_changes(entry.changes)))
+
+
+def _last_written(history: History, trail: Trail) -> str:
+    """Newest first. A plan that was carried out is deleted, and is still the best account of the work."""
+    texts: dict[str, str] = {}
+    for entry in reversed(trail.turns[1:]):
+        for path in [] if _is_check(entry) else steering_paths(history, entry):
+            if path not in texts:
+                gone = "" if history.reader.blob_info(trail.last.commit.oid, path) else ", since deleted"
+                text = (text_at(history, entry.commit.oid, path) or "").strip()
+                texts[path] = text and f"{inline(path)} at {entry.commit.oid[:7]}{gone}:\n{text}"
+    return "\n\n".join(filter(None, texts.values()))
+
+
+def _last_check(history: History, position: Position, trail: Trail) -> Section:
+    """The last at each script state, newest first: a validator's verdict must not hide that of the tests."""
+    checks: dict[str, Entry] = {}
+    for entry in filter(_is_check, reversed(trail.turns)):
+        checks.setdefault(entry.source, entry)
+    texts = [] if checks else ["No check has run in this cycle."]
+    if warning := unchecked_code(position, trail.as_cycle(), position.commit):
+        texts.append(f"Warning: {warning}")
+    for check in checks.values():
+        verdict = inline(f"{check.commit.oid[:7]} {phrases.route(check)}, {check.check or 'not by gtd run'}")
+        texts.append(f"{verdict}\n{indent(_with_files(history, check), '  ')}".strip())
+    oids = " ".join(check.commit.oid[:12] for check in list(checks.values())[:3])
+    return Section("The last check", "\n".join(texts), f"git show {oids}".strip(), weight=2)
+
+
+def _is_check(entry: Entry) -> bool:
+    return bool(entry.move and entry.move.source.kind == "script")
+
+
+def _uncommitted(position: Position) -> str:
+    return "\n".join(map(inline, describe_changes([p.change for p in pending_changes(position.repo)])))
+
+
+def _ways_on(position: Position) -> str:
+    state = position.state
+    if state.is_finale:
+        return finale_message(position)
+    how = f"Make the changes, then: {hints.gtd('step')} {shell_quote(state.actor)}"
+    lines = [*position.notices(), f"Run: {hints.gtd('run')}" if state.kind == "script" else how]
+    lines += ["The first of these patterns that the changes match decides (C is no change):"]
+    lines += [f"  {route}" for route in routes(state)]
+    if state.allow:
+        lines.append(f"Only these paths may change: {', '.join(state.allow.texts)}")
+    lines += [
+        f"{other.name} has used {used} of {other.retry.limit} tries, then comes {other.retry.otherwise}"
+        for other in position.workflow.states.values()
+        if other.retry and (used := entries(position.cycle, other))
+    ]
+    return "\n".join(map(inline, lines))
+
+
+def _current_content(position: Position) -> Section:
+    state = position.state
+    try:
+        text = position.context().content()
+    except GtdError as error:
+        text = f"We {error}"
+    kind = "commit message" if state.is_finale else state.kind
+    source = f"{hints.gtd_squash()} --dry-run" if state.is_finale else hints.gtd("next")
+    return Section(f"The current {kind}", text, source, weight=6)
+
+
+def _name(text: str) -> str:
+    return code(inline(text))

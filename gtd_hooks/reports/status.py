@@ -1,0 +1,114 @@
+"""What `gtd status` reports."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.faults import display_path
+from gtd_hooks.config.model import PRE_COMMIT_CONFIG
+from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.objects import STAGED
+from gtd_hooks.git.operations import REBASE, current_operation
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.step import entries
+from gtd_hooks.referee.announce import edge_taken
+from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.judge import Proposal, judge
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline
+
+
+class Status:
+    def __init__(self, position: Position) -> None:
+        self._position = position
+        self._repo = position.repo
+        self.pending = pending_changes(self._repo)
+        self._staged = [entry.staged for entry in self.pending if entry.staged]
+
+    def pattern_for(self, change: Change) -> str | None:
+        edge = self._position.state.edge_matching(change)
+        return edge.pattern.text if edge else None
+
+    def optional_fields(self) -> dict[str, str]:
+        context = self._position.context()
+        fields = {"Model": context.model(), "File": context.file(), "Mode": self._position.state.mode}
+        return {name: value for name, value in fields.items() if value}
+
+    def lines(self) -> list[str]:
+        position = self._position
+        lines = [f"State: {position.state.name}", f"Awaits: {position.awaited}"]
+        lines += [f"{name}: {value}" for name, value in self.optional_fields().items()]
+        changes = [
+            f"{p.change.status} {p.change.path} -> {self.pattern_for(p.change) or '(no match)'}"
+            for p in self.pending
+        ]
+        lines += _section("Pending", changes, "nothing")
+        lines += _section("Staged", describe_changes(self._staged), "nothing")
+        lines.append(f"A commit now: {self._commit_now()}")
+        if position.state.is_finale:
+            lines.append(f"The finale is pending. To make the cycle one commit: {hints.gtd_squash()}")
+        lines += _section("Routes", routes(position.state))
+        lines += _section("Retries", self._retries())
+        lines.append(f"Config: {self._config()}")
+        return [inline(line) for line in lines]
+
+    def warnings(self) -> list[str | None]:
+        position = self._position
+        if not position.cycle.under_way:
+            return []
+        edited = [entry.change.path for entry in self.pending if entry.tracked]
+        return [unchecked_code(position, position.cycle, position.commit, uncommitted=edited)]
+
+    def _commit_now(self) -> str:
+        repo = self._repo
+        identity = repo.committer()
+        operation = current_operation(repo)
+        if operation == REBASE:
+            return "part of the rebase, so left alone"
+        how = f"as {identity.actor}" + ("" if self._staged or operation else ", with --allow-empty")
+        try:
+            verdict = judge(
+                repo, Proposal(self._position.commit, STAGED, self._staged, identity, operation=operation)
+            )
+        except GtdError as refusal:
+            reason = str(refusal).partition("\n")[0]
+            return f"{how}, refused: {reason}"
+        if verdict.move:
+            return f"{how}, the turn {edge_taken(verdict.move)}"
+        return (
+            f"{how}, an aside ({verdict.trailers[messages.ASIDE]})"
+            if verdict.trailers
+            else f"{how}, an ordinary commit"
+        )
+
+    def _retries(self) -> list[str]:
+        """The caps that are in use, or one step away."""
+        position = self._position
+        near = {position.state.name, *(edge.target for edge in position.state.edges)}
+        return [
+            f"{state.name}: {used} of {state.retry.limit} used, then {state.retry.otherwise}"
+            for state in position.workflow.states.values()
+            if state.retry and ((used := entries(position.cycle, state)) or state.name in near)
+        ]
+
+    def _config(self) -> str:
+        config, root = self._position.config, self._repo.root
+        text = ", ".join(display_path(path, root) for path in reversed(config.files)) or "none"
+        if config.bundled_name:
+            text += f" (the bundled {config.bundled_name} workflow)"
+        changed = [
+            p.change for p in self.pending if p.change.path in config.setup_paths - {PRE_COMMIT_CONFIG}
+        ]
+        if edited := [change.path for change in changed if change.status != "A"]:
+            text += f"; uncommitted edits to {', '.join(edited)} take effect once committed"
+        if new := [change.path for change in changed if change.status == "A"]:
+            text += f"; uncommitted, so read from disk: {', '.join(new)}"
+        return text
+
+
+def _section(title: str, rows: list[str], when_empty: str | None = None) -> list[str]:
+    if rows:
+        return [f"{title}:", *(f"  {row}" for row in rows)]
+    return [f"{title}: {when_empty}"] if when_empty else []

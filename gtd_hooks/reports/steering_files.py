@@ -1,0 +1,41 @@
+"""The files by which a turn steered the workflow, as it committed them."""
+
+from __future__ import annotations
+
+from gtd_hooks.history.cycles import History
+from gtd_hooks.history.trail import Entry
+from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.referee.context import Context
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.resources import STEERING_DIRECTORY
+from gtd_hooks.support.text import decode_text
+
+_MAX_BYTES = 1 << 20
+
+
+def steering_paths(history: History, entry: Entry) -> list[str]:
+    """Of the paths that the turn wrote: its states' files, those its pattern names, and any in `.gtd/`."""
+    named = {entry.move.edge.pattern.literal_path if entry.move else None}
+    for name in (entry.source, entry.state):
+        if (state := entry.config.workflow.states.get(name)) and state.file:
+            context = Context(history.repo, entry.config, Cycle(state, [], []), entry.commit.oid, state)
+            try:
+                named.add(context.file())
+            except GtdError:
+                pass  # Its name depended on a work tree that is gone.
+    return [
+        change.path
+        for change in entry.changes
+        if change.status != "D"
+        and change.path not in entry.config.setup_paths
+        and (change.path in named or change.path.startswith(STEERING_DIRECTORY))
+    ]
+
+
+def text_at(history: History, revision: str, path: str) -> str | None:
+    """None for a file that is missing, binary, or too big to be read as prose."""
+    info = history.reader.blob_info(revision, path)
+    if info is None or info.size > _MAX_BYTES:
+        return None
+    text = decode_text(history.reader.read(info.oid), "replace")
+    return None if "\0" in text else text

@@ -1,0 +1,117 @@
+"""Running scripts and agents, such that they and their children end when we do."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import IO
+
+import psutil
+
+from gtd_hooks.support import hints
+
+_GRACE_SECONDS = 3
+_TICK_SECONDS = 0.5
+# If our end of its pipe closes unannounced, as after SIGKILL, this halts the child and has its family killed.
+_WATCHDOG = 'read -r pid || exit 0; read -r _ || { kill -s STOP -- "-$pid"; exec "$@" "$pid"; }'
+# What git sets for hooks. With these, a test's own scratch repository would write to the real index.
+_HOOK_VARIABLES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_IMPLICIT_WORK_TREE"),
+    *("GIT_GRAFT_FILE", "GIT_SHALLOW_FILE", "GIT_CONFIG_PARAMETERS", "GIT_REFLOG_ACTION"),
+)
+
+
+@contextlib.contextmanager
+def workspace(environment: Mapping[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """A scratch directory, and the environment for a child: the user's own, with `gtd` on its PATH."""
+    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        # Our own bin directory would also put our Python ahead of the project's.
+        for name, arguments in (("gtd", []), ("gtd-squash", ["squash"])):
+            shim = os.path.join(directory, name)
+            with open(shim, "w") as file:
+                file.write(f'#!/bin/sh\nexec {shlex.join([*hints.own_command(), *arguments])} "$@"\n')
+            os.chmod(shim, 0o755)
+        clean = {name: value for name, value in environment.items() if name not in _HOOK_VARIABLES}
+        if clean.get("VIRTUAL_ENV") == sys.prefix and hints.in_hook_environment():
+            del clean["VIRTUAL_ENV"]
+        yield directory, {**clean, "PATH": os.pathsep.join([directory, *hints.user_path()])}
+
+
+def run_child(
+    command: Sequence[str],
+    *,
+    directory: str,
+    environment: Mapping[str, str],
+    stdin: IO[bytes] | int = subprocess.DEVNULL,
+    stdout: IO[bytes] | int | None = None,
+    stderr: IO[bytes] | int | None = None,
+    timeout: float | None = None,
+    tick: Callable[[], None] = lambda: None,
+    end_leftovers: bool = False,
+) -> int | None:
+    """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait."""
+    deadline = time.monotonic() + timeout if timeout is not None else float("inf")
+    with subprocess.Popen(
+        ["sh", "-c", _WATCHDOG, "watchdog", sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        bufsize=0,
+    ) as watchdog:
+        assert watchdog.stdin
+        child = subprocess.Popen(
+            command,
+            cwd=directory,
+            env=environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+        try:
+            watchdog.stdin.write(b"%d\n" % child.pid)
+            while (remaining := deadline - time.monotonic()) > 0:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    return child.wait(min(remaining, _TICK_SECONDS))
+                tick()
+            return None
+        finally:
+            if child.poll() is None:
+                family = _descendants(child.pid)
+                for number in (signal.SIGTERM, signal.SIGKILL):
+                    _signal_all(child.pid, family, number)
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        child.wait(_GRACE_SECONDS)
+            elif end_leftovers:
+                _signal_all(child.pid, [], signal.SIGKILL)
+            watchdog.stdin.write(b"done\n")
+
+
+def _descendants(pid: int) -> list[psutil.Process]:
+    """Agents start their tools in process groups of their own, so the group alone is not enough."""
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def _signal_all(group: int, family: list[psutil.Process], number: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(group, number)
+    for member in family:
+        with contextlib.suppress(psutil.Error):
+            member.send_signal(number)
+
+
+if __name__ == "__main__":
+    orphan = int(sys.argv[1])
+    _signal_all(orphan, _descendants(orphan), signal.SIGKILL)

@@ -1,0 +1,53 @@
+"""Spelling our commands so that they work as pasted, wherever we are installed."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from gtd_hooks.support.terminal import shell_quote
+
+# Set to "off", this turns our hooks off however they are installed, which core.hooksPath cannot.
+SWITCH = "GTD_HOOKS"
+HOOKS_OFF = f"{SWITCH}=off git commit"
+
+
+def in_hook_environment() -> bool:
+    """Whether pre-commit or prek runs us from an environment of its own making."""
+    return bool(os.environ.get("PRE_COMMIT")) and os.path.basename(sys.prefix).startswith(
+        ("py_env-", "python-")
+    )
+
+
+def user_path() -> list[str]:
+    """The directories on the user's own PATH, without the one that a hook runner added."""
+    directories = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    if in_hook_environment():
+        return [directory for directory in directories if directory != os.path.join(sys.prefix, "bin")]
+    return directories
+
+
+def own_command() -> list[str]:
+    """The arguments that start this very installation."""
+    script = os.path.join(os.path.dirname(sys.executable), "gtd")
+    return [script] if _is_ours(script) else [sys.executable, "-P", "-m", "gtd_hooks"]
+
+
+def gtd(arguments: str = "") -> str:
+    """`gtd <arguments>`, with our full path if `gtd` is not on the user's PATH."""
+    candidates = (os.path.join(directory, "gtd") for directory in user_path())
+    found = next((path for path in candidates if os.access(path, os.X_OK)), None)
+    command = "gtd" if found and _is_ours(found) else " ".join(map(shell_quote, own_command()))
+    return f"{command} {arguments}".rstrip()
+
+
+def gtd_squash() -> str:
+    command = gtd()
+    return (
+        "gtd-squash" if command == "gtd" else command + ("-squash" if command.endswith("/gtd") else " squash")
+    )
+
+
+def _is_ours(script: str) -> bool:
+    # The TypeScript tool is also called `gtd`, but has no `gtd-squash` beside it.
+    return os.path.exists(script) and os.path.exists(script + "-squash")
