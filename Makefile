@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slow lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q -n auto $(ARGS)
+	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
+
+test-slow: .venv/.test
+	$(BIN)/python -m pytest -q -n auto -m slow $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

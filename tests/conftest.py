@@ -55,3 +55,12 @@ def hooked(request, unhooked):
     unhooked.install(request.param)
     unhooked.runner = request.param
     return unhooked
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A repeat under pre-commit or prek costs ten times its native run."""
+    for item in items:
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        if params.get("hooked", params.get("runner")) in ("pre-commit", "prek"):
+            item.add_marker(pytest.mark.slow)

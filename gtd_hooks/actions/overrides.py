@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import difflib
-import os
 from collections.abc import Sequence
 
 from gtd_hooks.actions.turns import commit_with_hooks, keep_message
 from gtd_hooks.git.changes import staged_changes
-from gtd_hooks.git.heavy.writing import commit_tree, move_head
+from gtd_hooks.git.heavy.writing import commit_as_typed, commit_tree, move_head
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -73,8 +72,7 @@ def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
     """Runs `git commit` with `arguments`. Returns its exit status, and how to take the commit back."""
     require_person(repo, "gtd aside")
     before = repo.head()
-    repo.environment[ASIDE_REASON] = _BY_HAND
-    status = repo.git_attached("commit", *arguments, directory=os.getcwd())
+    status = commit_as_typed(repo, arguments, {ASIDE_REASON: _BY_HAND})
     head = repo.head()
     if status or head is None or head == before:
         return min(status, 1), None

@@ -7,6 +7,8 @@ import re
 import subprocess
 
 from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.heavy.hooks import run_commit_msg_hook
+from gtd_hooks.git.heavy.writing import editor_command, strip_space
 from gtd_hooks.git.objects import decode_message, encode_message
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT
@@ -53,16 +55,7 @@ def finalize(repo: Repo, draft: str, *, edit: bool) -> str:
     if edit:
         _run_editor(repo, path)
     _require_usable(_tidy(repo, path))
-    hook = repo.git(
-        "hook",
-        "run",
-        "--ignore-missing",
-        "commit-msg",
-        "--",
-        path,
-        env={OWN_COMMIT: "1", "GIT_EDITOR": ":"},
-        check=False,
-    )
+    hook = run_commit_msg_hook(repo, path, {OWN_COMMIT: "1"})
     if not hook.ok:
         raise Refused(
             f"your commit-msg hook rejected the squash message, so nothing was changed:\n{hook.transcript}\n"
@@ -87,7 +80,7 @@ def _idea(position: Position, cycle: Cycle) -> str | None:
 
 
 def _run_editor(repo: Repo, path: str) -> None:
-    editor = repo.git("var", "GIT_EDITOR").text
+    editor = editor_command(repo)
     if subprocess.call(["sh", "-c", f'{editor} "$@"', editor, path], cwd=repo.root, env=repo.environment):
         raise GtdError(f"the editor ({editor}) failed, so nothing was changed. The message is in {path}")
 
@@ -100,7 +93,7 @@ def _write(repo: Repo, path: str, text: str) -> None:
 def _tidy(repo: Repo, path: str) -> str:
     """Lines that start with # stay: we put no comments in the file, and Markdown has headings."""
     with open(path, "rb") as file:
-        stripped = repo.git("stripspace", feed=file.read()).stdout
+        stripped = strip_space(repo, file.read())
     message = messages.quote_trailers(decode_message(stripped, repo.message_encoding).removeprefix("\ufeff"))
     _write(repo, path, message)
     return message

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from gtd_hooks.actions.turns import Step, take_turn
 from gtd_hooks.git.changes import ignored_paths, pending_changes
-from gtd_hooks.git.heavy.worktrees import open_worktree, worktrees
+from gtd_hooks.git.heavy.worktrees import (
+    add_worktree,
+    is_branch_name,
+    open_worktree,
+    take_back_worktree,
+    worktrees,
+)
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import announcement
@@ -48,7 +54,7 @@ def start(repo: Repo, idea: str) -> str:
 
 
 def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str:
-    if name.startswith("-") or not repo.git("check-ref-format", f"refs/heads/{name}", check=False).ok:
+    if not is_branch_name(repo, name):
         raise GtdError(f'"{name}" cannot be the name of a branch. Choose another.')
     commit = repo.resolve(f"{base or 'HEAD'}^{{commit}}")
     if commit is None:
@@ -62,14 +68,13 @@ def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str
     path = f"{worktrees(repo)[0].path}-{name.replace('/', '-')}"
     if os.path.lexists(path):
         raise GtdError(f"{path} exists already. Choose another name.")
-    repo.git("worktree", "add", "--quiet", "-b", name, path, commit)
+    add_worktree(repo, path, name, commit)
     try:
         with open_worktree(repo, path) as new:
             report = start(new, idea)
             Path(new.own_file(STARTED_MARK)).touch()
     except GtdError:
-        repo.git("worktree", "remove", "--force", path)
-        repo.git("update-ref", "-d", f"refs/heads/{name}", commit)
+        take_back_worktree(repo, path, name, commit)
         raise
     return f"Made the branch {name}, in a new work tree: cd {shell_quote(path)}\n{report}"
 

@@ -9,8 +9,7 @@ from gtd_hooks.actions.squash import Squashed, closing_paths, squash_closing_tur
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.git.changes import changes_between, staged_changes
 from gtd_hooks.git.heavy.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
-from gtd_hooks.git.heavy.writing import move_head, reword
-from gtd_hooks.git.objects import encode_message
+from gtd_hooks.git.heavy.writing import commit_index, move_head, reword
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT
@@ -96,12 +95,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
 
 
 def commit_with_hooks(repo: Repo, message: str, env: Mapping[str, str]) -> str:
-    result = repo.git(
-        *("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"),
-        feed=encode_message(message, repo.message_encoding),
-        env={**env, OWN_COMMIT: "1"},
-        check=False,
-    )
+    result = commit_index(repo, message, {**env, OWN_COMMIT: "1"})
     head = repo.head()
     if not result.ok or head is None:
         raise HookRejected(f"git commit failed:\n{result.transcript}")

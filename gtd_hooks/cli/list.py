@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import click
 
+from gtd_hooks.actions.prune import prune
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.reports.listing import Listed, cycles, prune
+from gtd_hooks.reports.listing import Listed, cycles
 from gtd_hooks.support.terminal import inline, say
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))

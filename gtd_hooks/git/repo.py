@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gtd_hooks.git.objects import CAT_FILE, Objects
-from gtd_hooks.git.process import Process, Result, decode, run_attached
+from gtd_hooks.git.process import Process, Result, decode
 from gtd_hooks.machine.identity import Identity, identify
 from gtd_hooks.support.errors import GtdError
 
@@ -58,9 +58,6 @@ class Repo:
         self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
     ) -> Result:
         return self.start(*arguments, env=env).finish(feed, check=check)
-
-    def git_attached(self, *arguments: str, directory: str | None = None) -> int:
-        return run_attached(directory or self.root, arguments, self.environment)
 
     @property
     def objects(self) -> Objects:

@@ -9,6 +9,7 @@ from functools import cached_property
 from gtd_hooks.config.model import Config
 from gtd_hooks.git.heavy import kept
 from gtd_hooks.git.heavy.reader import first_parents, open_reader
+from gtd_hooks.git.heavy.revisions import commits_in, find_commit
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.replay import Replay, is_marked
 from gtd_hooks.history.rulebooks import Rulebooks
@@ -44,22 +45,20 @@ class History:
         return Replay(self.repo, self.reader, self.rulebooks, [*line.lead_in, *line.own]).run(tick)
 
     def resolve(self, revision: str) -> str:
-        found = self.repo.git(
-            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", check=False
-        )
-        if not found.ok:
+        found = find_commit(self.repo, revision)
+        if found is None:
             raise GtdError(f'"{revision}" names no commit here. To find one: git log --oneline')
-        return found.text
+        return found
 
     def commits_in(self, revisions: Sequence[str]) -> list[str]:
         """As `git log` reads `revisions`: children before their parents."""
-        listing = self.repo.git("rev-list", "--topo-order", "--end-of-options", *revisions, "--", check=False)
-        if not listing.ok:
+        listing = commits_in(self.repo, revisions)
+        if listing is None:
             raise GtdError(
                 f'"{" ".join(revisions)}" is not a range of commits here. Write one as for git log, such as '
                 "origin/main..HEAD.\nIf it names a branch that this clone lacks: git fetch"
             )
-        return listing.lines
+        return listing
 
     def lines_through(self, oids: list[str]) -> list[Line]:
         """Cover `oids`, children first, with lines of first parents."""

@@ -12,6 +12,13 @@ from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
+from gtd_hooks.git.heavy.hooks import (
+    configured_commands,
+    git_version,
+    hooks_directory,
+    hooks_path_origin,
+    run_commit_msg_hook,
+)
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE, STAGES
 from gtd_hooks.install import runners, wiring
@@ -42,7 +49,7 @@ class Diagnosis:
 
 
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
-    version = repo.git("version").text
+    version = git_version(repo)
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
         yield Diagnosis(f"{version} is too old", "Install git 2.39 or later.")
     with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
@@ -95,7 +102,7 @@ def _check_stage(repo: Repo, stage: str, scratch: Path) -> Diagnosis:
     if route.via == wiring.NATIVE:
         return _probe(repo, stage, route, [route.path], scratch)
     # Running another tool's hook would run its other commands too, and those may push or deploy.
-    sources = " ".join([read_text(route.path), *wiring.configured_commands(repo, stage)])
+    sources = " ".join([read_text(route.path), *configured_commands(repo, stage)])
     if "/gtd-hook" not in sources and route.via != wiring.LEFTHOOK and not shutil.which("gtd-hook"):
         return Diagnosis(
             f"{stage} calls gtd-hook through {route.via}, and that is not on the PATH",
@@ -105,10 +112,10 @@ def _check_stage(repo: Repo, stage: str, scratch: Path) -> Diagnosis:
 
 
 def _why_not(repo: Repo, stage: str) -> Diagnosis:
-    directory = wiring.hooks_directory(repo)
+    directory = hooks_directory(repo)
     default = os.path.join(repo.common_dir, "hooks", stage)
     if repo.setting("core.hookspath") is not None:
-        origin = repo.git("config", "--show-origin", "core.hooksPath").text.partition("\t")[0]
+        origin = hooks_path_origin(repo)
         unset = (
             "git config --unset core.hooksPath"
             if origin.startswith("file:")
@@ -163,15 +170,7 @@ def _probe(repo: Repo, stage: str, route: Route, command: list[str], scratch: Pa
 
 def _check_linters(repo: Repo, subject: str, scratch: Path) -> Diagnosis:
     def complaint_about(message: str) -> str | None:
-        command = (
-            "hook",
-            "run",
-            "--ignore-missing",
-            "commit-msg",
-            "--",
-            str(_message_file(scratch, message)),
-        )
-        result = repo.git(*command, env={OWN_COMMIT: "1", "GIT_EDITOR": ":"}, check=False)
+        result = run_commit_msg_hook(repo, str(_message_file(scratch, message)), {OWN_COMMIT: "1"})
         return None if result.ok else result.transcript[-2000:]
 
     complaint = complaint_about(f"{subject}\n")

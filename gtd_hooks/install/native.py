@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 
 from gtd_hooks.config.faults import display_path
+from gtd_hooks.git.heavy.hooks import (
+    hooks_directory,
+)
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import wiring
@@ -22,7 +25,7 @@ HOOKS_ARE_OFF = (
 
 
 def require_directory(repo: Repo) -> str:
-    directory = wiring.hooks_directory(repo)
+    directory = hooks_directory(repo)
     if directory is None:
         raise GtdError(HOOKS_ARE_OFF)
     return directory
@@ -77,7 +80,7 @@ def install(repo: Repo) -> list[str]:
 def uninstall(repo: Repo) -> list[str]:
     default = os.path.join(repo.common_dir, "hooks")
     lines = []
-    for directory in dict.fromkeys([wiring.hooks_directory(repo) or default, default]):
+    for directory in dict.fromkeys([hooks_directory(repo) or default, default]):
         hooks = [os.path.join(directory, stage) for stage in STAGES]
         ours = [(hook, path) for hook in hooks for path in (hook, hook + LEGACY_SUFFIX) if is_ours(path)]
         for hook, path in ours:

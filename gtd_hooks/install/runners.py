@@ -11,8 +11,10 @@ import subprocess
 import sys
 from urllib.parse import unquote, urlsplit
 
+from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.heavy.revisions import remote_head
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install.wiring import PRE_COMMIT, PREK, hooks_directory
+from gtd_hooks.install.wiring import PRE_COMMIT, PREK
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.text import read_text
 
@@ -64,7 +66,7 @@ def our_source(repo: Repo, url: str | None, rev: str | None) -> tuple[str, str]:
     elif os.path.isdir(url):
         url = os.path.abspath(url)
     if url and not rev:
-        rev = repo.git("ls-remote", "--", url, "HEAD", check=False).text.partition("\t")[0]
+        rev = remote_head(repo, url)
     if not (url and rev):
         why = (
             f"{url} is not a git repository that we can read"

@@ -7,6 +7,7 @@ import re
 import shutil
 
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
+from gtd_hooks.git.heavy.hooks import configured_commands, hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.support import hints
@@ -42,16 +43,6 @@ class Route:
         self.path = path
 
 
-def hooks_directory(repo: Repo) -> str | None:
-    """Where git looks for hooks, or None if `core.hooksPath` turns them off."""
-    configured = repo.setting("core.hookspath")
-    if configured is None:
-        return os.path.join(repo.common_dir, "hooks")
-    if configured in ("", os.devnull):
-        return None
-    return os.path.normpath(repo.path(repo.git("config", "--type=path", "core.hooksPath").text))
-
-
 def routes_to(repo: Repo, stage: str) -> list[Route]:
     directory = hooks_directory(repo)
     routes = _routes_from(repo, stage, os.path.join(directory, stage)) if directory else []
@@ -61,14 +52,6 @@ def routes_to(repo: Repo, stage: str) -> list[Route]:
         elif PREK in command and runner_lists(repo, stage):
             routes.append(Route(PREK))
     return routes
-
-
-def configured_commands(repo: Repo, stage: str) -> list[str]:
-    """Newer git also has hooks in its config. Older git has no `hook list`, and ignores them."""
-    if not any(key.startswith("hook.") for key in repo.settings()):
-        return []
-    names = repo.git("hook", "list", stage, check=False).lines
-    return [command for name in names if (command := repo.setting(f"hook.{name}.command"))]
 
 
 def runner_lists(repo: Repo, stage: str) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.heavy import kept
 from gtd_hooks.git.heavy.index import IndexEntry, index_entries, set_index, staging, tree_entries
+from gtd_hooks.git.heavy.revisions import first_parents_since
 from gtd_hooks.git.heavy.writing import move_head
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -112,9 +113,7 @@ def take_back_commits(repo: Repo, turn: OpenTurn) -> None:
     if tip == turn.head or tip is None:
         return
     require_no_operation(repo, "the agent's turn")
-    oids = repo.git(
-        "rev-list", "--first-parent", "--reverse", tip, *([f"^{turn.head}"] if turn.head else []), "--"
-    ).lines
+    oids = first_parents_since(repo, turn.head, tip)
     for commit in map(repo.objects.commit, oids):
         is_turn = messages.parse_subject(commit.subject)
         turn.notes.append(messages.note_of(commit.message) if is_turn else commit.message.strip())

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gtd_hooks.actions.lock import is_running
-from gtd_hooks.actions.start import STARTED_MARK
-from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.heavy.worktrees import Worktree, branches, open_worktree, worktrees
-from gtd_hooks.git.operations import current_operation
+from gtd_hooks.git.heavy.worktrees import branches, open_worktree, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import last_named_state
 from gtd_hooks.referee.judge import Rules
@@ -32,7 +28,7 @@ class Listed:
 def cycles(repo: Repo) -> Iterator[Listed]:
     checked_out = worktrees(repo)
     for tree in checked_out:
-        if _is_there(tree):
+        if tree.is_there:
             with open_worktree(repo, tree.path) as other:
                 yield from _listed(other, tree.head, tree.branch, tree.path, running=is_running(other))
         else:
@@ -41,23 +37,6 @@ def cycles(repo: Repo) -> Iterator[Listed]:
     for name, tip in branches(repo).items():
         if name not in taken:
             yield from _listed(repo, tip, name, None)
-
-
-def prune(repo: Repo) -> Iterator[tuple[str, str | None]]:
-    """Remove finished work trees that `gtd start` made. Yields each, and why it was kept if it was."""
-    for tree in filter(_is_there, worktrees(repo)):
-        with open_worktree(repo, tree.path) as other:
-            if not os.path.exists(other.own_file(STARTED_MARK)):
-                continue
-            reason = "you are in it" if other.root == repo.root else _reason_to_keep(other, tree)
-        if reason is None:
-            removal = repo.git("worktree", "remove", tree.path, check=False)
-            reason = None if removal.ok else removal.transcript
-        yield tree.path, reason
-
-
-def _is_there(tree: Worktree) -> bool:
-    return os.path.lexists(os.path.join(tree.path, ".git"))
 
 
 def _listed(
@@ -74,15 +53,3 @@ def _listed(
         )
         state, actor = (position.state.name, position.awaited) if position else (named or "", None)
         yield Listed(branch, path, state, actor, max(int(time.time()) - last.time, 0), running)
-
-
-def _reason_to_keep(repo: Repo, tree: Worktree) -> str | None:
-    rules = Rules(repo, tree.head)
-    reasons = {
-        "it is locked": tree.locked,
-        "a loop is running": is_running(repo),
-        "a cycle is under way": rules.mid_cycle or (rules.position and rules.position.broken_off()),
-        "it has uncommitted changes": pending_changes(repo) or current_operation(repo),
-        "no branch holds its commits": tree.branch is None,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), None)

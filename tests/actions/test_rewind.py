@@ -77,8 +77,8 @@ def outcome(repo):
 @pytest.mark.parametrize(
     ("state", "earlier", "command"),
     [
-        ("review", None, "squash"),
-        ("done", "squash", "undo"),
+        pytest.param("review", None, "squash", marks=pytest.mark.slow),
+        pytest.param("done", "squash", "undo", marks=pytest.mark.slow),
         ("review", None, "undo"),
         ("review", None, "abandon"),
     ],

@@ -205,10 +205,18 @@ def test_allow_and_validate_judge_what_is_staged(repo):
 def test_a_crash_refuses_with_a_way_out(hooked):
     repo = hooked
     (repo.path / ".git/gtd/handover").mkdir(parents=True)
-    result = repo.commit({"TODO.md": "x"}, status=1)
+    result = repo.commit({"TODO.md": "x"}, status=1, may_crash=True)
     assert "hook crashed" in result.text
     repo.run("sh", "-c", result.text.partition("our hooks off: ")[2].partition("\n")[0] + " -m saved")
     assert repo.subject == "saved"
+
+
+def test_the_sandbox_notices_a_crash_that_git_does_not(repo):
+    (repo.path / ".git/gtd/handover").mkdir(parents=True)
+    for stage in ("prepare-commit-msg", "commit-msg"):
+        (repo.path / ".git/hooks" / stage).unlink()
+    with pytest.raises(AssertionError, match="post-commit hook crashed"):
+        repo.commit({"a": "1"}, "-m", "Plain")
 
 
 def test_an_untouched_commit_template_is_no_note(hooked):

@@ -13,6 +13,8 @@ from tests.install.test_init import THEIRS
 from tests.support.sandbox import CHECKOUT, VENV_BIN
 from tests.support.workflows import SIMPLE
 
+pytestmark = pytest.mark.slow
+
 SHIPPED = ["gtd_hooks", "hooks", "workflows", "pyproject.toml", "README.md", ".pre-commit-hooks.yaml"]
 
 

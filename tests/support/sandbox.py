@@ -21,6 +21,8 @@ kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-
 touch tr true uname wc xargs""".split()  # noqa: SIM905
 OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "pre-commit", "prek"]
 
+CRASH_SIGNS = ["Traceback (most recent call last)", "internal error", "hook crashed"]
+
 GIT_CONFIG = """\
 [user]
 name = Test User
@@ -72,7 +74,7 @@ class Sandbox:
         """The same environment in another directory."""
         return Sandbox(self.path / path, self.env)
 
-    def run(self, *command, status=0, env=None, stdin="", cwd="."):
+    def run(self, *command, status=0, env=None, stdin="", cwd=".", may_crash=False):
         done = subprocess.run(
             [str(word) for word in command],
             cwd=self.path / cwd,
@@ -85,8 +87,8 @@ class Sandbox:
             done.returncode, *(d.decode(errors="surrogateescape") for d in (done.stdout, done.stderr))
         )
         assert status is None or result.status == status, f"{command} exited {result.status}:\n{result.text}"
-        for sign in ("Traceback (most recent call last)", "internal error"):
-            assert sign not in result.text, result.text
+        # A crash in post-commit, or during a merge, leaves git's exit status at 0.
+        assert may_crash or not any(sign in result.text for sign in CRASH_SIGNS), result.text
         return result
 
     def git(self, *arguments, **options):

@@ -22,5 +22,11 @@ def diff_to_work_tree(repo: Repo, old: str | None) -> str:
         return _text(index.git(*_READABLE_PATHS, "diff-index", *_PATCH, old or repo.empty_tree, "--"))
 
 
+def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> list[str]:
+    """The lines of each commit's patch, below a line with its id."""
+    command = (*_READABLE_PATHS, "diff-tree", "--stdin", "--root", "-r", *_PATCH, "--unified=3")
+    return repo.git(*command, "--", *pathspecs, feed="".join(f"{oid}\n" for oid in commits).encode()).lines
+
+
 def _text(result: Result) -> str:
     return result.stdout.decode(errors="replace")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 
 from gtd_hooks.git.repo import Repo
@@ -15,6 +16,10 @@ class Worktree:
     head: str | None
     branch: str | None
     locked: bool
+
+    @property
+    def is_there(self) -> bool:
+        return os.path.lexists(os.path.join(self.path, ".git"))
 
 
 def branches(repo: Repo) -> dict[str, str]:
@@ -37,3 +42,23 @@ def open_worktree(repo: Repo, path: str) -> Repo:
     """Another work tree, free of any variable that points git at this one."""
     pointers = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
     return Repo(path, {name: value for name, value in repo.environment.items() if name not in pointers})
+
+
+def is_branch_name(repo: Repo, name: str) -> bool:
+    return not name.startswith("-") and repo.git("check-ref-format", f"refs/heads/{name}", check=False).ok
+
+
+def add_worktree(repo: Repo, path: str, branch: str, commit: str) -> None:
+    repo.git("worktree", "add", "--quiet", "-b", branch, path, commit)
+
+
+def take_back_worktree(repo: Repo, path: str, branch: str, commit: str) -> None:
+    """The reverse of `add_worktree`."""
+    repo.git("worktree", "remove", "--force", path)
+    repo.git("update-ref", "-d", f"refs/heads/{branch}", commit)
+
+
+def remove_worktree(repo: Repo, path: str) -> str | None:
+    """Why git would not, if that is so."""
+    removal = repo.git("worktree", "remove", path, check=False)
+    return None if removal.ok else removal.transcript

@@ -1,17 +1,34 @@
-"""Making commits and moving refs. None of this touches the index or the work tree."""
+"""Making commits and moving refs."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
 from gtd_hooks.git.objects import commit_headers, encode_message
-from gtd_hooks.git.process import decode
+from gtd_hooks.git.process import Result, decode, run_attached
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support.errors import GtdError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
 
-    from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import Commit
+def commit_index(repo: Repo, message: str, env: Mapping[str, str]) -> Result:
+    """`git commit`, so that the user's own hooks run."""
+    command = ("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-")
+    return repo.git(*command, feed=encode_message(message, repo.message_encoding), env=env, check=False)
+
+
+def commit_as_typed(repo: Repo, arguments: Sequence[str], env: Mapping[str, str]) -> int:
+    """`git commit` with a user's arguments, in their directory and on their terminal."""
+    return run_attached(os.getcwd(), ["commit", *arguments], {**repo.environment, **env})
+
+
+def editor_command(repo: Repo) -> str:
+    return repo.git("var", "GIT_EDITOR").text
+
+
+def strip_space(repo: Repo, message: bytes) -> bytes:
+    return repo.git("stripspace", feed=message).stdout
 
 
 def commit_tree(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.heavy.revisions import paths_in
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.text import decode_text
 
@@ -36,11 +37,9 @@ def detect_test_command(repo: Repo, commit: str | None) -> TestCommand | None:
     """Judged by `commit` first, so that files written during a cycle cannot swap the command."""
     if commit:
         sources = Sources(repo.root, repo.objects, commit)
-        tracked = repo.git("ls-tree", "-r", "-z", "--name-only", commit).fields
-        if found := _detect(tracked, lambda path: _read(sources, path)):
+        if found := _detect(paths_in(repo, commit), lambda path: _read(sources, path)):
             return found
-    listed = repo.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
-    return _detect(listed, lambda path: _read(Sources(repo.root), path))
+    return _detect(paths_in(repo, None), lambda path: _read(Sources(repo.root), path))
 
 
 def litter_of(command: str) -> tuple[str, ...]:

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
+from gtd_hooks.git.heavy.diffs import patches_of
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.support.terminal import inline
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import Cycle
 
 _MOST_LISTED = 40
 
@@ -45,18 +42,7 @@ def weakened_tests(repo: Repo, cycle: Cycle) -> str:
     """A paragraph for a reviewer, or nothing. A test that came and went within the cycle is listed too."""
     commits = [commit.oid for commit in cycle.commits if len(commit.parents) < 2]
     endings = [f"*{ending}" for language in _LANGUAGES for ending in language[0]]
-    patch = (
-        "--stdin",
-        "--root",
-        "-r",
-        "--patch",
-        "--unified=3",
-        "--find-renames",
-        "--no-ext-diff",
-        "--no-textconv",
-    )
-    feed = "".join(f"{oid}\n" for oid in commits).encode()
-    lines = repo.git("-c", "core.quotePath=false", "diff-tree", *patch, "--", *endings, feed=feed).lines
+    lines = patches_of(repo, commits, endings)
     found = [entry for oid, files in _commits(lines, set(commits)) for entry in _weakened(oid, files)]
     if not found:
         return ""

@@ -1,0 +1,42 @@
+"""What git says about its hooks, and having it run one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+
+from gtd_hooks.git.process import Result
+from gtd_hooks.git.repo import Repo
+
+
+def git_version(repo: Repo) -> str:
+    return repo.git("version").text
+
+
+def hooks_directory(repo: Repo) -> str | None:
+    """Where git looks for hooks, or None if `core.hooksPath` turns them off."""
+    configured = repo.setting("core.hookspath")
+    if configured is None:
+        return os.path.join(repo.common_dir, "hooks")
+    if configured in ("", os.devnull):
+        return None
+    return os.path.normpath(repo.path(repo.git("config", "--type=path", "core.hooksPath").text))
+
+
+def hooks_path_origin(repo: Repo) -> str:
+    """Where `core.hooksPath` is set, such as `file:.git/config`."""
+    return repo.git("config", "--show-origin", "core.hooksPath").text.partition("\t")[0]
+
+
+def configured_commands(repo: Repo, stage: str) -> list[str]:
+    """Newer git also has hooks in its config. Older git has no `hook list`, and ignores them."""
+    if not any(key.startswith("hook.") for key in repo.settings()):
+        return []
+    names = repo.git("hook", "list", stage, check=False).lines
+    return [command for name in names if (command := repo.setting(f"hook.{name}.command"))]
+
+
+def run_commit_msg_hook(repo: Repo, path: str, env: Mapping[str, str]) -> Result:
+    """As `git commit` would with no editor."""
+    command = ("hook", "run", "--ignore-missing", "commit-msg", "--", path)
+    return repo.git(*command, env={**env, "GIT_EDITOR": ":"}, check=False)
