@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-all lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
@@ -9,12 +9,13 @@ demo: .venv/.runtime
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
 
-test-slow: .venv/.test
-	$(BIN)/python -m pytest -q -n auto -m slow $(ARGS)
+test-all: .venv/.test
+	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy --strict gtd_hooks
 
 bench: .venv/.bench

@@ -9,6 +9,7 @@ states:
     actor: human
     message: ./messages/idle-advanced.md
     file: .gtd/TODO.md
+    drop: [".gtd/**"]
     on:
       "A .gtd/TODO.md": { to: grilling, describe: start from an idea }
       "A .gtd/ARCHITECTURE.md": { to: architecting, describe: start from a design sketch }

@@ -9,6 +9,7 @@ states:
     actor: human
     message: ./messages/idle.md
     file: .gtd/TODO.md
+    drop: [".gtd/**"]
     on:
       "A .gtd/TODO.md": { to: building, describe: start a cycle }
       "M .gtd/TODO.md": { to: building, describe: start a cycle }

@@ -17,7 +17,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.referee.freshness import check_states, untracked_code
+from gtd_hooks.referee.heavy.freshness import untracked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
 from gtd_hooks.support import hints
@@ -88,7 +88,7 @@ def run_check(
     if status and not only:
         warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
     untracked = list(filter(watch.left_alone, untracked_code(position, pending)))
-    if untracked and not status and state.name in check_states(position.workflow):
+    if untracked and not status and state.name in position.workflow.checks:
         warnings += [f"Warning: the check ran with untracked files that no commit holds: {few(untracked)}"]
     return Checked(taken, warnings)
 

@@ -6,20 +6,21 @@ import difflib
 from collections.abc import Sequence
 
 from gtd_hooks.actions.turns import commit_with_hooks, keep_message
-from gtd_hooks.git.changes import staged_changes
 from gtd_hooks.git.heavy.writing import commit_as_typed, commit_tree, move_head
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.handover import ASIDE_REASON
 from gtd_hooks.machine import messages, wording
-from gtd_hooks.machine.cycle import LOOKBACK
+from gtd_hooks.machine.cycle import LOOKBACK, read_cycle
+from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.verdicts import Verdict
 from gtd_hooks.machine.workflow import Workflow
 from gtd_hooks.referee.announce import what_is_next
-from gtd_hooks.referee.judge import Proposal, Rules, Verdict, check_setup, require_declared
+from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_person
+from gtd_hooks.referee.refusals import require_person, require_verdict
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
@@ -29,21 +30,19 @@ _BY_HAND = "by hand"
 def goto(repo: Repo, target: str, note: str) -> str:
     identity = require_person(repo, "gtd goto")
     require_no_operation(repo, "gtd goto")
-    rules = Rules(repo, repo.head())
-    position = rules.require_position()
+    position = Position.at_head(repo)
     states = position.workflow.states
     if target not in states:
         near = difflib.get_close_matches(target, states, n=1)
         hint = f'Did you mean "{near[0]}"?' if near else f"The states are: {', '.join(states)}"
         raise GtdError(f'there is no state "{target}". {hint}')
-    actor = _declared_actor(position.workflow, identity)
-    changes = staged_changes(repo, position.commit)
-    if new_config := check_setup(rules, Proposal(position.commit, STAGED, changes, identity)):
-        require_declared(new_config, actor, target)
-
-    subject = messages.turn_subject(actor, target)
-    verdict = Verdict(position, subject=subject, trailers={messages.OVERRIDE: position.state.name})
-    message = wording.compose(note, verdict, may_be_reused=False)
+    override = Proposal(
+        _as_declared(position.workflow, identity),
+        names=target,
+        trailers={messages.OVERRIDE: messages.one_line(position.state.name)},
+    )
+    verdict = require_verdict(override, CommitFacts(repo, position.commit, STAGED, before=position))
+    message = wording.compose(note, verdict)
     head = keep_message(repo, commit_with_hooks(repo, message, {}), message, verdict)
     return _report(repo, head, f"{position.state.name} → {target} (an override)")
 
@@ -61,9 +60,15 @@ def resume(repo: Repo) -> str:
             f"there is nothing to resume: no unfinished cycle lies within the last {LOOKBACK} commits.\n"
             f"To enter a state anyway: {hints.gtd('goto STATE')}"
         )
-    actor = _declared_actor(position.workflow, identity)
-    message = messages.turn_message(actor, broken.turn.state, trailers={messages.RESUME: "true"})
-    head = commit_tree(repo, repo.objects.commit(position.commit).tree, [position.commit], message)
+    cycle = read_cycle(position.workflow, repo.objects.history(position.commit), resuming=True)
+    tree = repo.objects.commit(position.commit).tree
+    proposal = Proposal(
+        _as_declared(position.workflow, identity), names=broken.turn.state, trailers={messages.RESUME: "true"}
+    )
+    facts = CommitFacts(
+        repo, position.commit, tree, before=Position(repo, position.commit, position.config, cycle)
+    )
+    head = commit_tree(repo, tree, [position.commit], wording.compose("", require_verdict(proposal, facts)))
     move_head(repo, position.commit, head, "resume")
     return _report(repo, head, f'resumed the cycle at "{broken.turn.state}"')
 
@@ -77,17 +82,15 @@ def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
     if status or head is None or head == before:
         return min(status, 1), None
     # Our hooks have marked it, unless they are not installed here.
-    verdict = Verdict(None, trailers={messages.ASIDE: _BY_HAND})
+    verdict = Verdict(trailers={messages.ASIDE: _BY_HAND})
     commit = repo.objects.commit(head)
-    keep_message(
-        repo, head, wording.compose(commit.message or "(no message)", verdict, may_be_reused=False), verdict
-    )
+    keep_message(repo, head, wording.compose(commit.message or "(no message)", verdict), verdict, arguments)
     return 0, f"git reset --soft {before[:12]}" if before else "git update-ref -d HEAD"
 
 
-def _declared_actor(workflow: Workflow, identity: Identity) -> str:
+def _as_declared(workflow: Workflow, person: Identity) -> Identity:
     # A subject counts as a turn only if the workflow declares its actor.
-    return identity.actor if identity.actor in workflow.actors else workflow.initial.actor
+    return person if person.actor in workflow.actors else Identity(workflow.initial.actor, person.reason)
 
 
 def _report(repo: Repo, head: str, headline: str) -> str:

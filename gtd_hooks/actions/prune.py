@@ -11,7 +11,7 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.heavy.worktrees import Worktree, open_worktree, remove_worktree, worktrees
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.judge import Rules
+from gtd_hooks.referee.position import Position, rules_at
 
 
 def prune(repo: Repo) -> Iterator[tuple[str, str | None]]:
@@ -25,11 +25,11 @@ def prune(repo: Repo) -> Iterator[tuple[str, str | None]]:
 
 
 def _reason_to_keep(repo: Repo, tree: Worktree) -> str | None:
-    rules = Rules(repo, tree.head)
+    rules = rules_at(repo, tree.head)
     reasons = {
         "it is locked": tree.locked,
         "a loop is running": is_running(repo),
-        "a cycle is under way": rules.mid_cycle or (rules.position and rules.position.broken_off()),
+        "a cycle is under way": rules.mid_cycle or (isinstance(rules, Position) and rules.broken_off()),
         "it has uncommitted changes": pending_changes(repo) or current_operation(repo),
         "no branch holds its commits": tree.branch is None,
     }

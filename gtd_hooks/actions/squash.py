@@ -16,14 +16,15 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.step import after_retry
-from gtd_hooks.referee.freshness import unchecked_code, untracked_code
-from gtd_hooks.referee.judge import Proposal, judge
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.heavy.freshness import unchecked_code, untracked_code
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import require_verdict
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.resources import STEERING_DIRECTORY
 from gtd_hooks.support.terminal import count, few, labelled
 from gtd_hooks.templates.values import RenderError
 
@@ -60,14 +61,13 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
     if paths is not None:
         with staging(repo, position.commit, paths) as index:
             tree = index.write_tree()
-        changes = changes_between(repo, position.commit, tree)
-        has_message = options.message is not None or bool(options.edit)
+        has_message = options.message is not None or options.edit
         closing = Proposal(
-            position.commit, tree, changes, identity, plain_commit=False, has_squash_message=has_message
+            identity, is_step=True, trailers={messages.MESSAGE: "given"} if has_message else {}
         )
-        verdict = judge(repo, closing)
+        verdict = require_verdict(closing, CommitFacts(repo, position.commit, tree, before=position))
         if verdict.move and verdict.move.target.is_finale:
-            message = wording.compose("", verdict, may_be_reused=False)
+            message = wording.compose("", verdict)
             return squash_closing_turn(repo, position.commit, tree, message, {}, options)
 
     if position.cycle.under_way:
@@ -211,8 +211,6 @@ def _left_out(
     position: Position, cycle: Cycle, foundation: ancestry.Foundation, files_read: set[str]
 ) -> list[str]:
     repo = position.repo
-    # The default workflow has no commit state to say this in, and a retry cap can leave FORMAT.md behind.
-    drop = (*cycle.state.drop, *([f"{STEERING_DIRECTORY}**"] if position.config.bundled_name else []))
     closing = next(
         turn.commit for turn in reversed(cycle.turns) if not turn.is_resume or turn is cycle.turns[0]
     )
@@ -220,4 +218,4 @@ def _left_out(
     message_files = files_read & {
         change.path for change in changes_between(repo, closing.parent, closing.oid)
     }
-    return sorted({*select_paths(drop, new), *message_files.intersection(new)})
+    return sorted({*select_paths(cycle.state.drop, new), *message_files.intersection(new)})

@@ -14,8 +14,8 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
-from gtd_hooks.referee.judge import Refused
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import shell_quote

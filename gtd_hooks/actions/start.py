@@ -17,8 +17,8 @@ from gtd_hooks.git.heavy.worktrees import (
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import announcement
-from gtd_hooks.referee.judge import Refused
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import shell_quote
@@ -50,7 +50,11 @@ def start(repo: Repo, idea: str) -> str:
         else:
             file.write_bytes(old)
         raise GtdError(f"cannot start: {error}") from None
-    return taken.squashed.report if taken.squashed else announcement(repo, taken.head, taken.verdict)
+    return (
+        taken.squashed.report
+        if taken.squashed
+        else announcement(repo, taken.before, taken.head, taken.verdict)
+    )
 
 
 def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str:

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gtd_hooks.actions.squash import Squashed, closing_paths, squash_closing_turn
-from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.git.changes import changes_between, staged_changes
 from gtd_hooks.git.heavy.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
-from gtd_hooks.git.heavy.writing import commit_index, move_head, reword
+from gtd_hooks.git.heavy.signing import reword
+from gtd_hooks.git.heavy.writing import commit_index, move_head
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine.facts import BrokenRules, Proposal
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
-from gtd_hooks.machine.step import NOTHING_CHANGED
-from gtd_hooks.referee.judge import Proposal, Refused, Verdict, judge
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import for_people
+from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.refusals import Refused, require_verdict
 
 _SETUP_MESSAGE = "Update the gtd set-up"
 
@@ -38,6 +39,7 @@ class Step:
 class Taken:
     """`head` is the new HEAD, which is the squash if the turn led into a commit state."""
 
+    before: Position | BrokenRules
     verdict: Verdict
     subject: str
     head: str
@@ -51,16 +53,12 @@ class HookRejected(Refused):
 def step_as(repo: Repo, actor: str, note: str) -> Taken | None:
     """`gtd step`: the caller names the actor, but a detected agent may not answer for a person."""
     caller = repo.committer()
+    reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
     try:
-        if caller.is_agent and (state := Position.at_head(repo).state).kind == "message":
-            raise Refused(
-                for_people(f'out of turn: "{state.name}" awaits {state.actor}, and this step', caller)
-            )
-        reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
         return take_turn(repo, Step(Identity(actor, reason, caller.marker), note))
     except Refused as refused:
         raise Refused(
-            f"step refused: {refused}\nNothing was committed, and the index is as it was."
+            f"step refused: {refused}", "Nothing was committed, and the index is as it was."
         ) from None
 
 
@@ -68,15 +66,19 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
     """None if nothing changed and the state has no C. A refusal leaves the index as it was."""
     require_no_operation(repo, "a step")
     head = repo.head()
-    step = replace(step, only=_closing_paths(repo, head, step))
+    before = rules_at(repo, head)
+    # Into a commit state, a turn takes only the paths that match the pattern that fired.
+    closing = closing_paths(before, step.only) if isinstance(before, Position) else None
+    step = step if closing is None else replace(step, only=closing)
     rejected_tree = rejection = None
     while True:
         with staging(repo, head, step.only) as index:
             tree = index.write_tree()
             if rejection and tree == rejected_tree:
                 raise rejection
+            facts = CommitFacts(repo, head, tree, before=before)
             try:
-                verdict = _judge(repo, head, tree, step)
+                verdict = _judge(facts, step)
             except Refused as refused:
                 if refused.refusal and refused.refusal.reason == NOTHING_CHANGED:
                     return None
@@ -84,9 +86,9 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
             # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
             if verdict.move and verdict.move.target.is_finale and not repo.environment.get(LOOP_TURN):
                 squashed = squash_closing_turn(repo, head, tree, _message(step, verdict), step.author)
-                return Taken(verdict, squashed.subject, squashed.commit, squashed)
+                return Taken(before, verdict, squashed.subject, squashed.commit, squashed)
             try:
-                return _commit(repo, head, index, tree, verdict, step)
+                return _commit(facts, index, verdict, step)
             except HookRejected as error:
                 # A formatter fails the commit after mending the files, so a second try may pass.
                 if rejection:
@@ -98,46 +100,31 @@ def commit_with_hooks(repo: Repo, message: str, env: Mapping[str, str]) -> str:
     result = commit_index(repo, message, {**env, OWN_COMMIT: "1"})
     head = repo.head()
     if not result.ok or head is None:
-        raise HookRejected(f"git commit failed:\n{result.transcript}")
+        raise HookRejected("git commit failed:", result.transcript)
     return head
 
 
-def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict) -> str:
+def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict, arguments: Sequence[str] = ()) -> str:
     """Put back our subject, if one of the user's hooks has changed it."""
     commit = repo.objects.commit(oid)
     if wording.reads_as(commit.message, verdict):
         return oid
-    mended = reword(repo, commit, message)
+    mended = reword(repo, commit, message, arguments)
     move_head(repo, oid, mended, "correct the message")
     return mended
 
 
-def _closing_paths(repo: Repo, head: str | None, step: Step) -> Collection[str] | None:
-    """Into a commit state, a turn takes only the paths that match the pattern that fired."""
-    try:
-        paths = closing_paths(Position(repo, head), step.only)
-    except ConfigError:
-        return step.only  # Judging reports this, unless the step mends the config.
-    return step.only if paths is None else paths
-
-
-def _judge(repo: Repo, head: str | None, tree: str, step: Step) -> Verdict:
-    verdict = judge(
-        repo, Proposal(head, tree, changes_between(repo, head, tree), step.identity, plain_commit=False)
-    )
-    if verdict.move:
-        verdict.trailers = dict(step.trailers)
-    return verdict
+def _judge(facts: CommitFacts, step: Step) -> Verdict:
+    return require_verdict(Proposal(step.identity, is_step=True, trailers=dict(step.trailers)), facts)
 
 
 def _message(step: Step, verdict: Verdict) -> str:
     text = messages.quote_trailers(step.note) or ("" if verdict.subject else _SETUP_MESSAGE)
-    return wording.compose(text, verdict, may_be_reused=False)
+    return wording.compose(text, verdict)
 
 
-def _commit(
-    repo: Repo, head: str | None, index: ScratchIndex, tree: str, verdict: Verdict, step: Step
-) -> Taken:
+def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> Taken:
+    repo, head, tree = facts.repo, facts.parent, facts.content
     with index_restored_on_error(repo, head):
         # The real index goes first: a kill then leaves the changes staged, not their reverse.
         _stage(repo, tree, step.only)
@@ -149,7 +136,7 @@ def _commit(
                 raise Refused("another commit landed meanwhile. Look at it, then step again.")
             if commit.tree != tree:
                 # One of the user's hooks staged more.
-                verdict = _judge(repo, head, commit.tree, step)
+                verdict = _judge(CommitFacts(repo, head, commit.tree, before=facts.before), step)
                 _stage(
                     repo, commit.tree, [change.path for change in changes_between(repo, tree, commit.tree)]
                 )
@@ -157,7 +144,7 @@ def _commit(
             move_head(repo, commit.oid, commit.parent, "take back a refused commit")
             raise
     oid = keep_message(repo, commit.oid, _message(step, verdict), verdict)
-    return Taken(verdict, repo.objects.commit(oid).subject, oid)
+    return Taken(facts.before, verdict, repo.objects.commit(oid).subject, oid)
 
 
 def _stage(repo: Repo, tree: str, paths: Collection[str] | None) -> None:

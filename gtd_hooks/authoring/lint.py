@@ -96,6 +96,7 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
         "currentCommit",
         "previousCommit",
         "lastActor",
+        "lastByPerson",
         "gtd",
         "weakenedTests",
         *_UNBOUNDED,
@@ -103,7 +104,7 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
     return {
         **dict.fromkeys(texts, "sample"),
         **dict.fromkeys(("read", "exists", "remarks", "reviewFeedback"), lambda path: "sample"),
-        "notes": [dict.fromkeys(("actor", "state", "text"), "sample")],
+        "notes": [dict.fromkeys(("actor", "state", "text", "byPerson"), "sample")],
         "vars": Vars(variables, lambda: "sample"),
     }
 

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.steering.checking import MODES, findings_in_file
+from gtd_hooks.machine.workflow import MODES
+from gtd_hooks.steering.checking import findings_in_file
 from gtd_hooks.support.terminal import inline, say
 
 

@@ -33,4 +33,5 @@ def report_turn(repo: Repo, taken: Taken | None, *, as_json: bool) -> None:
         else:
             say(f'Nothing changed, so there is no step. The state is still "{position.state.name}".')
     elif not taken.squashed:
-        say(f"[{taken.head[:7]}] {taken.subject}\n{announcement(repo, taken.head, taken.verdict)}".rstrip())
+        next_step = announcement(repo, taken.before, taken.head, taken.verdict)
+        say(f"[{taken.head[:7]}] {taken.subject}\n{next_step}".rstrip())

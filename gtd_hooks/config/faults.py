@@ -7,6 +7,7 @@ import os
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline
 
+HAS_FAULTS = "the config has faults"
 _MOST_SHOWN = 100
 
 
@@ -39,10 +40,11 @@ class ConfigError(GtdError):
     """`files` are the paths in the repository that the config was found to refer to."""
 
     def __init__(self, faults: list[Fault], root: str, files: list[str], note: str = "") -> None:
-        lines = [f"  {fault.show(root)}" for fault in faults[:_MOST_SHOWN]]
+        self.lines = ["workflow config:", *(f"  {fault.show(root)}" for fault in faults[:_MOST_SHOWN])]
         if len(faults) > _MOST_SHOWN:
-            lines.append(f"  ... and {len(faults) - _MOST_SHOWN} more")
-        super().__init__("\n".join(["the config has faults", "workflow config:", *lines, note]).rstrip())
+            self.lines.append(f"  ... and {len(faults) - _MOST_SHOWN} more")
+        self.lines += [note] if note else []
+        super().__init__("\n".join([HAS_FAULTS, *self.lines]))
         self.faults = faults
         self.files = files
 

@@ -13,6 +13,8 @@ from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from gtd_hooks.git.repo import Repo
 
 
@@ -33,10 +35,8 @@ def load_config(repo: Repo, revision: str | None) -> Config:
     except FaultFound as found:
         raise ConfigError([found.fault], repo.root, []) from None
 
-    from gtd_hooks.config.heavy.compiler import compile_config
-
     sources = Sources(repo.root, repo.objects, revision)
-    data = compile_config(sources).data
+    data = _compile(sources)
     try:
         storage.save(path, {"key": key, "seen": list(sources.seen.items()), "data": data})
     except OSError:
@@ -45,9 +45,13 @@ def load_config(repo: Repo, revision: str | None) -> Config:
 
 
 def load_uncached(sources: Sources) -> Config:
+    return Config(_compile(sources), sources.warnings)
+
+
+def _compile(sources: Sources) -> dict[str, Any]:
     from gtd_hooks.config.heavy.compiler import compile_config
 
-    return Config(compile_config(sources).data, sources.warnings)
+    return compile_config(sources).data
 
 
 def _our_version() -> tuple[str, int]:

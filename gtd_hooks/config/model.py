@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gtd_hooks.config.sources import CONFIG_NAMES
+from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.machine.workflow import CONTENT_KINDS, Edge, Retry, State, Template, Workflow
 
 TYPE_CHECKING = False
@@ -20,9 +20,8 @@ class Config:
         self.warnings = warnings
         # The bundled workflow in use, if it is one.
         self.bundled_name: str | None = data["bundled"]
-        # Absolute paths: the config files, outermost first, and the files that they refer to.
+        # The config files, outermost first, by their absolute paths.
         self.files: list[str] = data["files"]
-        self.referenced: list[str] = data["referenced"]
         self.setup_paths = setup_paths(data["in_repository"])
         self.loop: dict[str, Any] = data["loop"]
         self._vars: dict[str, str] = data["vars"]

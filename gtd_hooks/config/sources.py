@@ -7,6 +7,7 @@ import stat
 
 from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.git.objects import STAGED
+from gtd_hooks.machine.facts import CONFIG_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     # An object id for a tracked file, the bytes of one on disk, or None for no file.
     Fingerprint = str | bytes | None
 
-CONFIG_NAMES = (".gtdrc", ".gtdrc.json", ".gtdrc.yaml", ".gtdrc.yml", "gtd.config.json", "gtd.config.yaml")
 MAX_FILE_BYTES = 1 << 20
 
 

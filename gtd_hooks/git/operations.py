@@ -16,6 +16,7 @@ SQUASH_MERGE = "merge --squash"
 CHERRY_PICK = "cherry-pick"
 REVERT = "revert"
 AM = "am"
+ALL = (REBASE, MERGE, SQUASH_MERGE, CHERRY_PICK, REVERT, AM)
 
 
 def is_rebasing(repo: Repo) -> bool:

@@ -42,7 +42,8 @@ class History:
         self.rulebooks = Rulebooks(repo, self.reader)
 
     def replay(self, line: Line, tick: Callable[[], None] = lambda: None) -> Replay:
-        return Replay(self.repo, self.reader, self.rulebooks, [*line.lead_in, *line.own]).run(tick)
+        squashed = {tip.tip for tip in self._kept if tip.kind == kept.SQUASH}
+        return Replay(self.repo, self.reader, self.rulebooks, [*line.lead_in, *line.own], squashed).run(tick)
 
     def resolve(self, revision: str) -> str:
         found = find_commit(self.repo, revision)

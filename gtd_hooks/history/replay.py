@@ -5,21 +5,30 @@ This is `machine.read_cycle` run forwards, so that each commit is read once howe
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
 from gtd_hooks.git.heavy.reader import Reader
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.history.legality import UNPROVEN, judge_turn, note_aside, undeclared
+from gtd_hooks.history.findings import (
+    UNPROVEN,
+    broken_config,
+    examine_aside,
+    examine_turn,
+    note_aside,
+    undeclared,
+)
+from gtd_hooks.history.past_facts import PastFacts
 from gtd_hooks.history.retries import RetryLedger, shape_of
 from gtd_hooks.history.rulebooks import Rulebook, Rulebooks
 from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn
+from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn, undeclared_name
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.referee.context import Context
+from gtd_hooks.machine.workflow import State
+from gtd_hooks.referee.position import Position
 
 ASSUMED_CONFIG = "assumed-config"
 
@@ -30,15 +39,26 @@ def is_marked(commit: Commit) -> bool:
 
 
 class Replay:
-    """`line` must begin outside any cycle. `strays` are the findings on commits that belong to none."""
+    """`line` must begin outside any cycle. `strays` are the findings on commits that belong to none.
 
-    def __init__(self, repo: Repo, reader: Reader, rulebooks: Rulebooks, line: Sequence[Commit]) -> None:
+    `squashed` are the closing turns that this clone has squashed.
+    """
+
+    def __init__(
+        self,
+        repo: Repo,
+        reader: Reader,
+        rulebooks: Rulebooks,
+        line: Sequence[Commit],
+        squashed: Container[str],
+    ) -> None:
         self.trails: list[Trail] = []
         self.strays: list[Finding] = []
         self._repo = repo
         self._reader = reader
         self._rulebooks = rulebooks
         self._line = line
+        self._squashed = squashed
         # The cycle under way, its turns, and the other commits since the last of them.
         self._open: Trail | None = None
         self._turns: list[Turn] = []
@@ -104,21 +124,32 @@ class Replay:
         """The commit as `rules` see it. There is no entry if they do not read it as a turn."""
         config = rules.config
         if isinstance(config, ConfigError):
-            details = tuple(f"  {line.strip()}" for line in str(config).split("\n")[1:11])
-            return None, [Finding(commit, "config", "the config in its parent does not load", True, details)]
+            return None, [broken_config(commit, "the config in its parent", config.lines)]
         workflow = config.workflow
         turn = as_turn(workflow, commit)
         if turn is None:
-            actor, state = messages.parse_subject(commit.subject) or ("", "")
-            return None, [undeclared(config, commit, actor, state)]
-        if self._goes_on(config, LOOKBACK if turn.is_resume else 0):
-            cycle = Cycle(workflow.states[self._turns[-1].state], self._retries(config).deciding_turns(), [])
-        else:
-            cycle = Cycle(workflow.initial, [], [])
-        entry = Entry(commit, cycle.state.name, changes, config, turn)
+            return None, [
+                undeclared(commit, undeclared_name(workflow, commit) or "", has_config=bool(config.files))
+            ]
+        goes_on = self._goes_on(config, LOOKBACK if turn.is_resume else 0)
+        turn.follow(workflow, self._turns[-1] if goes_on else None)
+        entry = Entry(commit, turn.source.name, changes, config, turn)
+        # Format 1 did not record that a squash was given its message.
+        given = {messages.MESSAGE: "given"} if commit.oid in self._squashed else {}
         if not commit.cut_off:
-            judge_turn(entry, turn, cycle, lambda: self._file_findings(entry, cycle))
+            examine_turn(entry, turn, self._facts(entry, turn.source), {**given, **turn.trailers})
         return entry, entry.findings
+
+    def _facts(self, entry: Entry, state: State) -> PastFacts:
+        def whole_cycle() -> Cycle:
+            if state.initial or not self._open:
+                return Cycle(state, [], [])
+            commits = [earlier.commit for earlier in self._open.entries]
+            return Cycle(state, self._turns, [*commits, *(commit for commit, _ in self._since)])
+
+        deciding = [] if state.initial else self._retries(entry.config).deciding_turns()
+        before = Position(self._repo, entry.commit.parent, entry.config, Cycle(state, deciding, []))
+        return PastFacts(self._rulebooks, before, entry.commit, entry.changes, whole_cycle)
 
     def _goes_on(self, config: Config, forgiven: int) -> bool:
         """Whether hooks that read `config` would still see the open cycle."""
@@ -136,7 +167,7 @@ class Replay:
         for commit, changes in since[:end]:
             changes = next(self._reader.changes([commit])) if changes is None else changes
             entry = Entry(commit, trail.last.state, changes, trail.last.config)
-            entry.findings.append(note_aside(commit, entry))
+            examine_aside(entry, self._facts(entry, entry.config.workflow.states[entry.source]))
             trail.entries.append(entry)
         if not goes_on:
             # Where no ordinary commit came between, the last one changed the config from under the cycle.
@@ -165,16 +196,6 @@ class Replay:
             ledger = RetryLedger(config.workflow, self._turns)
         self._ledger = config, ledger
         return ledger
-
-    def _file_findings(self, entry: Entry, cycle: Cycle) -> list[str]:
-        from gtd_hooks.steering.checking import findings_in_commit
-
-        state, commit = cycle.state, entry.commit
-        if self._open and cycle.under_way:
-            # A file's name may hold `startCommit`, for which the cycle's first commit is enough.
-            cycle = Cycle(state, self._turns, [self._open.first.commit])
-        path = Context(self._repo, entry.config, cycle, commit.parent, state).file() or ""
-        return findings_in_commit(self._reader, commit.oid, entry.changes, path, state.mode or "")
 
 
 def _as_far_as_known(rules: Rulebook, commit: Commit, findings: list[Finding]) -> list[Finding]:

@@ -14,10 +14,11 @@ from functools import cached_property
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
-from gtd_hooks.config.sources import CONFIG_NAMES, Sources
+from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.heavy.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.machine.facts import CONFIG_NAMES
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Rulebook:
     config: Config | ConfigError
     assumed: str | None = None
     certain: bool = True
+
+    def loaded(self) -> Config:
+        if isinstance(self.config, ConfigError):
+            raise self.config
+        return self.config
 
 
 @dataclass

@@ -11,7 +11,7 @@ from gtd_hooks.config.model import Config
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.step import Move
+from gtd_hooks.machine.verdicts import Move
 
 TURN = "turn"
 OVERRIDE = "override"
@@ -65,6 +65,14 @@ class Entry:
     @property
     def state(self) -> str:
         return self.turn.state if self.turn else self.source
+
+    @property
+    def is_persons(self) -> bool:
+        return self.turn is None or self.turn.is_persons
+
+    @property
+    def is_scripts(self) -> bool:
+        return self.turn is not None and self.turn.is_scripts
 
     @property
     def note(self) -> str:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.history.cycles import History, Line
-from gtd_hooks.history.legality import UNPROVEN
+from gtd_hooks.history.findings import UNPROVEN
 from gtd_hooks.history.ranges import Selection
 from gtd_hooks.history.replay import ASSUMED_CONFIG, Replay
 from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Finding, Trail

@@ -2,127 +2,99 @@
 
 from __future__ import annotations
 
-from gtd_hooks.git.changes import staged_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import CHERRY_PICK, current_operation
-from gtd_hooks.hook.handover import ASIDE_REASON, Handover, index_stamp
+from gtd_hooks.hook.handover import Attempt, Handover, index_stamp
 from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
-from gtd_hooks.referee.judge import Proposal, Refused, Verdict, judge
-from gtd_hooks.support.errors import GtdError
+from gtd_hooks.machine.judge import judge
+from gtd_hooks.machine.verdicts import Refusal, Verdict
+from gtd_hooks.referee.facts import CommitFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import Commit
 
 _AMEND_HINT = "If you meant to amend: git commit --amend --no-edit (hooks cannot tell --amend -m from -m)"
 
 
 def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | None) -> None:
     """`source` and `reused` are git's account of where the message came from."""
-    message = MessageFile(repo, path, _read(path))
-    handover = Handover(repo)
-    handover.head = repo.head()
-    earlier = Handover.load(repo)
-    if (
-        earlier
-        and earlier.is_for_this_commit(repo)
-        and (earlier.head, earlier.written) == (handover.head, message.data)
-    ):
-        # This hook is installed twice.
-        handover.added = earlier.added
-    handover.reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == handover.head
+    message, head, earlier = MessageFile(repo, path, _read(path)), repo.head(), _our_handover(repo)
+    # The message has our lines already if this hook is installed twice.
+    added = earlier.attempt.added if earlier and earlier.judged[0] == message.data else []
+    reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == head
     # With no editor, nobody has typed the text of `commit.template`, and git would keep even its comments.
-    is_untyped = source == "template" and repo.environment.get("GIT_EDITOR") == ":" and not handover.added
-    _settle_message(repo, message, handover, is_untyped=is_untyped)
+    is_untyped = source == "template" and repo.environment.get("GIT_EDITOR") == ":" and not added
+    _judge_and_write(repo, message, added, reuses_head=reuses_head, is_untyped=is_untyped)
 
 
 def commit_msg(repo: Repo, path: str) -> None:
-    data = _read(path)
-    handover = Handover.load(repo)
-    if handover and not handover.is_for_this_commit(repo):
-        handover = None
-    if handover and (handover.written, handover.index) == (data, index_stamp(repo)):
+    data, earlier = _read(path), _our_handover(repo)
+    if earlier and earlier.judged == (data, index_stamp(repo)):
         # Nothing has changed since the first hook, and post-commit checks the real commit anyway.
         return
-    message = MessageFile(repo, path, data)
-    head = repo.head()
-    if handover is None or handover.head != head:
-        handover = Handover(repo)
-        handover.head = head
-        handover.reuses_head = bool(head) and repo.objects.commit(head or "").subject == messages.subject_of(
-            message.text
-        )
-    without_trailers = wording.without_added(
-        message.text, [line for line in handover.added if messages.parse_trailer(line)]
-    )
+    message, head = MessageFile(repo, path, data), repo.head()
+    added = earlier.attempt.added if earlier else []
+    without_trailers = wording.without_added(message.text, list(filter(messages.parse_trailer, added)))
     if wording.is_blank(without_trailers):
-        message.write(without_trailers)
+        message.write(without_trailers)  # So that git aborts.
         return
-    _settle_message(repo, message, handover)
+    has_heads_subject = head is not None and repo.objects.commit(head).subject == messages.subject_of(
+        message.text
+    )
+    _judge_and_write(repo, message, added, reuses_head=earlier.reuses_head if earlier else has_heads_subject)
 
 
-def _settle_message(
-    repo: Repo, message: MessageFile, handover: Handover, *, is_untyped: bool = False
+def _judge_and_write(
+    repo: Repo, message: MessageFile, added: list[str], *, reuses_head: bool, is_untyped: bool = False
 ) -> None:
-    """Gather the facts, judge the commit, and write what its message must say."""
-    typed = wording.without_added(message.text, handover.added)
-    handover.operation = current_operation(repo)
-    picked = repo.resolve("CHERRY_PICK_HEAD") if handover.operation == CHERRY_PICK else None
-    handover.picked = bool(picked) and repo.objects.commit(picked or "").subject == messages.subject_of(typed)
+    """Gather the facts, ask the judge, and write what the message must say."""
+    typed = wording.without_added(message.text, added)
+    operation = current_operation(repo)
+    picked = repo.resolve("CHERRY_PICK_HEAD") if operation == CHERRY_PICK else None
+    is_picked = picked is not None and repo.objects.commit(picked).subject == messages.subject_of(typed)
+    attempt = Attempt(repo.head(), operation, is_picked, added)
 
-    verdict = _best_guess(repo, typed, handover)
+    facts, verdict = _likeliest_verdict(repo, attempt, typed, reuses_head=reuses_head)
 
     if verdict.subject and is_untyped:
         typed = ""
         message.drop_comments()
-    if not (verdict.move and handover.picked):
-        message.write(wording.compose(typed, verdict, may_be_reused=not handover.added))
-        handover.added = wording.added_lines(typed, verdict)
-    before = verdict.before
-    is_new_at_idle = before is not None and before.commit == handover.head and not before.cycle.under_way
-    handover.is_ordinary = is_new_at_idle and not (verdict.subject or verdict.trailers)
-    handover.written = message.data
-    handover.index = index_stamp(repo)
-    handover.save(repo)
+    if not (verdict.move and is_picked):
+        message.write(wording.compose(typed, verdict, () if added else facts.before.state_names))
+        attempt.added = wording.added_lines(typed, verdict)
+    is_plain = verdict.is_ordinary and facts.parent == attempt.head and not facts.before.mid_cycle
+    Handover(attempt, (message.data, index_stamp(repo)), reuses_head, is_plain).save(repo)
 
 
-def _best_guess(repo: Repo, typed: str, handover: Handover) -> Verdict:
+def _likeliest_verdict(
+    repo: Repo, attempt: Attempt, typed: str, *, reuses_head: bool
+) -> tuple[CommitFacts, Verdict]:
     """Only post-commit can know whether this is an amend. Until then, go by where the message came from."""
-    identity = repo.committer()
 
-    def judge_as(amended: Commit | None) -> Verdict:
-        parent = amended.parent if amended else handover.head
-        proposal = Proposal(
-            parent,
-            STAGED,
-            staged_changes(repo, parent),
-            identity,
-            message=typed,
-            operation=handover.operation,
-            picked=handover.picked,
-            amended=amended,
-            aside=repo.environment.get(ASIDE_REASON),
-        )
-        return judge(repo, proposal)
+    def ask(*, amends: bool) -> tuple[CommitFacts, Verdict | Refusal]:
+        proposal = attempt.proposal(repo, typed, amends=amends)
+        facts = CommitFacts(repo, proposal.amended.parent if proposal.amended else attempt.head, STAGED)
+        return facts, judge(proposal, facts)
 
-    if handover.head is None or handover.operation:
-        return judge_as(None)
-    head = repo.objects.commit(handover.head)
-    try:
-        return judge_as(head if handover.reuses_head else None)
-    except GtdError as refusal:
-        try:
-            other = judge_as(None if handover.reuses_head else head)
-        except GtdError:
-            raise refusal from None
-        if handover.reuses_head:
-            # `git commit -C HEAD` looks just like an amend.
-            return other
-        if isinstance(refusal, Refused) and (other.subject or other.trailers):
-            raise Refused(f"{refusal}\n{_AMEND_HINT}") from None
-        raise
+    amends = reuses_head and not attempt.operation
+    facts, likely = ask(amends=amends)
+    if isinstance(likely, Verdict):
+        return facts, likely
+    other_facts, other = ask(amends=not amends)
+    if amends and isinstance(other, Verdict):
+        return other_facts, other  # `git commit -C HEAD` looks just like an amend.
+
+    from gtd_hooks.referee.refusals import Refused, explain
+
+    hint = [_AMEND_HINT] if isinstance(other, Verdict) and not other.is_ordinary else []
+    raise Refused(*explain(likely, attempt.proposal(repo, typed, amends=amends), facts.before), *hint)
+
+
+def _our_handover(repo: Repo) -> Handover | None:
+    handover = Handover.load(repo)
+    return handover if handover and handover.is_ours and handover.attempt.head == repo.head() else None
 
 
 def _read(path: str) -> bytes:

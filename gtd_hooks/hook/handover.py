@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import AGENT_MARKERS, LOOP_TURN
 from gtd_hooks.support import storage
 
@@ -14,41 +15,77 @@ if TYPE_CHECKING:
 # `gtd aside` passes its reason to the hooks in this variable.
 ASIDE_REASON = "GTD_ASIDE"
 
+# The native commit-msg hook knows this name.
 _FILE = "handover"
-_FORMAT = 1
+_UNDER_WAY, _SETTLED = "under way", "settled"
+
+
+class Attempt:
+    """A commit in the making, which began with HEAD at `head`. Once it exists, git no longer says these.
+
+    `added` are the lines that we have put into its message.
+    """
+
+    def __init__(
+        self, head: str | None, operation: str | None, picked: bool, added: list[str] | None = None
+    ) -> None:
+        self.head = head
+        self.operation = operation
+        self.picked = picked
+        self.added = added or []
+
+    def proposal(self, repo: Repo, typed: str, *, amends: bool) -> Proposal:
+        return Proposal(
+            repo.committer(),
+            message=typed,
+            operation=self.operation,
+            picked=self.picked,
+            amended=repo.objects.commit(self.head) if amends and self.head else None,
+            aside=repo.environment.get(ASIDE_REASON),
+        )
 
 
 class Handover:
-    def __init__(self, repo: Repo) -> None:
-        self.invocation = _invocation(repo)
-        # HEAD as the first hook saw it.
-        self.head: str | None = None
-        self.operation: str | None = None
-        self.picked = False
-        self.reuses_head = False
-        # Whether it was judged a new, ordinary commit with no cycle under way.
-        self.is_ordinary = False
-        # The lines that we put into the message, the file as we left it, and the index that we judged.
-        self.added: list[str] = []
-        self.written = b""
-        self.index = index_stamp(repo)
-        # HEAD once post-commit was done, so that running it again changes nothing.
-        self.settled: tuple[str | None] | None = None
+    """An attempt, and how the last hook left it. `is_ours` says that it is of the running `git commit`.
+
+    `judged` is the message file and the index that it saw, and `reuses_head` whether that began as HEAD's
+    message. `is_plain` marks a new, ordinary commit with no cycle under way.
+    """
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        judged: tuple[bytes, tuple[int, ...]],
+        reuses_head: bool,
+        is_plain: bool,
+        is_ours: bool = True,
+    ) -> None:
+        self.attempt = attempt
+        self.judged = judged
+        self.reuses_head = reuses_head
+        self.is_plain = is_plain
+        self.is_ours = is_ours
 
     @classmethod
     def load(cls, repo: Repo) -> Handover | None:
         saved = storage.load(repo.own_file(_FILE))
-        if not saved or saved[0] != _FORMAT:
+        if not saved or saved[0] != _UNDER_WAY:
             return None
-        handover = cls.__new__(cls)
-        vars(handover).update(saved[1])
-        return handover
+        _, attempt, judged, reuses_head, is_plain, invocation = saved
+        return cls(Attempt(**attempt), judged, reuses_head, is_plain, invocation == _invocation(repo))
 
     def save(self, repo: Repo) -> None:
-        storage.save(repo.own_file(_FILE), (_FORMAT, vars(self)))
+        fields = (vars(self.attempt), self.judged, self.reuses_head, self.is_plain, _invocation(repo))
+        storage.save(repo.own_file(_FILE), (_UNDER_WAY, *fields))
 
-    def is_for_this_commit(self, repo: Repo) -> bool:
-        return self.settled is None and self.invocation == _invocation(repo)
+
+def mark_settled(repo: Repo, head: str | None) -> None:
+    """Note where post-commit left HEAD, so that running it again changes nothing."""
+    storage.save(repo.own_file(_FILE), (_SETTLED, head))
+
+
+def is_settled(repo: Repo, head: str) -> bool:
+    return bool(storage.load(repo.own_file(_FILE)) == (_SETTLED, head))
 
 
 def index_stamp(repo: Repo) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ import os
 import sys
 
 from gtd_hooks.git.operations import current_operation, is_rebasing
+from gtd_hooks.git.process import GitError
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -69,8 +70,6 @@ def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
 
 
 def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
-    from gtd_hooks.git.process import GitError
-
     text = str(error)
     if not isinstance(error, GtdError) or isinstance(error, GitError):
         if os.environ.get("GTD_DEBUG"):

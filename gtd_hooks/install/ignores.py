@@ -5,9 +5,9 @@ from __future__ import annotations
 from gtd_hooks.config.model import Config
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.referee.heavy.detection import detect_test_command, litter_of
 from gtd_hooks.support.terminal import shell_quote
-from gtd_hooks.templates.values import TEST_COMMAND
 
 
 def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
@@ -22,7 +22,7 @@ def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
                 f"Remove the rule that this shows: git check-ignore -v {shell_quote(hidden[0])}",
             )
         )
-    if not any(state.kind == "script" and TEST_COMMAND in state.content.source for state in states):
+    if not any(state.runs_test_command for state in states):
         return problems
 
     command = config.vars(repo.environment).get(TEST_COMMAND)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtd_hooks.config.heavy.compiler import compile_config
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
-from gtd_hooks.config.sources import CONFIG_NAMES, Sources
+from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import native, pre_commit_config, runners, wiring
 from gtd_hooks.install.ignores import ignore_problems
+from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.referee.heavy.detection import detect_test_command
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.errors import GtdError
@@ -117,12 +118,12 @@ def _write_config(repo: Repo, workflow: str) -> str:
 def _eject(repo: Repo, workflow: str) -> list[str]:
     only_this = Sources("/", unsaved={f"/{CONFIG_NAME}": f"workflow: {workflow}".encode()})
     copied = 0
-    for source in load_uncached(only_this).referenced:
+    for source, text in compile_config(only_this).standalone.items():
         target = repo.path(
             os.path.join(EJECT_DIRECTORY, os.path.relpath(source, resources.bundled("workflows")))
         )
         if not os.path.lexists(target):
             os.makedirs(os.path.dirname(target), exist_ok=True)
-            shutil.copyfile(source, target)
+            Path(target).write_text(text)
             copied += 1
     return [f"Copied {copied} files of the {workflow} workflow to {EJECT_DIRECTORY}/."] if copied else []

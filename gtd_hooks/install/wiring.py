@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+from dataclasses import dataclass
 
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.heavy.hooks import configured_commands, hooks_directory
@@ -35,12 +36,12 @@ _LEFTHOOK_CONFIGS = [
 ]
 
 
+@dataclass(frozen=True)
 class Route:
     """One way in which git reaches our hook. `path` is the script that it starts with, if any."""
 
-    def __init__(self, via: str, path: str = "") -> None:
-        self.via = via
-        self.path = path
+    via: str
+    path: str = ""
 
 
 def routes_to(repo: Repo, stage: str) -> list[Route]:

@@ -13,13 +13,12 @@ from gtd_hooks.loop.stalls import NoProgress
 from gtd_hooks.loop.usage import total
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
-from gtd_hooks.referee.judge import Refused
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, warn
 from gtd_hooks.templates.heavy.clip import clip
-from gtd_hooks.templates.values import RenderError
 
 _RETRIES = 2
 _REFUSAL = """
@@ -51,7 +50,7 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choose: o
         only = turn.agents if turn.left_out else None
         try:
             taken = take_turn(repo, Step(identity, note, _trailers(agent, calls), only, settings.author))
-        except (Refused, RenderError) as refusal:
+        except Refused as refusal:
             if len(calls) > _RETRIES:
                 raise GtdError(
                     f"the agent's turn was refused {len(calls)} times, last for this: {refusal}\n"
@@ -59,7 +58,7 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choose: o
                     f"Mend them and run `{hints.gtd('step')} {state.actor}`, "
                     "or run the loop again."
                 ) from None
-            say(f"Refused, and going back to the agent: {str(refusal).splitlines()[0]}")
+            say(f"Refused, and going back to the agent: {refusal.headline}")
             addition = _REFUSAL.format(refusal=clip(str(refusal), 6000))
             continue
         ownership.close(repo)

@@ -21,7 +21,7 @@ from gtd_hooks.loop.settings import resolve
 from gtd_hooks.loop.stalls import Circles
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.referee.announce import edge_taken, what_is_next
-from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, warn, warn_of

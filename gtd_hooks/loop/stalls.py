@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.heavy.index import tree_with
-from gtd_hooks.machine import messages
 from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.workflow import State
 from gtd_hooks.referee.position import Position
@@ -36,7 +35,8 @@ class Circles:
         commit = repo.objects.commit(position.commit)
         places: set[object] = {(state.name, commit.tree)}
         changed = {change.path for change in changes_between(repo, commit.parent, commit.oid)}
-        if messages.CHECK in commit.trailers:
+        last = position.cycle.last_turn
+        if last and last.is_scripts and last.commit.oid == commit.oid:
             self._verdict_files |= changed
         elif self._seen:
             self._others |= changed

@@ -9,9 +9,10 @@ from lsprotocol import types
 
 from gtd_hooks.authoring.lint import lint
 from gtd_hooks.config.faults import ConfigError, Fault, display_path
-from gtd_hooks.config.sources import CONFIG_NAMES, Sources
+from gtd_hooks.config.sources import Sources
 from gtd_hooks.lsp.buffer import Buffer
 from gtd_hooks.lsp.project import Project
+from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.steering.qa import parse_qa
 from gtd_hooks.steering.review import parse_review
 from gtd_hooks.support.errors import GtdError

@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
-from gtd_hooks.config.sources import CONFIG_NAMES, Sources
+from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle, read_cycle
-from gtd_hooks.machine.workflow import State
+from gtd_hooks.machine.facts import CONFIG_NAMES
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY, State
 from gtd_hooks.referee.context import Context
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.resources import STEERING_DIRECTORY
 from gtd_hooks.templates.heavy.sandbox import render_jinja
 from gtd_hooks.templates.values import RenderError, Vars
 

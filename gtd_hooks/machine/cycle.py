@@ -55,9 +55,10 @@ class Commit:
 
 
 class Turn:
-    """A commit by which `actor` entered `state`."""
+    """A commit by which `actor` entered `state`. `source` is the state that it left: see `follow`."""
 
-    __slots__ = ("actor", "commit", "state", "trailers")
+    __slots__ = ("actor", "commit", "source", "state", "trailers")
+    source: State
 
     def __init__(self, commit: Commit, actor: str, state: str) -> None:
         self.commit = commit
@@ -65,13 +66,26 @@ class Turn:
         self.state = state
         self.trailers = commit.trailers
 
+    def follow(self, workflow: Workflow, previous: Turn | None) -> None:
+        """Place it in its cycle, after `previous` or as the first turn."""
+        self.source = workflow.states[previous.state] if previous else workflow.initial
+
     @property
     def is_resume(self) -> bool:
         return messages.RESUME in self.trailers
 
     @property
     def follows_edge(self) -> bool:
-        return not self.is_resume and messages.OVERRIDE not in self.trailers
+        return messages.follows_edge(self.trailers)
+
+    @property
+    def is_persons(self) -> bool:
+        """Whether the judge lets only a person take it."""
+        return not self.follows_edge or (self.source.awaits_person and self.actor == self.source.actor)
+
+    @property
+    def is_scripts(self) -> bool:
+        return self.follows_edge and self.source.kind == "script"
 
     @property
     def note(self) -> str:
@@ -107,23 +121,35 @@ class Cycle:
         turns = {turn.commit.oid for turn in self.turns}
         return [commit for commit in self.commits if commit.oid not in turns]
 
+    @property
+    def peoples_commits(self) -> list[Commit]:
+        """Their turns, and the asides."""
+        others = {turn.commit.oid for turn in self.turns if not turn.is_persons}
+        return [commit for commit in self.commits if commit.oid not in others]
+
+    @property
+    def last_turn(self) -> Turn | None:
+        """A resume does not count: it only repeats the turn before."""
+        return next((turn for turn in reversed(self.turns) if not turn.is_resume), None)
+
 
 def as_turn(workflow: Workflow, commit: Commit) -> Turn | None:
     named = messages.parse_subject(commit.subject)
-    if named and named[0] in workflow.actors and named[1] in workflow.states:
-        return Turn(commit, *named)
-    return None
+    return Turn(commit, *named) if named and workflow.declares(*named) else None
 
 
-def read_cycle(workflow: Workflow, history: Iterable[Commit], *, even_if_ended: bool = False) -> Cycle:
+def read_cycle(
+    workflow: Workflow, history: Iterable[Commit], *, even_if_ended: bool = False, resuming: bool = False
+) -> Cycle:
     """Read `history`, newest first, only as far as the cycle reaches.
 
     A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`.
+    `resuming` reads it as a resume on top of it would.
     """
     turns: list[Turn] = []
     commits: list[Commit] = []
     length = 0
-    forgiven = 0
+    forgiven = LOOKBACK if resuming else 0
     warning = None
     for commit in history:
         turn = as_turn(workflow, commit)
@@ -135,12 +161,15 @@ def read_cycle(workflow: Workflow, history: Iterable[Commit], *, even_if_ended: 
             forgiven = LOOKBACK if turn.is_resume else 0
         elif not commit.is_aside:
             if not forgiven:
-                warning = None if turns else _unknown_name(workflow, commit)
+                warning = None if turns else _undeclared_warning(workflow, commit)
                 break
             forgiven -= 1
         commits.append(commit)
     state = workflow.states[turns[0].state] if turns else workflow.initial
-    return Cycle(state, turns[::-1], commits[:length][::-1], warning)
+    turns.reverse()
+    for previous, later in zip([None, *turns], turns, strict=False):
+        later.follow(workflow, previous)
+    return Cycle(state, turns, commits[:length][::-1], warning)
 
 
 class BrokenOff:
@@ -178,13 +207,15 @@ def last_named_state(history: Iterable[Commit]) -> str | None:
     return None
 
 
-def _unknown_name(workflow: Workflow, commit: Commit) -> str | None:
+def undeclared_name(workflow: Workflow, commit: Commit) -> str | None:
+    """For a commit that is no turn: the name in its subject that keeps it from being one."""
     named = messages.parse_subject(commit.subject)
-    if not named:
-        return None
-    actor, state = named
-    unknown = f'actor "{actor}"' if state in workflow.states else f'state "{state}"'
-    return (
+    return named and (f'actor "{named[0]}"' if named[1] in workflow.states else f'state "{named[1]}"')
+
+
+def _undeclared_warning(workflow: Workflow, commit: Commit) -> str | None:
+    unknown = undeclared_name(workflow, commit)
+    return unknown and (
         f"commit {commit.oid[:7]} names the {unknown}, which this workflow does not declare, "
         f'so the state is "{workflow.initial.name}"'
     )

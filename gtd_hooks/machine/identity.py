@@ -18,12 +18,15 @@ AGENT_MARKERS = (
     "AI_AGENT",
 )
 
+AGENT = "agent"
+HUMAN = "human"
+
 # The loop sets this for the agent that it starts.
 LOOP_TURN = "GTD_LOOP_TURN"
 
 
 class Identity:
-    """`marker` is the variable or the setting that gave a coding agent away, if one did."""
+    """`marker` is the variable or the setting that gave a coding agent away. Anyone else is a person."""
 
     def __init__(self, actor: str, reason: str, marker: str | None = None) -> None:
         self.actor = actor
@@ -40,13 +43,18 @@ def identify(environment: Mapping[str, str], configured: str | None) -> Identity
     named = environment.get("GTD_ACTOR", "").strip()
     marker = next((name for name in AGENT_MARKERS if environment.get(name)), None)
     if environment.get(LOOP_TURN):
-        return Identity(named or "agent", "this is the agent's turn in gtd-loop", LOOP_TURN)
+        return Identity(named or AGENT, "this is the agent's turn in gtd-loop", LOOP_TURN)
     if named:
-        return Identity(named, "GTD_ACTOR says so", "GTD_ACTOR" if named == "agent" else None)
+        return Identity(named, "GTD_ACTOR says so", "GTD_ACTOR" if named == AGENT else None)
     if marker:
-        return Identity("agent", f"{marker} is set", marker)
+        return Identity(AGENT, f"{marker} is set", marker)
     if configured:
         return Identity(
-            configured, "git config gtd.actor says so", "gtd.actor" if configured == "agent" else None
+            configured, "git config gtd.actor says so", "gtd.actor" if configured == AGENT else None
         )
-    return Identity("human", "the default: no GTD_ACTOR, agent marker or git config gtd.actor is set")
+    return Identity(HUMAN, "the default: no GTD_ACTOR, agent marker or git config gtd.actor is set")
+
+
+def named_in_subject(actor: str, may_be_a_person: bool) -> Identity:
+    marker = "its subject" if actor == AGENT and not may_be_a_person else None
+    return Identity(actor, "its subject says so", marker)

@@ -11,8 +11,12 @@ MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"
 COST = "Gtd-Cost"
 TOKENS = "Gtd-Tokens"
+# On a closing turn: the squash had a message of its own, so the template's may be empty.
+MESSAGE = "Gtd-Message"
 
-_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, TREE, MODEL, SECONDS, COST, TOKENS)}
+_KEYS = {
+    key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, TREE, MODEL, SECONDS, COST, TOKENS, MESSAGE)
+}
 _FIXUP_PREFIXES = ("fixup", "squash", "amend")
 
 
@@ -64,6 +68,11 @@ def trailers_of(message: str) -> dict[str, str]:
     return dict(filter(None, map(parse_trailer, body.split("\n"))))
 
 
+def follows_edge(trailers: dict[str, str]) -> bool:
+    """Whether a turn with these trailers is a step, and neither an override nor a resume."""
+    return RESUME not in trailers and OVERRIDE not in trailers
+
+
 def note_of(message: str) -> str:
     """What was typed for a turn: its body, without our trailers."""
     return "\n".join(line for line in message.split("\n")[1:] if not parse_trailer(line)).strip()
@@ -83,11 +92,6 @@ def add_trailers(message: str, trailers: dict[str, str]) -> str:
     joins = earlier.strip() and all(map(_looks_like_trailer, last_paragraph.split("\n")))
     lines = [f"{key}: {one_line(value)}\n" for key, value in trailers.items()]
     return text + ("\n" if joins else "\n\n") + "".join(lines)
-
-
-def turn_message(actor: str, state: str, note: str = "", trailers: dict[str, str] | None = None) -> str:
-    body = quote_trailers(note.strip("\r\n"))
-    return add_trailers(f"{turn_subject(actor, state)}\n\n{body}", trailers or {})
 
 
 def one_line(text: str) -> str:

@@ -1,87 +1,29 @@
-"""The step function. Every outcome is a value, refusals too."""
+"""The step function: where a state's edges lead, given who commits and what changed."""
 
 from __future__ import annotations
 
-from gtd_hooks.machine.messages import turn_subject
+from gtd_hooks.machine import verdicts
+from gtd_hooks.machine.verdicts import Move, Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from gtd_hooks.machine.cycle import Cycle
     from gtd_hooks.machine.patterns import Change
-    from gtd_hooks.machine.workflow import Edge, State, Workflow
-
-FINALE_PENDING = "finale pending"
-OUT_OF_TURN = "out of turn"
-NOTHING_CHANGED = "nothing changed"
-NO_MATCH = "no declared pattern matches"
-NOT_ALLOWED = "not allowed"
-INVALID_FILE = "invalid file"
+    from gtd_hooks.machine.workflow import State, Workflow
 
 
-class Move:
-    """A turn to take. `target` differs from the edge's own where a retry cap redirected it."""
-
-    def __init__(self, actor: str, source: State, edge: Edge, target: State) -> None:
-        self.actor = actor
-        self.source = source
-        self.edge = edge
-        self.target = target
-
-    @property
-    def subject(self) -> str:
-        return turn_subject(self.actor, self.target.name)
-
-    @property
-    def redirected(self) -> bool:
-        return self.target.name != self.edge.target
-
-
-class Ordinary:
-    """A commit that the workflow has no interest in."""
-
-
-class Refusal:
-    """`changes` are the ones at fault. For `gtd step`, NOTHING_CHANGED is a no-op, not an error."""
-
-    def __init__(
-        self, reason: str, state: State, changes: list[Change], findings: list[str] | None = None
-    ) -> None:
-        self.reason = reason
-        self.state = state
-        self.changes = changes
-        self.findings = findings or []
-
-
-def step(
-    workflow: Workflow,
-    cycle: Cycle,
-    actor: str,
-    changes: list[Change],
-    *,
-    plain_commit: bool,
-    file_findings: Callable[[], list[str]] = list,
-) -> Move | Ordinary | Refusal:
-    """What follows when `actor` commits `changes` at the end of `cycle`.
-
-    `plain_commit` is true for `git commit`, which may pass as an ordinary commit.
-    `file_findings` lists what is wrong with the state's file. Only a `validate` state asks.
-    """
+def step(workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change]) -> Move | Refusal:
+    """What follows when `actor` commits `changes` at the end of `cycle`."""
     state = cycle.state
     if state.is_finale:
-        return Refusal(FINALE_PENDING, state, changes)
-    edge = state.edge_fired_by(changes)
-    if edge is None and plain_commit and state.allows_unmatched:
-        return Ordinary()
+        return Refusal(verdicts.FINALE_PENDING)
     if actor != state.actor:
-        return Refusal(OUT_OF_TURN, state, changes)
+        return Refusal(verdicts.OUT_OF_TURN)
+    edge = state.edge_fired_by(changes)
     if edge is None:
-        return Refusal(NO_MATCH if changes else NOTHING_CHANGED, state, changes)
-    if state.allow and (stray := [change for change in changes if not state.allow.includes(change.path)]):
-        return Refusal(NOT_ALLOWED, state, stray)
-    if state.validate and (findings := file_findings()):
-        return Refusal(INVALID_FILE, state, changes, findings)
+        return Refusal(verdicts.NO_MATCH if changes else verdicts.NOTHING_CHANGED, changes)
+    if stray := state.disallowed(changes):
+        return Refusal(verdicts.NOT_ALLOWED, stray)
     return Move(actor, state, edge, after_retry(workflow, cycle, edge.target))
 
 

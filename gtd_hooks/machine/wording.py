@@ -6,18 +6,20 @@ from gtd_hooks.machine import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gtd_hooks.referee.judge import Verdict
+    from collections.abc import Container
+
+    from gtd_hooks.machine.verdicts import Verdict
 
 _NOT_A_TURN = "Not a turn: "
 
 
-def compose(text: str, verdict: Verdict, *, may_be_reused: bool) -> str:
-    """The message for `text`. With `may_be_reused`, it may start with an earlier turn's subject."""
+def compose(text: str, verdict: Verdict, states: Container[str] = ()) -> str:
+    """The message for `text`. A subject in it that names one of `states` is an old one, and goes."""
     if verdict.subject is None:
         return _kept(text, verdict.trailers)
     lines = text.strip("\r\n").split("\n")
     named = messages.parse_subject(lines[0].rstrip())
-    if may_be_reused and named and verdict.before and named[1] in verdict.before.workflow.states:
+    if named and named[1] in states:
         lines = [line for line in lines[1:] if not messages.parse_trailer(line)]
     body = messages.quote_trailers("\n".join(lines).strip("\r\n"))
     return messages.add_trailers(f"{verdict.subject}\n\n{body}", verdict.trailers)

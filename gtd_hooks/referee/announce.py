@@ -10,13 +10,13 @@ from gtd_hooks.support.errors import GtdError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.step import Move
-    from gtd_hooks.referee.judge import Verdict
+    from gtd_hooks.machine.facts import BrokenRules
+    from gtd_hooks.machine.verdicts import Move, Verdict
 
 
-def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
-    """What to print once `head` has landed. An ordinary commit gets one line at most."""
-    before = verdict.before
+def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: Verdict) -> str:
+    """What to print once `head` has landed on top of `rules`. An ordinary commit gets one line at most."""
+    before = rules if isinstance(rules, Position) else None
     if verdict.subject is None and verdict.trailers:
         where = f'; the state is "{before.state.name}"' if before else ""
         return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
@@ -28,7 +28,7 @@ def announcement(repo: Repo, head: str, verdict: Verdict) -> str:
     lines.append(
         f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
     )
-    if before and before.state.kind == "message" and (path := _left_uncommitted(before, head)):
+    if before and before.state.awaits_person and (path := _left_uncommitted(before, head)):
         lines.append(
             f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
         )

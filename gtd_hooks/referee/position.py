@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_config
-from gtd_hooks.machine.cycle import Cycle, find_broken_off, read_cycle
+from gtd_hooks.config.model import setup_paths
+from gtd_hooks.machine.cycle import Cycle, find_broken_off, last_named_state, read_cycle
+from gtd_hooks.machine.facts import BrokenRules, Rules
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.support import hints
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gtd_hooks.config.model import Config
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import BrokenOff
-    from gtd_hooks.machine.workflow import State
     from gtd_hooks.referee.context import Context
 
 
-class Position:
+class Position(Rules):
     """`commit` is None before the first commit. Raises ConfigError if the config does not load."""
 
-    def __init__(self, repo: Repo, commit: str | None) -> None:
+    def __init__(
+        self, repo: Repo, commit: str | None, config: Config | None = None, cycle: Cycle | None = None
+    ) -> None:
         self.repo = repo
         self.commit = commit
-        self.config = load_config(repo, commit)
-        self.workflow = self.config.workflow
-        self.cycle = read_cycle(self.workflow, repo.objects.history(commit))
-        self.state = self.cycle.state
+        self.config = config or load_config(repo, commit)
+        workflow = self.config.workflow
+        super().__init__(
+            workflow, cycle or read_cycle(workflow, repo.objects.history(commit)), self.config.setup_paths
+        )
 
     @classmethod
     def at_head(cls, repo: Repo) -> Position:
@@ -34,10 +42,10 @@ class Position:
     def awaited(self) -> str:
         return self.workflow.awaited(self.state)
 
-    def context(self, state: State | None = None) -> Context:
+    def context(self) -> Context:
         from gtd_hooks.referee.context import Context
 
-        return Context(self.repo, self.config, self.cycle, self.commit, state or self.state)
+        return Context(self.repo, self.config, self.cycle, self.commit, self.state)
 
     def latest_cycle(self) -> Cycle:
         """The cycle under way, or else the one that has just ended. It is empty if there is neither."""
@@ -74,3 +82,15 @@ class Position:
             way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
         stopped = f'an unfinished cycle stopped at "{broken.turn.state}"'
         return f"{stopped}, because {broken.by.oid[:7]} is not a turn. {way_on}"
+
+
+def rules_at(
+    repo: Repo, commit: str | None, load: Callable[[], Config] | None = None
+) -> Position | BrokenRules:
+    """As much as is known at `commit`. `load` gives another config than its own."""
+    try:
+        return Position(repo, commit, load() if load else None)
+    except ConfigError as error:
+        return BrokenRules(
+            error.lines, last_named_state(repo.objects.history(commit)), setup_paths(error.files)
+        )

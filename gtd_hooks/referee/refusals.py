@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from gtd_hooks.machine import step
+from gtd_hooks.config.faults import HAS_FAULTS
+from gtd_hooks.machine import verdicts
+from gtd_hooks.machine.facts import Rules
 from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.machine.judge import judge
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import at_terminal, inline, labelled, shell_quote
@@ -11,67 +14,115 @@ from gtd_hooks.support.terminal import at_terminal, inline, labelled, shell_quot
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.facts import BrokenRules, Facts, Proposal
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
-    from gtd_hooks.machine.workflow import State, Workflow
-    from gtd_hooks.referee.judge import Proposal
-    from gtd_hooks.referee.position import Position
+    from gtd_hooks.machine.verdicts import Refusal, Verdict
+    from gtd_hooks.machine.workflow import State
 
 
-def explain(refusal: step.Refusal, position: Position, proposal: Proposal) -> str:
-    state, identity = refusal.state, proposal.identity
-    changes = labelled("staged" if proposal.plain_commit else "changed", describe_changes(refusal.changes))
-    expected = labelled("expected", routes(state) or ["nothing: this state has no way on"], most=20)
-    if refusal.reason == step.FINALE_PENDING:
-        lines = [
-            f'the finale is pending at "{state.name}"',
-            _who(identity),
-            f"Finish the cycle: {hints.gtd_squash()}",
-        ]
-    elif refusal.reason == step.OUT_OF_TURN:
-        lines = [
-            f'out of turn: "{state.name}" awaits {state.actor}',
-            _who(identity),
-            *_hand_over(state, proposal),
-        ]
-    elif refusal.reason == step.NOTHING_CHANGED:
-        lines = [f'nothing changed, and "{state.name}" has no C pattern', *expected, _who(identity)]
-    elif refusal.reason == step.NO_MATCH:
-        lines = [f'no declared pattern matches at "{state.name}"', *changes, *expected, _who(identity)]
-    elif refusal.reason == step.NOT_ALLOWED:
-        allowed = labelled("allowed", (state.allow and state.allow.texts) or ["no path"])
-        lines = [f'"{state.name}" does not allow changes to these paths', *changes, *allowed, _who(identity)]
-        lines.append("Leave them out of this turn.")
-    else:
-        findings = [f"  {inline(finding)}" for finding in refusal.findings[:20]]
-        lines = [f'the {state.mode} file of "{state.name}" is not valid', *findings, _who(identity)]
-        lines.append("Mend the file, and stage it again.")
-    is_person = position.workflow.may_change_setup(identity.actor) and not identity.is_agent
-    if is_person and proposal.plain_commit and not proposal.amended:
-        lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."')
-    return "\n".join(lines)
+class Refused(GtdError):
+    """`headline` is the fact alone. `refusal` is the judge's, where it was the judge that refused."""
+
+    def __init__(self, headline: str, *lines: str, refusal: Refusal | None = None) -> None:
+        super().__init__("\n".join([headline, *lines]))
+        self.headline = headline
+        self.refusal = refusal
 
 
-def for_people(action: str, identity: Identity) -> str:
-    return "\n".join([f"{action} is for a person, not an agent", _who(identity), *_stop(identity, "human")])
+def require_verdict(proposal: Proposal, facts: Facts) -> Verdict:
+    outcome = judge(proposal, facts)
+    if isinstance(outcome, verdicts.Refusal):
+        raise Refused(*explain(outcome, proposal, facts.before), refusal=outcome)
+    return outcome
 
 
 def require_person(repo: Repo, action: str) -> Identity:
     identity = repo.committer()
     if identity.is_agent:
-        raise GtdError(f"refused: {for_people(action, identity)}")
+        raise Refused(*_for_people(f"refused: {action}", identity))
     return identity
 
 
-def setup_is_locked(workflow: Workflow, identity: Identity, touched: list[Change]) -> str:
-    people = " or ".join(dict.fromkeys(["human", workflow.initial.actor]))
-    lines = [
-        f"mid-cycle, only {people} may change set-up files",
-        *labelled("set-up", describe_changes(touched)),
-        _who(identity),
-        "Leave them out of this commit. If the rules must change, that is for a person to commit.",
-    ]
-    return "\n".join(lines)
+def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) -> list[str]:
+    """The fact on the first line, then the details and the ways on."""
+    identity, details = proposal.identity, refusal.details
+    match refusal.reason:
+        case verdicts.FOR_PEOPLE:
+            return _for_people(details[0], identity)
+        case verdicts.BROKEN_CONFIG | verdicts.NEW_CONFIG_BROKEN:
+            return [HAS_FAULTS, *details]
+        case verdicts.UNRENDERED:
+            return details
+        case verdicts.SETUP_LOCKED:
+            return [
+                f"mid-cycle, only {' or '.join(details)} may change set-up files",
+                *labelled("set-up", describe_changes(refusal.changes)),
+                _who(identity),
+                "Leave them out of this commit. If the rules must change, that is for a person to commit.",
+            ]
+        case verdicts.STATE_DROPPED:
+            return [
+                f'the new config must still declare the current state, "{details[0]}", '
+                "and the actor who entered it.",
+                "Keep them until this cycle is over.",
+            ]
+        case verdicts.TURN_DROPPED:
+            return [
+                f'this would be a turn by "{details[0]}" into "{details[1]}", '
+                "and the new config does not declare both.",
+                "Commit the config on its own first.",
+            ]
+        case verdicts.EMPTY_MESSAGE if refusal.move:
+            empty = f'the commit message that "{refusal.move.target.name}" renders is empty.'
+            return [empty, "Write the message first, and stage it."]
+    assert isinstance(rules, Rules)
+    lines = _explain_step(refusal, proposal, rules.state)
+    # An actor who stands in for an agent or a check is not sent round the workflow.
+    if (
+        not (identity.is_agent or proposal.is_step or proposal.amended)
+        and identity.actor in rules.workflow.owners
+    ):
+        lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."')
+    return lines
+
+
+def _explain_step(refusal: Refusal, proposal: Proposal, state: State) -> list[str]:
+    who = _who(proposal.identity)
+    changes = labelled("changed" if proposal.is_step else "staged", describe_changes(refusal.changes))
+    expected = labelled("expected", routes(state) or ["nothing: this state has no way on"], most=20)
+    match refusal.reason:
+        case verdicts.FINALE_PENDING:
+            return [
+                f'the finale is pending at "{state.name}"',
+                who,
+                f"Finish the cycle: {hints.gtd_squash()}",
+            ]
+        case verdicts.OUT_OF_TURN:
+            in_person = ", who is a person" if proposal.identity.actor == state.actor else ""
+            return [
+                f'out of turn: "{state.name}" awaits {state.actor}{in_person}',
+                who,
+                *_hand_over(state, proposal),
+            ]
+        case verdicts.NOTHING_CHANGED:
+            return [f'nothing changed, and "{state.name}" has no C pattern', *expected, who]
+        case verdicts.NO_MATCH:
+            return [f'no declared pattern matches at "{state.name}"', *changes, *expected, who]
+        case verdicts.NOT_ALLOWED:
+            allowed = labelled("allowed", (state.allow and state.allow.texts) or ["no path"])
+            fact = f'"{state.name}" does not allow changes to these paths'
+            return [fact, *changes, *allowed, who, "Leave them out of this turn."]
+        case verdicts.INVALID_FILE:
+            findings = [f"  {inline(finding)}" for finding in refusal.details[:20]]
+            fact = f'the {state.mode} file of "{state.name}" is not valid'
+            return [fact, *findings, who, "Mend the file, and stage it again."]
+    # The rest are about a state that a subject names, which only `gtd verify` meets.
+    return [f'{refusal.reason} at "{state.name}"']
+
+
+def _for_people(action: str, identity: Identity) -> list[str]:
+    return [f"{action} is for a person, not an agent", _who(identity), *_stop(identity, "human")]
 
 
 def describe_changes(changes: list[Change]) -> list[str]:
@@ -98,7 +149,7 @@ def _hand_over(state: State, proposal: Proposal) -> list[str]:
     if identity.is_agent:
         return [*_stop(identity, state.actor), *run]
     actor = shell_quote(state.actor)
-    command = f"GTD_ACTOR={actor} git commit" if proposal.plain_commit else hints.gtd(f"step {actor}")
+    command = hints.gtd(f"step {actor}") if proposal.is_step else f"GTD_ACTOR={actor} git commit"
     return [*run, f"To commit for {state.actor}: {command}"]
 
 

@@ -17,7 +17,7 @@ _BACKTICKS = re.compile(r"`+")
 
 
 @dataclass(frozen=True)
-class Section:
+class Excerpt:
     """`quoted` is users' text. The command `source` prints all of it. `weight` is its claim on room."""
 
     title: str
@@ -26,7 +26,7 @@ class Section:
     weight: int = 1
 
 
-def fit(head: str, sections: list[Section], tokens: int) -> str:
+def fit(head: str, sections: list[Excerpt], tokens: int) -> str:
     texts = [harmless(section.quoted).strip("\n") for section in sections]
     limit = tokens * BYTES_PER_TOKEN
     whole = _document(head, sections, texts, texts, tokens)
@@ -49,7 +49,7 @@ def code(text: str) -> str:
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
-def _cut(sections: list[Section], texts: list[str], share: int) -> list[str]:
+def _cut(sections: list[Excerpt], texts: list[str], share: int) -> list[str]:
     return [_within(text, share * section.weight) for section, text in zip(sections, texts, strict=True)]
 
 
@@ -59,7 +59,7 @@ def _within(text: str, size: int) -> str:
     return min(text, clip(text, size).strip("\n"), key=len)
 
 
-def _document(head: str, sections: list[Section], texts: list[str], shown: list[str], tokens: int) -> str:
+def _document(head: str, sections: list[Excerpt], texts: list[str], shown: list[str], tokens: int) -> str:
     parts, cuts = [head], []
     for section, text, kept in zip(sections, texts, shown, strict=True):
         fence = "`" * max(3, _longest_run(kept) + 1)

@@ -11,11 +11,11 @@ from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
 from gtd_hooks.machine.step import entries
 from gtd_hooks.referee.announce import finale_message
-from gtd_hooks.referee.freshness import unchecked_code
+from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
 from gtd_hooks.reports import phrases
-from gtd_hooks.reports.budget import Section, code, fit
+from gtd_hooks.reports.budget import Excerpt, code, fit
 from gtd_hooks.reports.steering_files import steering_paths, text_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -30,8 +30,8 @@ def handoff(history: History, position: Position, tokens: int) -> str:
         trail = history.trail_at(broken.turn.commit.oid)
     sections = _the_past(history, position, trail) if trail else []
     sections += [
-        Section("Uncommitted here", _uncommitted(position), "git status"),
-        Section("Ways on", _ways_on(position), hints.gtd("status"), weight=4),
+        Excerpt("Uncommitted here", _uncommitted(position), "git status"),
+        Excerpt("Ways on", _ways_on(position), hints.gtd("status"), weight=4),
         _current_content(position),
     ]
     return fit(_standing(position, trail), [section for section in sections if section.quoted], tokens)
@@ -53,36 +53,30 @@ def _standing(position: Position, trail: Trail | None) -> str:
     return "# Handoff\n\n## Where it stands\n\n" + "\n".join(f"- {line}" for line in lines)
 
 
-def _the_past(history: History, position: Position, trail: Trail) -> list[Section]:
+def _the_past(history: History, position: Position, trail: Trail) -> list[Excerpt]:
     log, last = hints.gtd("log"), trail.last.commit.oid
     later = trail.entries[1:]
-    people = [_said(history, entry) for entry in later if _is_a_persons(entry)]
-    others = [_said(history, entry) for entry in later if entry.note and not _is_a_persons(entry)]
+    people = [_said(history, entry) for entry in later if entry.is_persons]
+    others = [_said(history, entry) for entry in later if entry.note and not entry.is_persons]
     foundation = foundation_of(history.repo, trail.as_cycle()).tree
     changed = describe_changes(changes_between(history.repo, foundation, last))
     return [
-        Section("The idea", _with_files(history, trail.first), f"git show {trail.first.commit.oid[:12]}", 3),
-        Section("What people decided and said", "\n\n".join(people), log, weight=3),
-        Section("Steering files, as last written", _last_written(history, trail), log),
-        Section("Notes from other turns", "\n\n".join(others), log),
-        Section(
+        Excerpt("The idea", _with_files(history, trail.first), f"git show {trail.first.commit.oid[:12]}", 3),
+        Excerpt("What people decided and said", "\n\n".join(people), log, weight=3),
+        Excerpt("Steering files, as last written", _last_written(history, trail), log),
+        Excerpt("Notes from other turns", "\n\n".join(others), log),
+        Excerpt(
             "Files changed", "\n".join(map(inline, changed)), f"git diff --stat {foundation[:12]} {last[:12]}"
         ),
         _last_check(history, position, trail),
     ]
 
 
-def _is_a_persons(entry: Entry) -> bool:
-    """Overrides, resumes and asides are for people only, as are the turns at a message."""
-    state = entry.config.workflow.states.get(entry.source)
-    return not (entry.turn and entry.turn.follows_edge) or bool(state and state.kind == "message")
-
-
 def _said(history: History, entry: Entry) -> str:
     who = f"{entry.turn.actor}: " if entry.turn else ""
     meaning = f" ({entry.move.edge.describe.strip()})" if entry.move and entry.move.edge.describe else ""
     lines = [entry.note]
-    if _is_a_persons(entry):
+    if entry.is_persons:
         steering = steering_paths(history, entry)
         lines += [_edit(history, entry, path) for path in steering]
         others = [change for change in entry.changes if change.path not in steering]
@@ -111,7 +105,7 @@ def _last_written(history: History, trail: Trail) -> str:
     """Newest first. A plan that was carried out is deleted, and is still the best account of the work."""
     texts: dict[str, str] = {}
     for entry in reversed(trail.turns[1:]):
-        for path in [] if _is_check(entry) else steering_paths(history, entry):
+        for path in [] if entry.is_scripts else steering_paths(history, entry):
             if path not in texts:
                 gone = "" if history.reader.blob_info(trail.last.commit.oid, path) else ", since deleted"
                 text = (text_at(history, entry.commit.oid, path) or "").strip()
@@ -119,10 +113,10 @@ def _last_written(history: History, trail: Trail) -> str:
     return "\n\n".join(filter(None, texts.values()))
 
 
-def _last_check(history: History, position: Position, trail: Trail) -> Section:
+def _last_check(history: History, position: Position, trail: Trail) -> Excerpt:
     """The last at each script state, newest first: a validator's verdict must not hide that of the tests."""
     checks: dict[str, Entry] = {}
-    for entry in filter(_is_check, reversed(trail.turns)):
+    for entry in (entry for entry in reversed(trail.turns) if entry.is_scripts):
         checks.setdefault(entry.source, entry)
     texts = [] if checks else ["No check has run in this cycle."]
     if warning := unchecked_code(position, trail.as_cycle(), position.commit):
@@ -131,11 +125,7 @@ def _last_check(history: History, position: Position, trail: Trail) -> Section:
         verdict = inline(f"{check.commit.oid[:7]} {phrases.route(check)}, {check.check or 'not by gtd run'}")
         texts.append(f"{verdict}\n{indent(_with_files(history, check), '  ')}".strip())
     oids = " ".join(check.commit.oid[:12] for check in list(checks.values())[:3])
-    return Section("The last check", "\n".join(texts), f"git show {oids}".strip(), weight=2)
-
-
-def _is_check(entry: Entry) -> bool:
-    return bool(entry.move and entry.move.source.kind == "script")
+    return Excerpt("The last check", "\n".join(texts), f"git show {oids}".strip(), weight=2)
 
 
 def _uncommitted(position: Position) -> str:
@@ -160,7 +150,7 @@ def _ways_on(position: Position) -> str:
     return "\n".join(map(inline, lines))
 
 
-def _current_content(position: Position) -> Section:
+def _current_content(position: Position) -> Excerpt:
     state = position.state
     try:
         text = position.context().content()
@@ -168,7 +158,7 @@ def _current_content(position: Position) -> Section:
         text = f"We {error}"
     kind = "commit message" if state.is_finale else state.kind
     source = f"{hints.gtd_squash()} --dry-run" if state.is_finale else hints.gtd("next")
-    return Section(f"The current {kind}", text, source, weight=6)
+    return Excerpt(f"The current {kind}", text, source, weight=6)
 
 
 def _name(text: str) -> str:

@@ -10,7 +10,7 @@ from gtd_hooks.actions.lock import is_running
 from gtd_hooks.git.heavy.worktrees import branches, open_worktree, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import last_named_state
-from gtd_hooks.referee.judge import Rules
+from gtd_hooks.referee.position import Position, rules_at
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,9 @@ def _listed(
     named = last_named_state(repo.objects.history(tip))
     if tip is None or not (named or running):
         return
-    rules = Rules(repo, tip)
+    rules = rules_at(repo, tip)
     if rules.mid_cycle or running:
-        position = rules.position
+        position = rules if isinstance(rules, Position) else None
         last = (
             position.cycle.turns[-1].commit if position and position.cycle.turns else repo.objects.commit(tip)
         )

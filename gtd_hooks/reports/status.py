@@ -8,15 +8,17 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import REBASE, current_operation
 from gtd_hooks.machine import messages
+from gtd_hooks.machine.facts import Proposal
+from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.step import entries
+from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.referee.announce import edge_taken
-from gtd_hooks.referee.freshness import unchecked_code
-from gtd_hooks.referee.judge import Proposal, judge
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.referee.refusals import describe_changes, explain, routes
 from gtd_hooks.support import hints
-from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline
 
 
@@ -68,13 +70,10 @@ class Status:
         if operation == REBASE:
             return "part of the rebase, so left alone"
         how = f"as {identity.actor}" + ("" if self._staged or operation else ", with --allow-empty")
-        try:
-            verdict = judge(
-                repo, Proposal(self._position.commit, STAGED, self._staged, identity, operation=operation)
-            )
-        except GtdError as refusal:
-            reason = str(refusal).partition("\n")[0]
-            return f"{how}, refused: {reason}"
+        proposal, position = Proposal(identity, operation=operation), self._position
+        verdict = judge(proposal, CommitFacts(repo, position.commit, STAGED, self._staged, position))
+        if isinstance(verdict, Refusal):
+            return f"{how}, refused: {explain(verdict, proposal, position)[0]}"
         if verdict.move:
             return f"{how}, the turn {edge_taken(verdict.move)}"
         return (

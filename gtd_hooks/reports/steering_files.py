@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+
+from gtd_hooks.git.heavy.reader import first_parents
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry
-from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.cycle import read_cycle
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.context import Context
-from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.resources import STEERING_DIRECTORY
 from gtd_hooks.support.text import decode_text
+from gtd_hooks.templates.values import RenderError
 
 _MAX_BYTES = 1 << 20
 
@@ -16,13 +19,14 @@ _MAX_BYTES = 1 << 20
 def steering_paths(history: History, entry: Entry) -> list[str]:
     """Of the paths that the turn wrote: its states' files, those its pattern names, and any in `.gtd/`."""
     named = {entry.move.edge.pattern.literal_path if entry.move else None}
-    for name in (entry.source, entry.state):
+    commit = entry.commit
+    for name, head in ((entry.source, commit.parent), (entry.state, commit.oid)):
         if (state := entry.config.workflow.states.get(name)) and state.file:
-            context = Context(history.repo, entry.config, Cycle(state, [], []), entry.commit.oid, state)
-            try:
-                named.add(context.file())
-            except GtdError:
-                pass  # Its name depended on a work tree that is gone.
+            # Reading the cycle is costly, and most names are plain text.
+            is_plain = state.file.parts is not None and len(state.file.parts) == 1
+            cycle = read_cycle(entry.config.workflow, () if is_plain else first_parents(history.reader, head))
+            with contextlib.suppress(RenderError):
+                named.add(Context(history.repo, entry.config, cycle, head, state, commit.oid).file())
     return [
         change.path
         for change in entry.changes

@@ -3,8 +3,6 @@
 import os
 
 PACKAGE_DIR = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-# Where the bundled workflows keep their files in a repository. All else there counts as code.
-STEERING_DIRECTORY = ".gtd/"
 
 
 def bundled(*parts: str) -> str:

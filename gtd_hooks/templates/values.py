@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
@@ -10,7 +11,6 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 16 << 20
 TOO_BIG = "the result is over the limit of 16 MiB. Shorten long values with the clip filter"
-TEST_COMMAND = "testCommand"
 
 
 class RenderError(GtdError):

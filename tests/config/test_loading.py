@@ -1,12 +1,13 @@
 import codecs
 import json
 import os
-import random
 import sys
 
 import jsonschema
 import pytest
 import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.heavy.keys import config_schema
@@ -98,7 +99,8 @@ var: {}
         "  .gtdrc:14: state \"building\": the prompt template does not parse: unexpected 'end of template'",
         '  .gtdrc:15: state "building": the file "./missing.sh" does not exist',
         '  .gtdrc:16: state "building": "mode" requires "file"',
-        '  .gtdrc:17: state "building": "drop" is allowed only on a commit state',
+        '  .gtdrc:17: state "building": "drop" is allowed only where a cycle ends: '
+        "on a commit state, or the initial one",
         '  .gtdrc:18: state "building": "retry" needs "otherwise"',
         '  .gtdrc:18: state "building": "max" must be a whole number, 0 or more, not "-1"',
         '  .gtdrc:21: state "done": "actor" is not allowed on a commit state',
@@ -238,7 +240,6 @@ def test_a_huge_padding_is_never_built(empty):
 
 
 def test_fuzzed_configs_load_or_fail_cleanly(load):
-    rng = random.Random(4)
     pieces = [
         *"{}[]:,-&*!|>'\"#%?\t\n\0é",
         "&a ",
@@ -253,24 +254,34 @@ def test_fuzzed_configs_load_or_fail_cleanly(load):
         "\\ud800",
     ]
     odd_values = [None, [], {}, "", "./x", 1.5, [[]], {"to": []}, {"a": None}, "C", True]
-    loaded = 0
-    for number in range(900):
-        if number % 3:
-            text = rng.choice([SIMPLE, json.dumps(as_data(SIMPLE))])
-            for _ in range(rng.randint(1, 3)):
-                at = rng.randrange(len(text))
-                text = text[:at] + rng.choice(pieces) + text[at + rng.choice([0, 1, 9]) :]
-        else:
-            node = data = as_data(SIMPLE)
-            while isinstance(node[key := rng.choice(list(node))], dict) and rng.random() < 0.85:
-                node = node[key]
-            node[key] = rng.choice(odd_values)
-            text = json.dumps(data)
+    loaded = []
+
+    @st.composite
+    def with_typos(draw):
+        text = draw(st.sampled_from([SIMPLE, json.dumps(as_data(SIMPLE))]))
+        for _ in range(draw(st.integers(1, 3))):
+            at = draw(st.integers(0, len(text) - 1))
+            text = text[:at] + draw(st.sampled_from(pieces)) + text[at + draw(st.sampled_from([0, 1, 9])) :]
+        return text
+
+    @st.composite
+    def with_an_odd_value(draw):
+        node = data = as_data(SIMPLE)
+        while isinstance(node[key := draw(st.sampled_from(list(node)))], dict) and draw(st.integers(0, 6)):
+            node = node[key]
+        node[key] = draw(st.sampled_from(odd_values))
+        return json.dumps(data)
+
+    @settings(max_examples=500)
+    @given(with_typos() | with_an_odd_value())
+    def loads_or_fails_cleanly(text):
         try:
-            loaded += bool(load(text).workflow.states)
+            loaded.append(bool(load(text).workflow.states))
         except ConfigError as error:
-            assert error.faults and all(fault.line >= 1 and fault.file for fault in error.faults), text
-    assert 0 < loaded < 450
+            assert error.faults and all(fault.line >= 1 and fault.file for fault in error.faults)
+
+    loads_or_fails_cleanly()
+    assert 0 < sum(loaded) < 250
 
 
 def test_the_schema_and_the_validator_agree(load, faults, home):
@@ -292,3 +303,90 @@ def test_the_schema_and_the_validator_agree(load, faults, home):
     ]:
         assert faults(SIMPLE.replace(old, new))
         assert not validator.is_valid(as_data(SIMPLE.replace(old, new)))
+
+
+# Good and bad values for each key of a state.
+STATE_VALUES = {
+    "actor": ["a", 1, "", " a", "a(", None],
+    "message": ["m", None],
+    "commit": ["m"],
+    "on": [
+        None,
+        *({pattern: "start"} for pattern in ["C", "C x", "A x", "* !x/**", "A", "a x", "A ./x", "A x/"]),
+    ],
+    "initial": [False, "FALSE", "no"],
+    "file": ["f"],
+    "mode": ["qa", "QA", "Review", "other"],
+    "validate": [True, False, "True", 1],
+    "unmatched": ["allow", "REFUSE", "maybe"],
+    "timeout": [1, 0.5, "2.5", 0, "0", -1, "soon", True],
+    "retry": [{"max": limit, "otherwise": "start"} for limit in (0, 2.0, "3", -1, 1.5, "many")],
+    "allow": [[], ["a", "!b/**"], ["/a"], ["a/"], ["!"], "a"],
+    "drop": [["a"]],
+}
+KEYS_AND_VALUES = [(key, value) for key, values in STATE_VALUES.items() for value in values]
+
+
+@pytest.fixture
+def disagreement(load):
+    validator = jsonschema.Draft202012Validator(config_schema())
+
+    def disagreement(place, fields):
+        """What the loader and the schema say, if that differs, with `fields` added to one of three states."""
+        states = {
+            "start": {"initial": True, "actor": "a", "message": "m", "on": {"C": "end", "A x": "middle"}},
+            "middle": {"actor": "a", "message": "m"},
+            "end": {"commit": "m"},
+        }
+        # That one state is initial, and that all are reached, is beyond a schema.
+        fixed = {"initial", "on"} if place == "start" else set()
+        states[place] |= {key: value for key, value in fields if key not in fixed}
+        config = {"workflow": {"states": states}}
+        try:
+            load(json.dumps(config))
+        except ConfigError as error:
+            return str(error) if validator.is_valid(config) else None
+        return None if validator.is_valid(config) else "only the loader takes it"
+
+    return disagreement
+
+
+@pytest.mark.parametrize("place", ["start", "middle", "end"])
+def test_the_schema_takes_a_key_exactly_when_the_loader_does(disagreement, place):
+    for fields in ([], [("file", "f")]):
+        assert [pair for pair in KEYS_AND_VALUES if disagreement(place, [*fields, pair])] == []
+
+
+@given(
+    place=st.sampled_from(["start", "middle", "end"]),
+    fields=st.lists(st.sampled_from(KEYS_AND_VALUES), max_size=4),
+)
+def test_the_schema_takes_several_keys_exactly_when_the_loader_does(disagreement, place, fields):
+    assert disagreement(place, fields) is None
+
+
+INCLUDING = TINY.replace("hi", "./texts/main.md")
+
+
+def test_a_template_may_include_a_file_beside_it(load):
+    files = {
+        "project/texts/main.md": 'a\n{% include "./part.md" %}\nc\n',
+        "project/texts/part.md": "{{ vars.b }}\n",
+    }
+    config = load(INCLUDING, files)
+    assert config.workflow.initial.content.source == "a\n{{ vars.b }}\nc\n"
+    assert "texts/part.md" in config.setup_paths
+
+
+@pytest.mark.parametrize(
+    ("main", "part", "expected"),
+    [
+        ('\n{% include "./gone.md" %}', "", 'main.md:2: state "idle": the file "./gone.md" does not exist'),
+        ('{% include "./part.md" %}', "\n\n{{ a | nope }}", "part.md:3: "),
+        ('{% include "./part.md" %}\n{{ a | nope }}', "\n\n\n", "main.md:2: "),
+        ('{% include "./part.md" %}', '{% include "./part.md" %}', "cannot include another"),
+        ('Say {% include "./part.md" %}', "", "on a line of its own"),
+    ],
+)
+def test_faults_in_includes_name_the_right_line(faults, main, part, expected):
+    assert expected in faults(INCLUDING, {"project/texts/main.md": main, "project/texts/part.md": part})

@@ -1,12 +1,15 @@
 """Whatever is typed, the machine reads the message as the verdict has it, and no word is lost."""
 
-import random
 from types import SimpleNamespace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gtd_hooks.git.objects import parse_commit
 from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
-from gtd_hooks.referee.judge import Verdict
+from gtd_hooks.machine.verdicts import Verdict
+from tests.support.strategies import joined
 
 PIECES = [
     *(
@@ -27,47 +30,49 @@ PIECES = [
     *(b"word", "wörd".encode(), b"# ------------------------ >8 ------------------------"),
 ]
 VERDICTS = [
-    Verdict(None, subject="gtd(agent): checking"),
-    Verdict(None, subject="gtd(check): fixing", trailers={messages.CHECK: "exit=1\nGtd-Resume: true"}),
-    Verdict(None, trailers={messages.ASIDE: "merge"}),
-    Verdict(None),
+    Verdict(subject="gtd(agent): checking"),
+    Verdict(subject="gtd(check): fixing", trailers={messages.CHECK: "exit=1\nGtd-Resume: true"}),
+    Verdict(trailers={messages.ASIDE: "merge"}),
+    Verdict(),
 ]
 
 
-def test_fuzzed_messages(tmp_path):
-    rng = random.Random(6)
-    path = tmp_path / "message"
-    for _ in range(4000):
-        data = b"".join(rng.choices(PIECES, k=rng.randint(0, 10)))
-        settings = {"core.commentchar": rng.choice([None, ";", "auto"])}
-        repo = SimpleNamespace(
-            setting=settings.get, environment={}, message_encoding=rng.choice([None, "latin-1", "nonsense"])
-        )
-        verdict = rng.choice(VERDICTS)
-        file = MessageFile(repo, path, data)
-        composed = wording.compose(file.text, verdict, may_be_reused=True)
+@settings(max_examples=600)
+@given(
+    data=joined(PIECES, between=b""),
+    comment=st.sampled_from([None, ";", "auto"]),
+    encoding=st.sampled_from([None, "latin-1", "nonsense"]),
+)
+def test_fuzzed_messages(tmp_path, data, comment, encoding):
+    repo = SimpleNamespace(
+        setting={"core.commentchar": comment}.get, environment={}, message_encoding=encoding
+    )
+    for verdict in VERDICTS:
+        file = MessageFile(repo, tmp_path / "message", data)
+        composed = wording.compose(file.text, verdict)
         file.write(composed)
-        assert file.data.count(b"word") == data.count(b"word"), data
+        assert file.data.count(b"word") == data.count(b"word")
         if verdict.subject or not wording.is_blank(file.text):
-            assert wording.reads_as(composed, verdict), data
+            assert wording.reads_as(composed, verdict)
             typed = wording.without_added(composed, wording.added_lines(file.text, verdict))
-            assert wording.reads_as(wording.compose(typed, verdict, may_be_reused=False), verdict), data
+            assert wording.reads_as(wording.compose(typed, verdict), verdict)
 
 
-def test_fuzzed_commits_parse():
-    rng = random.Random(7)
-    headers = [
-        b"\nauthor A <a> 1 +0000",
-        b"\nauthor ",
-        b"\nencoding ",
-        b"utf-16",
-        b"rot13",
-        b"\n gpg",
-        b"\nparent p",
-    ]
-    for _ in range(3000):
-        raw = b"tree t" + b"".join([*rng.choices(headers, k=3), b"\n\n", *rng.choices(PIECES, k=6)])
-        commit = parse_commit("oid", raw)
-        assert "\n" not in commit.subject
-        assert not (commit.is_aside and messages.parse_subject(commit.subject))
-        assert not any(map(messages.parse_trailer, messages.note_of(commit.message).split("\n")[1:]))
+HEADERS = [
+    b"\nauthor A <a> 1 +0000",
+    b"\nauthor ",
+    b"\nencoding ",
+    b"utf-16",
+    b"rot13",
+    b"\n gpg",
+    b"\nparent p",
+]
+
+
+@settings(max_examples=500)
+@given(joined(HEADERS, most=3, between=b""), joined(PIECES, most=6, between=b""))
+def test_fuzzed_commits_parse(headers, message):
+    commit = parse_commit("oid", b"tree t" + headers + b"\n\n" + message)
+    assert "\n" not in commit.subject
+    assert not (commit.is_aside and messages.parse_subject(commit.subject))
+    assert not any(map(messages.parse_trailer, messages.note_of(commit.message).split("\n")[1:]))

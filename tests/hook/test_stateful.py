@@ -1,23 +1,24 @@
 """Random everyday git against a simple model. For a long run: GTD_TEST_OPERATIONS=5000."""
 
 import os
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.workflows import SIMPLE
 
-OPERATIONS = int(os.environ.get("GTD_TEST_OPERATIONS", "80"))
-SEEDS = range(max(2, OPERATIONS // 250))
+OPERATIONS = int(os.environ.get("GTD_TEST_OPERATIONS", "200"))
+IN_ONE_RUN = 40
 ACTORS = {"idle": "human", "building": "agent", "checking": "check", "review": "human", "done": "human"}
 
 
 class Model:
     """`log` holds what is on the branch since the last squash: a state for each turn, or else None."""
 
-    def __init__(self, repo, rng):
+    def __init__(self, repo, data):
         self.repo = repo
-        self.rng = rng
+        self.choose = lambda choices: data.draw(st.sampled_from(choices))
         self.log = []
         self.before_squash = None
         self.has_merges = False
@@ -53,17 +54,17 @@ class Model:
             files, target = {"TODO.md": f"idea {self.serial}"}, "building"
         elif self.state == "building":
             files, target = self.new_file(), "checking"
-        elif self.state == "checking" and self.rng.random() < 0.5:
+        elif self.state == "checking" and self.choose([False, True]):
             files, target = {"FEEDBACK.md": f"red {self.serial}"}, "building"
         elif self.state == "checking":
             files, target = {"FEEDBACK.md": None} if self.repo.exists("FEEDBACK.md") else {}, "review"
-        elif self.state == "review" and self.rng.random() < 0.3:
+        elif self.state == "review" and self.choose([False, False, True]):
             files, target = self.new_file(), "building"
         elif self.state == "review":
             files, target = {"MSG.md": f"Finish {self.serial}"}, "done"
         else:
             return self.squash()
-        form = self.rng.choice([["--no-edit"], ["-m", "a note"], ["--no-verify", "-m", "gtd(human): idle"]])
+        form = self.choose([["--no-edit"], ["-m", "a note"], ["--no-verify", "-m", "gtd(human): idle"]])
         self.repo.commit(files, "--allow-empty", *form, actor=ACTORS[self.state])
         self.enter(target)
         return True
@@ -82,14 +83,12 @@ class Model:
             return False
         head = self.repo.head
         self.repo.stage(self.new_file())
-        if self.rng.random() < 0.5:
+        if self.choose([False, True]):
             self.repo.commit(
-                {}, "--amend", "-m", "reworded", actor=self.rng.choice(["agent", "check"]), status=None
+                {}, "--amend", "-m", "reworded", actor=self.choose(["agent", "check"]), status=None
             )
             assert self.repo.head == head
-        self.repo.commit(
-            {}, "--amend", "--no-edit", *self.rng.choice([[], ["--reset-author"]]), actor="agent"
-        )
+        self.repo.commit({}, "--amend", "--no-edit", *self.choose([[], ["--reset-author"]]), actor="agent")
         return True
 
     def aside(self):
@@ -98,7 +97,7 @@ class Model:
             self.before_squash = None
             return True
         self.repo.stage(self.new_file("docs"))
-        if self.rng.random() < 0.5:
+        if self.choose([False, True]):
             self.repo.gtd("aside", "-m", "Hotfix")
         else:
             self.repo.commit({}, "--fixup", "HEAD")
@@ -170,33 +169,41 @@ class Model:
         assert on_disk["untracked"] == b"precious"
 
 
+WEIGHTS = {
+    "step": 8,
+    "out_of_turn": 1,
+    "amend": 3,
+    "aside": 1,
+    "merge": 1,
+    "rebase": 2,
+    "undo": 2,
+    "squash": 1,
+    "publish": 2,
+}
+
+
+@pytest.mark.slow
 @pytest.mark.hooks
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_state_follows_the_model_and_nothing_is_lost(empty, seed):
+def test_the_state_follows_the_model_and_nothing_is_lost(empty):
     empty.configure(SIMPLE)
     empty.install()
     empty.git("switch", "-qc", "topic")
-    empty.git("worktree", "add", "-q", "../main", "main")
     empty.write({"untracked": "precious"})
-    model = Model(empty, random.Random(seed))
-    weights = {
-        "step": 8,
-        "out_of_turn": 1,
-        "amend": 6,
-        "aside": 1,
-        "merge": 1,
-        "rebase": 3,
-        "undo": 2,
-        "squash": 1,
-        "publish": 6,
-    }
-    count = 0
-    while count < OPERATIONS // len(SEEDS):
-        (name,) = model.rng.choices(list(weights), list(weights.values()))
-        if getattr(model, name)():
-            count += 1
-            model.done.add(name)
-            model.check()
-            if name in ("rebase", "merge") or model.state == "done":
-                empty.gtd("verify", "main..topic")
-    assert model.done >= weights.keys() - {"out_of_turn", "publish"}
+    done = set()
+
+    @settings(max_examples=max(5, OPERATIONS // IN_ONE_RUN))
+    @given(st.data())
+    def play(data):
+        repo = empty.copy()
+        repo.git("worktree", "add", "-q", "../main", "main")
+        model = Model(repo, data)
+        for _ in range(IN_ONE_RUN):
+            name = model.choose([name for name, weight in WEIGHTS.items() for _ in range(weight)])
+            if getattr(model, name)():
+                done.update({name}, model.done)
+                model.check()
+                if name in ("rebase", "merge") or model.state == "done":
+                    repo.gtd("verify", "main..topic")
+
+    play()
+    assert done >= WEIGHTS.keys() - {"out_of_turn", "publish"}

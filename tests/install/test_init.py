@@ -118,3 +118,10 @@ def test_init_uses_pre_commit_where_there_is_a_config_for_it(empty):
     empty.gtd("init")
     assert empty.read(".pre-commit-config.yaml") == text
     empty.gtd("init", "--native", "--pre-commit", status=2)
+
+
+def test_each_ejected_file_stands_alone(empty):
+    empty.gtd("init", "--eject")
+    ejected = {path: text for path, text in empty.work_tree().items() if path.startswith(".gtd-workflow/")}
+    assert [path for path, text in ejected.items() if b"{% include" in text or "/parts/" in path] == []
+    assert sum(b"## How the turn ends" in text for text in ejected.values()) == 4

@@ -1,11 +1,16 @@
 import functools
-import random
+import itertools
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gtd_hooks.config.heavy.pathspecs import select_paths
 from gtd_hooks.machine.globs import Glob, GlobList
 from gtd_hooks.machine.patterns import Change, Pattern
+from tests.support.strategies import joined
+
+SHORT_PATHS = ["".join(path) for size in range(1, 5) for path in itertools.product("ab/", repeat=size)]
 
 
 @functools.cache
@@ -21,27 +26,27 @@ def naive(glob, path):
     return glob == path or (glob[:1] == path[:1] and naive(glob[1:], path[1:]))
 
 
-def random_text(rng, pieces, longest):
-    return "".join(rng.choices(pieces, k=rng.randint(1, longest)))
-
-
 def test_globs_agree_with_a_naive_matcher():
-    rng = random.Random(1)
-    matches = 0
-    for _ in range(30_000):
-        glob = random_text(rng, ["a", "b", "/", "*", "*", "**", "**/", ".", "?"], 6)
-        path = random_text(rng, ["a", "a", "b", "/", ".", "?", "\n"], 6)
-        assert Glob(glob).matches(path) == naive(glob, path), (glob, path)
-        matches += naive(glob, path)
-    assert matches > 2000
+    matched = []
+
+    @settings(max_examples=600)
+    @given(
+        joined(["a", "b", "/", "*", "**", "**/", ".", "?"], 1, 6),
+        st.lists(joined(["a", "b", "/", ".", "?", "\n"], 1, 6), max_size=4),
+    )
+    def agree(glob, drawn):
+        for path in [*drawn, *SHORT_PATHS]:
+            assert Glob(glob).matches(path) == naive(glob, path), path
+            matched.append(naive(glob, path))
+
+    agree()
+    assert sum(matched) > 2000
 
 
-def test_the_pathspec_class_agrees_with_the_machines_lists():
-    rng = random.Random(2)
+@given(st.lists(st.builds(str.__add__, st.sampled_from(["", "!"]), joined(["a", "b", "/", "*", "**"], 1, 4))))
+def test_the_pathspec_class_agrees_with_the_machines_lists(globs):
     paths = ["a", "b", "a/a", "a/b", "b/a/b", ".a", "a/.b", "a b", "a\\b"]
-    for _ in range(500):
-        globs = [rng.choice(["", "!"]) + random_text(rng, ["a", "b", "/", "*", "**"], 4) for _ in range(3)]
-        assert select_paths(globs, paths) == [path for path in paths if GlobList(globs).includes(path)]
+    assert select_paths(globs, paths) == [path for path in paths if GlobList(globs).includes(path)]
 
 
 @pytest.mark.parametrize(

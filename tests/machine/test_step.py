@@ -1,14 +1,17 @@
 import ast
 import itertools
-import random
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from gtd_hooks.machine import step as outcomes
+from gtd_hooks.machine import verdicts as outcomes
 from gtd_hooks.machine.cycle import Commit, find_broken_off, read_cycle
-from gtd_hooks.machine.identity import AGENT_MARKERS, identify
+from gtd_hooks.machine.facts import Proposal, Rules
+from gtd_hooks.machine.identity import AGENT_MARKERS, Identity, identify
+from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.step import Move, Ordinary, step
 from gtd_hooks.machine.workflow import Edge, Retry, State, Template, Workflow
 from tests.support.sandbox import CHECKOUT
 
@@ -38,18 +41,15 @@ def history(*messages):
     return [Commit(f"c{n}", (f"c{n - 1}",) if n else (), text) for n, text in enumerate(messages)][::-1]
 
 
-def outcome(messages, actor, changes, workflow=WORKFLOW, **options):
-    cycle = read_cycle(workflow, history(*messages))
-    result = step(
-        workflow, cycle, actor, [Change(*c.split()) for c in changes], **{"plain_commit": True, **options}
+def outcome(messages, actor, changes, workflow=WORKFLOW, faults=(), **options):
+    facts = SimpleNamespace(
+        before=Rules(workflow, read_cycle(workflow, history(*messages)), frozenset()),
+        changes=lambda: [Change(*change.split()) for change in changes],
+        file_faults=lambda: list(faults),
+        squash_message=lambda state: "A message",
     )
-    return (
-        result.subject
-        if isinstance(result, Move)
-        else "ordinary"
-        if isinstance(result, Ordinary)
-        else result.reason
-    )
+    result = judge(Proposal(Identity(actor, ""), **options), facts)
+    return result.reason if isinstance(result, outcomes.Refusal) else result.subject or "ordinary"
 
 
 @pytest.mark.parametrize(
@@ -73,12 +73,12 @@ def test_outcomes(last, actor, changes, expected):
 
 
 def test_gtd_step_has_no_ordinary_commits():
-    assert outcome([], "human", ["M x"], plain_commit=False) == outcomes.NO_MATCH
+    assert outcome([], "human", ["M x"], is_step=True) == outcomes.NO_MATCH
 
 
 def test_findings_refuse_a_turn_only_where_the_state_validates():
-    assert outcome(["gtd(agent): test"], "check", [], file_findings=lambda: ["bad"]) == outcomes.INVALID_FILE
-    assert outcome([], "human", ["A todo"], file_findings=lambda: ["bad"]) == "gtd(human): work"
+    assert outcome(["gtd(agent): test"], "check", [], faults=["bad"]) == outcomes.INVALID_FILE
+    assert outcome([], "human", ["A todo"], faults=["bad"]) == "gtd(human): work"
 
 
 def test_retry_counts_entries_but_not_resumes_and_starts_afresh_at_a_reset():
@@ -104,7 +104,6 @@ def test_redirects_chain_and_stop_at_the_first_repeat(last_otherwise, expected):
 
 
 def test_older_history_never_alters_a_step():
-    rng = random.Random(3)
     turns = [f"gtd({actor}): {name}" for actor in ("human", "agent") for name in ("work", "test", "help")]
     anything = [
         *turns,
@@ -115,15 +114,19 @@ def test_older_history_never_alters_a_step():
         "gtd(human): work\n\nGtd-Resume: true",
     ]
     seen = set()
-    for _ in range(3000):
-        cycle = rng.choices([*turns, ASIDE], k=rng.randint(0, 7))
-        older = [*rng.choices(anything, k=rng.randint(0, 9)), rng.choice(["plain", "gtd(check): idle"])]
-        move = (
-            rng.choice(["human", "agent", "check"]),
-            rng.sample(["A todo", "A red", "M src/a"], rng.randint(0, 2)),
-        )
-        assert outcome([*older, *cycle], *move) == outcome(cycle, *move)
-        seen.add(outcome(cycle, *move))
+
+    @settings(max_examples=300)
+    @given(
+        st.lists(st.sampled_from(anything), max_size=9),
+        st.sampled_from(["plain", "gtd(check): idle"]),
+        st.lists(st.sampled_from([*turns, ASIDE]), max_size=7),
+    )
+    def is_unaltered(older, end, cycle):
+        for move in itertools.product(["human", "agent", "check"], [[], ["A todo"], ["A red", "M src/a"]]):
+            assert outcome([*older, end, *cycle], *move) == outcome(cycle, *move)
+            seen.add(outcome(cycle, *move))
+
+    is_unaltered()
     assert {"gtd(check): help", "gtd(check): work", "ordinary", outcomes.OUT_OF_TURN} <= seen
 
 
@@ -175,4 +178,5 @@ def test_the_machine_imports_nothing_that_could_do_io():
     assert {name for name in imported if not name.startswith("gtd_hooks.machine")} == {
         "__future__",
         "collections.abc",
+        "typing",
     }

@@ -21,7 +21,8 @@ print(json.dumps([
 ] + list(commands)))
 """
 TEMPLATE_NAMES = """state actor vars.a startCommit currentCommit previousCommit processDiff lastDiff lastActor
-notes read('app') exists('app') remarks('app') reviewFeedback('none') weakenedTests gtd state|quote
+notes[0].actor notes[0].state notes[0].text
+read('app') exists('app') remarks('app') reviewFeedback('none') weakenedTests gtd state|quote
 state|clip(2)"""
 
 

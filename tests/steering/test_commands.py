@@ -3,7 +3,7 @@ import pytest
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.steering.checking import findings_in_commit
+from gtd_hooks.referee.heavy.validation import findings_in_commit
 
 GOOD = "## Open Questions\n\n### Why?\n\nAnswer: because\n"
 BAD = "## Open Questions\n\n### Why?\n"
@@ -77,4 +77,4 @@ def test_a_turn_is_judged_by_what_is_staged(empty, path, changes, expected):
     empty.stage({"plan.md": BAD, "..dots.md": GOOD})
     empty.write({"plan.md": GOOD})
     with Repo(str(empty.path), empty.env) as repo:
-        assert findings_in_commit(repo.objects, STAGED, changes, path, "qa") == expected
+        assert findings_in_commit(repo, STAGED, changes, path, "qa") == expected

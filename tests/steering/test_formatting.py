@@ -1,10 +1,10 @@
-import random
-
 import pytest
+from hypothesis import given, settings
 from markdown_it import MarkdownIt
 
 from gtd_hooks.steering.formatting import format_markdown
 from gtd_hooks.support.errors import GtdError
+from tests.support.strategies import joined
 
 TOP = "# Review: abc1234\n\n<!-- base: def5678 -->\n\n## Chunk\n\n"
 
@@ -67,14 +67,19 @@ def test_leaves_alone(text):
 def test_random_markdown_keeps_its_words_and_its_rendering():
     pieces = ["wordiness"] * 20 + ["-", "+", "1.", "#", ">", "`a  b`", "**b**", "\\", "<b>", "|", "---", "😀"]
     pieces += ["\n", "\n\n", "  \n", "\n- ", "\n> ", "\n- [ ] ./a b.py#3", "[a b](c)", "Answer:"]
-    chance, render, changed = random.Random(1), MarkdownIt().enable("table").render, 0
-    for _ in range(150):
-        text = TOP + " ".join(chance.choices(pieces, k=30))
+    render, changed = MarkdownIt().enable("table").render, []
+
+    @settings(max_examples=200)
+    @given(joined(pieces, 30, 30, " "))
+    def keeps_them(body):
+        text = TOP + body
         formatted = format_markdown(text)
-        assert render(formatted).split() == render(text).split(), text
-        assert formatted.replace(">", "").split() == text.replace(">", "").split(), text
-        changed += formatted != text
-    assert changed > 100
+        assert render(formatted).split() == render(text).split()
+        assert formatted.replace(">", "").split() == text.replace(">", "").split()
+        changed.append(formatted != text)
+
+    keeps_them()
+    assert sum(changed) > 100
 
 
 def test_refuses_where_the_meaning_would_change():

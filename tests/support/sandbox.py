@@ -5,10 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+
+from tests.support.forking import can_fork, run_forked
 
 CHECKOUT = Path(__file__).parents[2]
 VENV_BIN = Path(sys.executable).parent
@@ -74,11 +77,18 @@ class Sandbox:
         """The same environment in another directory."""
         return Sandbox(self.path / path, self.env)
 
+    def copy(self):
+        """A copy with a directory of its own around it, for one example of a property."""
+        path = Path(tempfile.mkdtemp(dir=self.path.parent)) / self.path.name
+        shutil.copytree(self.path, path, symlinks=True)
+        return Sandbox(path, self.env)
+
     def run(self, *command, status=0, env=None, stdin="", cwd=".", may_crash=False):
-        done = subprocess.run(
-            [str(word) for word in command],
+        command, env = [str(word) for word in command], {**self.env, **(env or {})}
+        done = (run_forked if can_fork(command, env) else subprocess.run)(
+            command,
             cwd=self.path / cwd,
-            env={**self.env, **(env or {})},
+            env=env,
             input=stdin.encode(errors="surrogateescape"),
             capture_output=True,
             timeout=300,

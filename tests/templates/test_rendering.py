@@ -1,12 +1,14 @@
 import json
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gtd_hooks.templates.heavy.clip import clip
 from gtd_hooks.templates.heavy.sandbox import render_jinja
 from gtd_hooks.templates.heavy.syntax import TemplateFault, compile_template
 from gtd_hooks.templates.values import RenderError, Vars
+from tests.support.strategies import joined
 from tests.support.workflows import SIMPLE, advance
 
 VALUES = {"state": "s", "processDiff": " <a & b> ", "lastDiff": "", "read": lambda path: f"[{path}]"}
@@ -100,7 +102,6 @@ def test_eta_outside_the_subset_names_the_tag_and_its_jinja_form(tag, form):
 
 
 def test_fuzzed_eta_yields_only_clean_errors():
-    rng = random.Random(5)
     words = [
         "it",
         ".",
@@ -117,15 +118,21 @@ def test_fuzzed_eta_yields_only_clean_errors():
     ]
     words += ["&&", "||", "===", " ", "if", "in", "\n", "{", "}", "'\\ud800'", "/*", "*/"]
     frames = ["<%= @ %>", "<% if (@) { %>", "<% } %>", "<% } else { %>", "<% @ %>", "@", "<%", "{{"]
-    rendered = 0
-    for _ in range(6000):
-        parts = rng.choices(frames, k=rng.randint(1, 2))
-        text = "".join(part.replace("@", "".join(rng.choices(words, k=rng.randint(1, 3)))) for part in parts)
+    tags = st.builds(
+        lambda frame, code: frame.replace("@", code), st.sampled_from(frames), joined(words, 1, 3)
+    )
+    rendered = []
+
+    @settings(max_examples=1500)
+    @given(st.lists(tags, min_size=1, max_size=2).map("".join))
+    def fails_cleanly(text):
         try:
-            rendered += "<%" in text and isinstance(render(text, eta=True), str)
+            rendered.append("<%" in text and isinstance(render(text, eta=True), str))
         except (TemplateFault, RenderError) as error:
             assert str(error)
-    assert rendered > 10
+
+    fails_cleanly()
+    assert sum(rendered) > 10
 
 
 def test_clip():

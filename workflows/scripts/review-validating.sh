@@ -1,19 +1,2 @@
-#!/usr/bin/env bash
-# Faults in .gtd/REVIEW.md go to .gtd/FORMAT.md. With none, that file goes.
-set -e
-trap 'exit 126' ERR
-
-if findings=$(gtd check review .gtd/REVIEW.md); then
-    [ -s .gtd/REVIEW.md ] || findings='.gtd/REVIEW.md:1: the file is empty'
-elif [ -z "$findings" ]; then
-    exit 126
-fi
-if [ -z "$findings" ]; then
-    rm -f .gtd/FORMAT.md
-    exit 0
-fi
-echo "$findings"
-mkdir -p .gtd
-# The commit's hash makes each report differ from the last.
-printf '# Faults at commit %s\n\n%s\n' '{{ currentCommit }}' "$findings" >.gtd/FORMAT.md
-exit 1
+{% set mode, path = "review", ".gtd/REVIEW.md" -%}
+{% include "./validating.sh" %}

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -16,7 +18,7 @@ from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.machine.workflow import CONTENT_KINDS
 from gtd_hooks.support import resources
-from gtd_hooks.templates.heavy.syntax import TemplateFault, compile_template
+from gtd_hooks.templates.heavy.syntax import TemplateFault, compile_template, with_includes
 
 MAX_STATES = 1000
 DEFAULT_WORKFLOW = "default"
@@ -29,10 +31,14 @@ _LATER_GTD = (
 
 @dataclass(frozen=True)
 class Compiled:
-    """`data` is what `Config` is built from. `states` says where in the files each state is."""
+    """`data` is what `Config` is built from. `states` says where in the files each state is.
+
+    `standalone` has the files of the workflow, by path, each with what it includes written out.
+    """
 
     data: dict[str, Any]
     states: Mapping
+    standalone: dict[str, str]
 
 
 def compile_config(sources: Sources) -> Compiled:
@@ -57,6 +63,8 @@ class _TemplateText:
     text: str
     # Where the text begins.
     start: Node
+    # The file that holds nothing but this text, if one does.
+    path: str | None = None
 
 
 class _Compiler:
@@ -65,6 +73,7 @@ class _Compiler:
         self._sources = sources
         self._files: list[str] = []
         self._referenced: dict[str, None] = {}
+        self._standalone: dict[str, str] = {}
         self._bundled: str | None = None
 
     def in_repository(self) -> list[str]:
@@ -100,10 +109,9 @@ class _Compiler:
             "loop": config.get("loop", {}),
             "bundled": self._bundled,
             "files": self._files,
-            "referenced": list(self._referenced),
             "in_repository": self.in_repository(),
         }
-        return Compiled(data, states)
+        return Compiled(data, states, self._standalone)
 
     def _merged_configs(self) -> Node | None:
         """None if any file could not be read: what follows from the rest would mislead."""
@@ -148,6 +156,7 @@ class _Compiler:
             self._bundled = node.text.lower()
             node = Scalar(resources.bundled("workflows", ""), 1, f"./{self._bundled}.yaml")
         path, data = self._follow(node)
+        self._standalone[path] = text_of(path, data)
         return self._parse(path, data) or Mapping(path, 1)
 
     def _follow(self, reference: Scalar) -> tuple[str, bytes]:
@@ -169,13 +178,33 @@ class _Compiler:
         ]
         is_eta = syntax == "eta" if syntax else any("<%" in template.text for template in texts)
         for template in texts:
-            try:
-                values[template.state][template.key] = compile_template(template.text, is_eta=is_eta)
-            except TemplateFault as fault:
-                place = Node(template.start.file, template.start.line + fault.line - 1)
-                self.report.within(template.state).add(
-                    place, f"the {template.key} template does not parse: {fault}"
-                )
+            with self._faults_in(template):
+                whole = template.text if is_eta else self._with_includes(template)
+                values[template.state][template.key] = compile_template(whole, is_eta=is_eta)
+                if template.path:
+                    self._standalone[template.path] = whole
+
+    def _with_includes(self, template: _TemplateText) -> str:
+        def text_of_part(written: str, line: int) -> str:
+            reference = Scalar(template.start.file, template.start.line + line - 1, written)
+            part = self._template_text(template.state, "prompt", reference)
+            if part:
+                with self._faults_in(replace(part, key=template.key)):
+                    compile_template(part.text, is_eta=False)
+                    return part.text
+            return ""
+
+        return with_includes(template.text, text_of_part)
+
+    @contextlib.contextmanager
+    def _faults_in(self, template: _TemplateText) -> Iterator[None]:
+        try:
+            yield
+        except TemplateFault as fault:
+            place = Node(template.start.file, template.start.line + fault.line - 1)
+            self.report.within(template.state).add(
+                place, f"the {template.key} template does not parse: {fault}"
+            )
 
     def _template_text(self, state: str, key: str, node: Node | None) -> _TemplateText | None:
         if not isinstance(node, Scalar):
@@ -184,7 +213,7 @@ class _Compiler:
             return _TemplateText(state, key, node.text, Node(node.file, node.line + node.block))
         try:
             path, data = self._follow(node)
-            return _TemplateText(state, key, text_of(path, data), Node(path, 1))
+            return _TemplateText(state, key, text_of(path, data), Node(path, 1), path)
         except FaultFound as found:
             self.report.faults.append(Fault(found.fault.file, found.fault.line, found.fault.text, state))
             return None

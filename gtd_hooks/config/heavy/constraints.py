@@ -40,21 +40,15 @@ def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Rep
     if len(contents) != 1:
         found = " and ".join(contents) or "none"
         report.add(name, f"needs exactly one of {', '.join(CONTENT_KINDS)}, but has {found}")
-    misplaced: dict[str, str] = {}
+    # A value that its shape refused is None here, and counts, so that one fault does not draw a second.
+    present = {key for key, value in fields.items() if value is not False}
+    if "commit" not in contents and "actor" not in present:
+        report.add(name, 'needs an "actor": who may step here')
+    misplaced = {need.key: need.complaint for need in keys.NEEDS if present.isdisjoint(need.others)}
     if contents == ["commit"]:
-        misplaced = dict.fromkeys(keys.NOT_ON_COMMIT_STATES, "is not allowed on a commit state")
-        if fields.get("initial"):
-            misplaced["initial"] = "is not allowed on a commit state"
-    elif "commit" not in contents:
-        misplaced = dict.fromkeys(keys.ONLY_ON_COMMIT_STATES, "is allowed only on a commit state")
-        if "actor" not in fields:
-            report.add(name, 'needs an "actor": who may step here')
-    if fields.get("initial", False) is False:
-        misplaced["unmatched"] = "is allowed only on the initial state"
-    needs = {**keys.NEEDS, **({"validate": "mode"} if fields.get("validate") else {})}
-    misplaced |= {key: f'requires "{needed}"' for key, needed in needs.items() if needed not in fields}
+        misplaced |= dict.fromkeys(keys.NOT_ON_COMMIT_STATES, "is not allowed on a commit state")
     for key, complaint in misplaced.items():
-        if key in fields:
+        if key in present:
             report.add(node.keys[key], f'"{key}" {complaint}')
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from gtd_hooks.config.heavy.shapes import (
     Amount,
     Choice,
@@ -17,12 +19,30 @@ from gtd_hooks.config.heavy.shapes import (
 )
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import glob_problem
-from gtd_hooks.machine.workflow import CONTENT_KINDS
+from gtd_hooks.machine.workflow import CONTENT_KINDS, MODES
 
-# A key, and the key that it cannot do without.
-NEEDS = {"mode": "file"}
-NOT_ON_COMMIT_STATES = ("actor", "on")
-ONLY_ON_COMMIT_STATES = ("drop",)
+
+@dataclass(frozen=True)
+class Need:
+    """`key` needs one of `others`. For a flag, only `true` counts as having it."""
+
+    key: str
+    others: tuple[str, ...]
+    complaint: str
+
+
+NEEDS = (
+    Need("mode", ("file",), 'requires "file"'),
+    Need("validate", ("mode",), 'requires "mode"'),
+    Need("unmatched", ("initial",), "is allowed only on the initial state"),
+    Need(
+        "drop",
+        ("commit", "initial"),
+        "is allowed only where a cycle ends: on a commit state, or the initial one",
+    ),
+)
+NOT_ON_COMMIT_STATES = ("actor", "on", "initial")
+FLAGS = ("initial", "validate")
 
 
 def _actor_problem(name: str) -> str | None:
@@ -30,11 +50,19 @@ def _actor_problem(name: str) -> str | None:
     return problem and f"the name could not be read back from a subject: {problem}"
 
 
-def _has_any(names: tuple[str, ...]) -> Schema:
-    return {"anyOf": [{"required": [name]} for name in names]}
+def _has_any(*names: str) -> Schema:
+    return {
+        "anyOf": [
+            {"required": [name], **({"properties": {name: Flag.TRUE}} if name in FLAGS else {})}
+            for name in names
+        ]
+    }
 
 
-_GLOBS = ListOf(Text(lambda glob: glob_problem(glob.removeprefix("!"))))
+# What `glob_problem` and `Pattern` accept, for the schema.
+_GLOB = r"(?!\.?/)([\s\S]*[^/]|[\s\S]*\*\*/)$"
+_PATTERN = rf"^\s*(C\s*$|[AMD*][ \t]\s*(!|(?![!\s])){_GLOB})"
+_GLOBS = ListOf(Text(lambda glob: glob_problem(glob.removeprefix("!")), pattern=f"^(!|(?!!)){_GLOB}"))
 _VARS = MapOf(Text(may_be_empty=True))
 _OR_FILE = "A template, or ./path to a file that holds one."
 
@@ -56,20 +84,22 @@ _RETRY = Record(
 
 STATE = Record(
     {
-        "actor": Key(Text(_actor_problem), "Who may step here."),
+        "actor": Key(
+            Text(_actor_problem, pattern=r"^[^\s()]([^()\x00-\x1f]*[^\s()])?$"), "Who may step here."
+        ),
         "script": Key(Text(), f"A bash script that gtd run runs. {_OR_FILE}"),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),
         "on": Key(
-            MapOf(_EDGE),
+            MapOf(_EDGE, key_pattern=_PATTERN),
             'Patterns, such as "A docs/**" or "C", each with its target. The first to fire wins.',
         ),
         "initial": Key(Flag(), "True on exactly one state."),
         "retry": Key(_RETRY, "A cap on how often this state is entered."),
         "model": Key(Text(), "A model hint for drivers. A template."),
         "file": Key(Text(), "The state's steering file. A template."),
-        "mode": Key(Choice(("qa", "review")), "The format of the steering file."),
+        "mode": Key(Choice(MODES), "The format of the steering file."),
         "unmatched": Key(
             Choice(("refuse", "allow")), "On the initial state: what a commit that matches no pattern gets."
         ),
@@ -79,15 +109,15 @@ STATE = Record(
         "validate": Key(Flag(), "Refuse a turn unless the steering file is valid in its mode."),
         "timeout": Key(Amount(), "Seconds that a script or an agent may take here."),
         "drop": Key(
-            _GLOBS, "On a commit state: globs of files, new in the cycle, to leave out of the squash."
+            _GLOBS, "Where a cycle ends: globs of files, new in the cycle, to leave out of the squash."
         ),
     },
     rules={
         "oneOf": [{"required": [kind]} for kind in CONTENT_KINDS],
-        "dependentRequired": {name: [needed] for name, needed in NEEDS.items()},
-        "if": {"required": ["commit"]},
-        "then": {"not": _has_any(NOT_ON_COMMIT_STATES)},
-        "else": {"required": ["actor"], "not": _has_any(ONLY_ON_COMMIT_STATES)},
+        "allOf": [{"if": _has_any(need.key), "then": _has_any(*need.others)} for need in NEEDS],
+        "if": _has_any("commit"),
+        "then": {"not": _has_any(*NOT_ON_COMMIT_STATES)},
+        "else": _has_any("actor"),
     },
 )
 

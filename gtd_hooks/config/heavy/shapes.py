@@ -8,7 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from gtd_hooks.config.faults import Fault
 from gtd_hooks.config.heavy.document import Mapping, Node, Scalar, Sequence
@@ -61,10 +61,11 @@ def wrong_type(node: Node, label: str, expected: str, report: Report, hint: str 
 
 @dataclass(frozen=True)
 class Text(Shape):
-    """Any scalar, as typed. `problem` says what is wrong with a value, if anything."""
+    """Any scalar, as typed. `problem` says what is wrong with a value, and `pattern` tells the schema."""
 
     problem: Callable[[str], str | None] | None = None
     may_be_empty: bool = False
+    pattern: str | None = None
 
     def read(self, node: Node, label: str, report: Report) -> str | None:
         if not isinstance(node, Scalar) or (node.is_null and not self.may_be_empty):
@@ -76,10 +77,18 @@ class Text(Shape):
         return None
 
     def schema(self) -> Schema:
-        return {"type": ["string", "number", "boolean", *(["null"] if self.may_be_empty else [])]}
+        types = ["string", "number", "boolean", *(["null"] if self.may_be_empty else [])]
+        return {"type": types, **({"pattern": self.pattern} if self.pattern else {})}
+
+
+def _in_any_case(*words: str) -> Schema:
+    spellings = ("".join(f"[{letter}{letter.upper()}]" for letter in word) for word in words)
+    return {"type": "string", "pattern": f"^({'|'.join(spellings)})$"}
 
 
 class Flag(Shape):
+    TRUE: ClassVar[Schema] = {"anyOf": [{"const": True}, _in_any_case("true")]}
+
     def read(self, node: Node, label: str, report: Report) -> bool | None:
         if isinstance(node, Scalar) and node.text.lower() in ("true", "false"):
             return node.text.lower() == "true"
@@ -87,18 +96,25 @@ class Flag(Shape):
         return None
 
     def schema(self) -> Schema:
-        return {"type": "boolean"}
+        return {"anyOf": [{"type": "boolean"}, _in_any_case("true", "false")]}
 
 
 class Count(Shape):
+    _SPELLING = r"\+?[0-9]{1,18}(\.0*)?"
+
     def read(self, node: Node, label: str, report: Report) -> int | None:
-        if isinstance(node, Scalar) and re.fullmatch(r"\+?[0-9]{1,18}(\.0*)?", node.text):
+        if isinstance(node, Scalar) and re.fullmatch(self._SPELLING, node.text):
             return int(node.text.partition(".")[0])
         wrong_type(node, label, "a whole number, 0 or more", report)
         return None
 
     def schema(self) -> Schema:
-        return {"type": "integer", "minimum": 0}
+        return {
+            "type": ["integer", "string"],
+            "minimum": 0,
+            "exclusiveMaximum": 10**18,
+            "pattern": f"^{self._SPELLING}$",
+        }
 
 
 class Amount(Shape):
@@ -112,7 +128,8 @@ class Amount(Shape):
         return None
 
     def schema(self) -> Schema:
-        return {"type": "number", "exclusiveMinimum": 0}
+        in_quotes = r"^\s*\+?(?=[0_.]*[1-9])[0-9_]*\.?[0-9_]*([eE][-+]?[0-9]+)?\s*$"
+        return {"type": ["number", "string"], "exclusiveMinimum": 0, "pattern": in_quotes}
 
 
 @dataclass(frozen=True)
@@ -127,7 +144,7 @@ class Choice(Shape):
         return None
 
     def schema(self) -> Schema:
-        return {"enum": list(self.options)}
+        return {"anyOf": [{"enum": list(self.options)}, _in_any_case(*self.options)]}
 
 
 @dataclass(frozen=True)
@@ -151,6 +168,7 @@ class MapOf(Shape):
 
     value: Shape
     of_states: bool = False
+    key_pattern: str | None = None
 
     def read(self, node: Node, label: str, report: Report) -> dict[str, Any] | None:
         if isinstance(node, Scalar) and node.is_null:
@@ -163,7 +181,8 @@ class MapOf(Shape):
         return {key: self.value.read(v, f'"{key}" in {label}', report) for key, v in node.values.items()}
 
     def schema(self) -> Schema:
-        return {"type": ["object", "null"], "additionalProperties": self.value.schema()}
+        names = {"propertyNames": {"pattern": self.key_pattern}} if self.key_pattern else {}
+        return {"type": ["object", "null"], "additionalProperties": self.value.schema(), **names}
 
 
 @dataclass(frozen=True)

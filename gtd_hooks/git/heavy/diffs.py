@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gtd_hooks.git.heavy.index import scratch_index
+from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.process import Result
 from gtd_hooks.git.repo import Repo
 
@@ -12,7 +13,11 @@ _READABLE_PATHS = ("-c", "core.quotePath=false")
 
 def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
     paths = ["--", *([f":(exclude,literal){without}"] if without else [])]
-    return _text(repo.git(*_READABLE_PATHS, "diff-tree", "-r", *_PATCH, old or repo.empty_tree, new, *paths))
+    old = old or repo.empty_tree
+    sides = (
+        ("diff-index", "--cached", *_PATCH, old) if new == STAGED else ("diff-tree", "-r", *_PATCH, old, new)
+    )
+    return _text(repo.git(*_READABLE_PATHS, *sides, *paths))
 
 
 def diff_to_work_tree(repo: Repo, old: str | None) -> str:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from gtd_hooks.git.objects import commit_headers, encode_message
+from gtd_hooks.git.objects import encode_message
 from gtd_hooks.git.process import Result, decode, run_attached
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support.errors import GtdError
 
 
@@ -39,23 +38,14 @@ def commit_tree(
     *,
     env: Mapping[str, str] | None = None,
     sign: bool | None = None,
+    key: str = "",
 ) -> str:
     """A new commit, by default signed if git would sign it. Parents that are None are left out."""
     arguments = [word for parent in parents if parent for word in ("-p", parent)]
     if repo.is_enabled("commit.gpgsign") if sign is None else sign:
-        arguments.append("-S")
+        arguments.append(f"-S{key}")
     feed = encode_message(message, repo.message_encoding)
     return repo.git("commit-tree", *arguments, tree, feed=feed, env=env).text
-
-
-def reword(repo: Repo, commit: Commit, message: str) -> str:
-    """A copy of `commit` with another message."""
-    headers = dict(commit_headers(repo.objects.read(commit.oid)))
-    person, _, date = headers["author"].rpartition("> ")
-    name, _, email = person.rpartition(" <")
-    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
-    signed = any(header.startswith("gpgsig") for header in headers)
-    return commit_tree(repo, commit.tree, commit.parents, message, env=author, sign=signed or None)
 
 
 def move_head(repo: Repo, old: str | None, new: str | None, reason: str) -> None:

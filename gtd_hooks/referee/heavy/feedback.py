@@ -10,10 +10,9 @@ from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.heavy.diffs import diff_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit, Cycle
-from gtd_hooks.machine.workflow import Workflow
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.steering.review import BOX, parse_review
-from gtd_hooks.support.resources import STEERING_DIRECTORY
-from gtd_hooks.support.text import decode_text, read_text
+from gtd_hooks.support.text import decode_text
 from gtd_hooks.templates.heavy.clip import clip
 
 _DIFF_BUDGET = 12_000
@@ -24,11 +23,11 @@ _LINE_MARKUP = re.compile(rf"{_ITEM_START}(?:{BOX.pattern}|#+\s)?")
 _MARKUP = re.compile(r"[\\*_`|]|[—–]|(?<!\S)[-=:~]+(?!\S)")
 
 
-def remarks(repo: Repo, workflow: Workflow, cycle: Cycle, path: str) -> str:
+def remarks(repo: Repo, cycle: Cycle, path: str) -> str:
     """All that people have added to `path` in this cycle, oldest first."""
     added = [
         passage
-        for commit in _by_people(workflow, cycle)
+        for commit in cycle.peoples_commits
         for _, passage in added_passages(
             _text_at(repo, commit.parent, path), _text_at(repo, commit.oid, path)
         )
@@ -36,9 +35,12 @@ def remarks(repo: Repo, workflow: Workflow, cycle: Cycle, path: str) -> str:
     return "\n\n".join(added)
 
 
-def review_feedback(repo: Repo, workflow: Workflow, cycle: Cycle, path: str) -> str:
-    """The feedback on the review at `path`, as Markdown. It is empty only if the review is approved."""
-    people = {commit.oid for commit in _by_people(workflow, cycle)}
+def review_feedback(repo: Repo, cycle: Cycle, path: str, current: str | None) -> str:
+    """The feedback on the review at `path`, as Markdown. It is empty only if the review is approved.
+
+    `current` is its text now, if it still exists: words that are not committed yet are feedback too.
+    """
+    people = {commit.oid for commit in cycle.peoples_commits}
     turns = {turn.commit.oid for turn in cycle.turns}
     since: list[Commit] = []
     written = ""
@@ -49,10 +51,7 @@ def review_feedback(repo: Repo, workflow: Workflow, cycle: Cycle, path: str) -> 
             written = text
             break
         since.insert(0, commit)
-    # Words that are not committed yet are feedback too.
-    current = read_text(repo.path(path)) or (
-        _text_at(repo, cycle.commits[-1].oid, path) if cycle.commits else ""
-    )
+    current = current or (_text_at(repo, cycle.commits[-1].oid, path) if cycle.commits else "")
     if not (written or current):
         return ""
     sections = {
@@ -102,17 +101,6 @@ def _words(text: str) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(text.split("\n")):
         bare = _MARKUP.sub(lambda m: "" if m.group() == "\\" else " ", _LINE_MARKUP.sub("", line, count=1))
         yield from ((number, word) for word in bare.casefold().split())
-
-
-def _by_people(workflow: Workflow, cycle: Cycle) -> list[Commit]:
-    """Asides, overrides, and turns taken at a message state."""
-    sources = [workflow.initial, *(workflow.states[turn.state] for turn in cycle.turns)]
-    others = {
-        t.commit.oid
-        for t, source in zip(cycle.turns, sources, strict=False)
-        if t.follows_edge and (source.kind, source.actor) != ("message", t.actor)
-    }
-    return [commit for commit in cycle.commits if commit.oid not in others]
 
 
 def _unticked(text: str) -> Iterator[str]:

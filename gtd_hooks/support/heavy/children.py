@@ -96,6 +96,15 @@ def run_child(
             watchdog.stdin.write(b"done\n")
 
 
+def arguments_of_parent(program: str) -> list[str]:
+    """What the nearest `program` above this process was started with, if that can be seen."""
+    with contextlib.suppress(psutil.Error):
+        for parent in psutil.Process().parents():
+            if parent.name() == program:
+                return parent.cmdline()[1:]
+    return []
+
+
 def _descendants(pid: int) -> list[psutil.Process]:
     """Agents start their tools in process groups of their own, so the group alone is not enough."""
     try:

@@ -1,0 +1,144 @@
+"""Asking the judge about a commit of the past, and putting its answer as faults and notes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from gtd_hooks.git import operations
+from gtd_hooks.history.past_facts import PastFacts
+from gtd_hooks.history.trail import ASIDE, OVERRIDE, RESUME, Entry, Finding
+from gtd_hooks.machine import messages, verdicts
+from gtd_hooks.machine.cycle import Commit, Turn
+from gtd_hooks.machine.facts import Proposal
+from gtd_hooks.machine.identity import HUMAN, Identity
+from gtd_hooks.machine.judge import judge, recorded
+from gtd_hooks.machine.verdicts import Move, Refusal
+from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.support.terminal import labelled
+
+UNPROVEN = "unproven"
+
+
+def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str, str]) -> None:
+    """Fills in the entry's move and findings."""
+    outcome = judge(recorded(turn.actor, turn.state, trailers, facts.before), facts)
+    if isinstance(outcome, Refusal):
+        entry.move = outcome.move if outcome.reason == verdicts.UNRENDERED else None
+        entry.findings += [_fault(entry, turn, refusal) for refusal in (outcome, outcome.also) if refusal]
+        return
+    entry.move = outcome.move
+    if turn.is_resume:
+        _note(entry, RESUME, f'{turn.actor} resumed the cycle at "{turn.state}"', _changed(entry))
+    elif not turn.follows_edge:
+        text = f'{turn.actor} overrode the workflow, from "{entry.source}" to "{turn.state}"'
+        _note(entry, OVERRIDE, text, _changed(entry))
+    elif turn.is_scripts and entry.check is None:
+        _note(entry, "manual-check", f'a check turn at "{entry.source}" that gtd run did not make')
+
+
+def examine_aside(entry: Entry, facts: PastFacts) -> None:
+    entry.findings.append(note_aside(entry.commit, entry))
+    reason = entry.commit.trailers.get(messages.ASIDE)
+    if reason is not None and reason not in operations.ALL:
+        outcome = judge(Proposal(Identity(HUMAN, "only a person makes asides"), aside=reason or ASIDE), facts)
+        # One that drops the state is reported as breaking the cycle off.
+        if isinstance(outcome, Refusal) and outcome.reason == verdicts.NEW_CONFIG_BROKEN:
+            entry.findings.append(broken_config(entry.commit, "the config that it leaves", outcome.details))
+
+
+def note_aside(commit: Commit, entry: Entry | None = None) -> Finding:
+    """`entry` is its place in a cycle, if it has one."""
+    reason = commit.trailers.get(messages.ASIDE) if commit.is_aside else "no turn, but resumed over"
+    text = f"an aside ({reason or 'by hand'})" + (f' at "{entry.source}"' if entry else "")
+    if entry and any(change.path in entry.config.setup_paths for change in entry.changes):
+        text += ", which changes set-up files"
+    return Finding(commit, ASIDE, text, details=_changed(entry) if entry else ())
+
+
+def broken_config(commit: Commit, which: str, faults: list[str]) -> Finding:
+    details = tuple(f"  {line.strip()}" for line in faults[:10])
+    return Finding(commit, "config", f"{which} does not load", True, details)
+
+
+def undeclared(commit: Commit, name: str, *, has_config: bool) -> Finding:
+    why = (
+        ()
+        if has_config
+        else ("  No config was found, so the default workflow applies. Was yours committed?",)
+    )
+    return Finding(commit, "undeclared", f"the workflow does not declare the {name}", True, why)
+
+
+def _fault(entry: Entry, turn: Turn, refusal: Refusal) -> Finding:
+    def fault(kind: str, text: str, details: Iterable[str] = ()) -> Finding:
+        return Finding(entry.commit, kind, text, True, tuple(details))
+
+    state, at = turn.source, f'"{entry.source}"'
+    changed = labelled("changed", describe_changes(refusal.changes) or ["nothing"])
+    match refusal.reason:
+        case verdicts.UNRENDERED:
+            return Finding(entry.commit, UNPROVEN, f"it cannot be replayed: {refusal.details[0]}")
+        case verdicts.FINALE_PENDING:
+            return fault("finale", f"no turn can follow {at}, which waits for the squash")
+        case verdicts.EMPTY_MESSAGE:
+            return fault("finale", f'the commit message that "{turn.state}" renders is empty')
+        case verdicts.OUT_OF_TURN:
+            return fault("actor", f"out of turn: {at} awaits {state.actor}, not {turn.actor}")
+        case verdicts.NO_MATCH | verdicts.NOTHING_CHANGED:
+            return fault(
+                "pattern",
+                f"no declared pattern matches at {at}",
+                changed + labelled("expected", routes(state)),
+            )
+        case verdicts.NOT_ALLOWED:
+            allowed = labelled("allowed", state.allow.texts if state.allow else [])
+            return fault("allow", f"it touches paths that {at} does not allow", changed + allowed)
+        case verdicts.INVALID_FILE:
+            return fault(
+                "validate",
+                f"the file of {at} is not valid as {state.mode}",
+                labelled("findings", refusal.details),
+            )
+        case verdicts.WRONG_STATE if refusal.move:
+            return fault(*_wrong_state(entry, turn, refusal.move))
+        case verdicts.WRONG_OVERRIDE:
+            return fault(
+                OVERRIDE, f'it claims to leave "{turn.trailers[messages.OVERRIDE]}", but the state was {at}'
+            )
+        case verdicts.WRONG_RESUME if state.initial:
+            return fault(RESUME, "it resumes a cycle, but there is no unfinished one behind it")
+        case verdicts.WRONG_RESUME:
+            return fault(RESUME, f'it resumes at "{turn.state}", but the cycle stopped at {at}')
+        case verdicts.FOR_PEOPLE:
+            return fault(entry.kind, f"{refusal.details[0]} is for a person, not an agent")
+        case verdicts.SETUP_LOCKED:
+            return fault("set-up", f"{turn.actor} changed set-up files in the middle of a cycle", changed)
+        case verdicts.NEW_CONFIG_BROKEN:
+            return broken_config(entry.commit, "the config that it leaves", refusal.details)
+        case verdicts.STATE_DROPPED | verdicts.TURN_DROPPED:
+            return fault(
+                "set-up", f'the config that it leaves does not declare "{refusal.details[-1]}", or its actor'
+            )
+    raise AssertionError(refusal.reason)
+
+
+def _wrong_state(entry: Entry, turn: Turn, move: Move) -> tuple[str, str, tuple[str, ...]]:
+    leads = f'leads to "{move.target.name}", not "{turn.state}"'
+    aimed = entry.config.workflow.states[move.edge.target]
+    if move.redirected:
+        return "retry", f'"{aimed.name}" is at its retry cap, so this turn {leads}', ()
+    if aimed.retry and aimed.retry.otherwise == turn.state:
+        return "retry", f'"{aimed.name}" is not at its retry cap, so this turn {leads}', ()
+    return (
+        "state",
+        f'at "{entry.source}", the pattern "{move.edge.pattern.text}" fires, which {leads}',
+        _changed(entry),
+    )
+
+
+def _note(entry: Entry, kind: str, text: str, details: tuple[str, ...] = ()) -> None:
+    entry.findings.append(Finding(entry.commit, kind, text, details=details))
+
+
+def _changed(entry: Entry) -> tuple[str, ...]:
+    return tuple(labelled("changed", describe_changes(entry.changes)))

@@ -1,0 +1,189 @@
+"""The judge: is a commit a turn, an aside, an ordinary commit, or one to refuse?
+
+Every rule about commits is here or in `step`. The hooks, the commands, the loop and `gtd verify` all ask.
+"""
+
+from __future__ import annotations
+
+from gtd_hooks.machine import messages, verdicts
+from gtd_hooks.machine.cycle import as_turn
+from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Rules, Unrendered
+from gtd_hooks.machine.identity import named_in_subject
+from gtd_hooks.machine.step import step
+from gtd_hooks.machine.verdicts import Move, Refusal, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.machine.cycle import Turn
+    from gtd_hooks.machine.facts import Facts
+    from gtd_hooks.machine.identity import Identity
+    from gtd_hooks.machine.patterns import Change
+
+SETUP = "set-up"
+
+
+def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
+    if proposal.operation:
+        # What git has under way is never refused, since that would strand it.
+        return _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, proposal.operation)
+    setup_refusal = _refuse_setup_changes(proposal.identity, facts)
+    outcome = _beside_the_workflow(proposal, facts) or _turn(proposal, facts)
+    if setup_refusal and isinstance(outcome, Refusal) and outcome.reason != verdicts.TURN_DROPPED:
+        setup_refusal.also = outcome
+    return setup_refusal or outcome
+
+
+# Commits that are no turns
+
+
+def _beside_the_workflow(proposal: Proposal, facts: Facts) -> Verdict | Refusal | None:
+    if proposal.names:
+        return None
+    fixup = messages.fixup_kind(messages.subject_of(proposal.message))
+    reason = _aside_reason(proposal)
+    if proposal.identity.is_agent and (reason is not None or (fixup and facts.before.mid_cycle)):
+        return Refusal(verdicts.FOR_PEOPLE, details=[f"a {fixup}! commit" if fixup else "an aside"])
+    if reason is not None:
+        return Verdict(trailers={messages.ASIDE: reason or "by hand"})
+    if fixup:
+        return _aside_if_mid_cycle(facts, fixup)
+    if _setup_changes(facts):
+        setup_paths = facts.before.setup_paths | facts.after().setup_paths
+        if all(change.path in setup_paths for change in facts.changes()):
+            return _aside_if_mid_cycle(facts, SETUP)
+    return None
+
+
+def _aside_reason(proposal: Proposal) -> str | None:
+    """Why the user wants this to be an aside, if they do."""
+    typed = messages.trailers_of(proposal.message).get(messages.ASIDE)
+    amended = proposal.amended
+    if amended and messages.ASIDE in amended.trailers:
+        # A turn has this trailer only as a leftover, from a `squash!` commit that a rebase folded into it.
+        typed = (typed or amended.trailers[messages.ASIDE]) if amended.is_aside else None
+    return proposal.aside or typed
+
+
+def _aside_if_mid_cycle(facts: Facts, reason: str) -> Verdict:
+    return Verdict(trailers={messages.ASIDE: reason} if facts.before.mid_cycle else None)
+
+
+# Turns
+
+
+def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
+    rules = facts.before
+    if isinstance(rules, BrokenRules):
+        return Refusal(verdicts.BROKEN_CONFIG, details=rules.faults)
+    if proposal.amended:
+        old = as_turn(rules.workflow, proposal.amended)
+        outcome = _amended_turn(proposal, facts, rules, old) if old else Verdict()
+    elif proposal.names:
+        outcome = _named_turn(proposal, facts, rules, proposal.names)
+    else:
+        outcome = _step(proposal, facts, rules, proposal.trailers)
+    named = isinstance(outcome, Verdict) and messages.parse_subject(outcome.subject or "")
+    new = facts.after() if named and _setup_changes(facts) else None
+    if named and isinstance(new, Rules) and not new.workflow.declares(*named):
+        return Refusal(verdicts.TURN_DROPPED, details=named)
+    return outcome
+
+
+def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, str]) -> Verdict | Refusal:
+    state, identity = rules.state, proposal.identity
+    if state.allows_unmatched and not proposal.is_step and not state.edge_fired_by(facts.changes()):
+        return Verdict()
+    if state.awaits_person and identity.is_agent and identity.actor == state.actor:
+        return Refusal(verdicts.OUT_OF_TURN)
+    move = step(rules.workflow, rules.cycle, identity.actor, facts.changes())
+    if isinstance(move, Refusal):
+        return move
+    if proposal.names and proposal.names != move.target.name:
+        return Refusal(verdicts.WRONG_STATE, facts.changes(), move=move)
+    return _refuse_content(move, facts, trailers) or Verdict(move.subject, trailers, move)
+
+
+def _refuse_content(move: Move, facts: Facts, trailers: dict[str, str]) -> Refusal | None:
+    faults = facts.file_faults() if move.source.validate else []
+    if isinstance(faults, Unrendered):
+        return Refusal(verdicts.UNRENDERED, details=[faults.why], move=move)
+    if faults:
+        return Refusal(verdicts.INVALID_FILE, details=faults)
+    if move.target.is_finale and messages.MESSAGE not in trailers:
+        message = facts.squash_message(move.target)
+        if isinstance(message, Unrendered):
+            return Refusal(verdicts.UNRENDERED, details=[message.why], move=move)
+        if not message.strip():
+            return Refusal(verdicts.EMPTY_MESSAGE, move=move)
+    return None
+
+
+def _named_turn(proposal: Proposal, facts: Facts, rules: Rules, state: str) -> Verdict | Refusal:
+    """A turn whose state is given, and must be the right one."""
+    actor, trailers = proposal.identity.actor, proposal.trailers
+    if not rules.workflow.declares(actor, state):
+        return Refusal(verdicts.UNDECLARED, details=[actor, state])
+    if messages.follows_edge(trailers):
+        return _step(proposal, facts, rules, trailers)
+    if proposal.identity.is_agent:
+        return Refusal(verdicts.FOR_PEOPLE, details=["an override or a resume"])
+    if messages.RESUME in trailers:
+        if not rules.mid_cycle or state != rules.state_name:
+            return Refusal(verdicts.WRONG_RESUME)
+    elif trailers[messages.OVERRIDE] != messages.one_line(rules.state_name):
+        return Refusal(verdicts.WRONG_OVERRIDE)
+    return Verdict(messages.turn_subject(actor, state), trailers)
+
+
+def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> Verdict | Refusal:
+    if not old.follows_edge:
+        if proposal.identity.is_agent:
+            return Refusal(verdicts.FOR_PEOPLE, details=["amending an override or a resume"])
+        return Verdict(old.commit.subject, old.trailers)
+    trailers = dict(old.trailers)
+    if messages.CHECK in trailers and not facts.has_files_of(old.commit):
+        # The check did not see these files.
+        del trailers[messages.CHECK]
+        trailers.pop(messages.TREE, None)
+    return _step(proposal, facts, rules, trailers)
+
+
+def _picked_turn(proposal: Proposal, facts: Facts) -> Verdict | None:
+    """The verdict on a cherry-picked turn, if it is the very turn that its actor would take here."""
+    named = messages.parse_subject(messages.subject_of(proposal.message))
+    trailers = messages.trailers_of(proposal.message)
+    if not (proposal.picked and named and messages.follows_edge(trailers)):
+        return None
+    outcome = judge(recorded(*named, trailers, facts.before), facts)
+    return outcome if isinstance(outcome, Verdict) else None
+
+
+def recorded(actor: str, state: str, trailers: dict[str, str], rules: Rules | BrokenRules) -> Proposal:
+    """What a turn that exists already says of itself."""
+    # A person whom the workflow does not declare makes overrides under the initial state's actor.
+    may_be_a_person = isinstance(rules, Rules) and actor == rules.workflow.initial.actor
+    return Proposal(named_in_subject(actor, may_be_a_person), names=state, trailers=trailers)
+
+
+# Changes to the rules themselves
+
+
+def _setup_changes(facts: Facts) -> list[Change]:
+    return [change for change in facts.changes() if change.path in facts.before.setup_paths]
+
+
+def _refuse_setup_changes(identity: Identity, facts: Facts) -> Refusal | None:
+    touched, old = _setup_changes(facts), facts.before
+    if not touched:
+        return None
+    # A new config counts from disk before it is committed, so it must not be the one to permit itself.
+    added = [change.path for change in touched if change.status == "A" and change.path in CONFIG_NAMES]
+    new = facts.after()
+    for rules in (old if isinstance(old, Rules) else new, facts.without(added) if added else None):
+        if isinstance(rules, Rules) and rules.mid_cycle and not rules.workflow.may_change_setup(identity):
+            return Refusal(verdicts.SETUP_LOCKED, touched, rules.workflow.owners)
+    if isinstance(new, BrokenRules):
+        return Refusal(verdicts.NEW_CONFIG_BROKEN, details=new.faults)
+    if old.mid_cycle and old.state_name and new.state_name != old.state_name:
+        return Refusal(verdicts.STATE_DROPPED, details=[old.state_name])
+    return None

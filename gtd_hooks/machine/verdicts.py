@@ -1,0 +1,87 @@
+"""What the judge can answer. Putting an answer into words is for whoever asked."""
+
+from __future__ import annotations
+
+from gtd_hooks.machine.messages import turn_subject
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from gtd_hooks.machine.patterns import Change
+    from gtd_hooks.machine.workflow import Edge, State
+
+# Why a step is refused.
+FINALE_PENDING = "finale pending"
+OUT_OF_TURN = "out of turn"
+NOTHING_CHANGED = "nothing changed"
+NO_MATCH = "no match"
+NOT_ALLOWED = "not allowed"
+INVALID_FILE = "invalid file"
+EMPTY_MESSAGE = "empty message"
+UNRENDERED = "a template does not render"
+# Why a commit that names its own state is.
+UNDECLARED = "undeclared"
+WRONG_STATE = "wrong state"
+WRONG_OVERRIDE = "override from elsewhere"
+WRONG_RESUME = "resume of nothing"
+# Why any commit is.
+FOR_PEOPLE = "for people"
+BROKEN_CONFIG = "the config does not load"
+SETUP_LOCKED = "set-up locked"
+NEW_CONFIG_BROKEN = "the new config does not load"
+STATE_DROPPED = "the new config drops the state"
+TURN_DROPPED = "the new config drops the turn"
+
+
+class Move:
+    """A turn along an edge. `target` differs from the edge's own where a retry cap redirected it."""
+
+    def __init__(self, actor: str, source: State, edge: Edge, target: State) -> None:
+        self.actor = actor
+        self.source = source
+        self.edge = edge
+        self.target = target
+
+    @property
+    def subject(self) -> str:
+        return turn_subject(self.actor, self.target.name)
+
+    @property
+    def redirected(self) -> bool:
+        return self.target.name != self.edge.target
+
+
+class Verdict:
+    """What the message must say: a subject for a turn, and trailers. With neither, the commit is ordinary."""
+
+    def __init__(
+        self, subject: str | None = None, trailers: dict[str, str] | None = None, move: Move | None = None
+    ) -> None:
+        self.subject = subject
+        self.trailers = trailers or {}
+        self.move = move
+
+    @property
+    def is_ordinary(self) -> bool:
+        return not (self.subject or self.trailers)
+
+
+class Refusal:
+    """`changes` are the ones at fault, and `details` whatever else the reason is about.
+
+    `move` is where the commit would lead otherwise, and `also` a second rule that it breaks.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        changes: Sequence[Change] = (),
+        details: Sequence[str] = (),
+        move: Move | None = None,
+    ) -> None:
+        self.reason = reason
+        self.changes = list(changes)
+        self.details = list(details)
+        self.move = move
+        self.also: Refusal | None = None

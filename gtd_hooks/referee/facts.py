@@ -1,0 +1,96 @@
+"""Answering the judge's questions about one commit, from git."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.load import load_config, load_uncached
+from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.changes import changes_to
+from gtd_hooks.machine.facts import Unrendered
+from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.templates.values import RenderError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.cycle import Commit, Cycle
+    from gtd_hooks.machine.facts import BrokenRules
+    from gtd_hooks.machine.patterns import Change
+    from gtd_hooks.machine.workflow import State
+    from gtd_hooks.referee.context import Context
+
+
+class CommitFacts:
+    """The facts of committing `content`, which is a commit, a tree or STAGED, on top of `parent`.
+
+    `changes` and `before` save asking git, where the caller has them already.
+    """
+
+    def __init__(
+        self,
+        repo: Repo,
+        parent: str | None,
+        content: str,
+        changes: list[Change] | None = None,
+        before: Position | BrokenRules | None = None,
+    ) -> None:
+        self.repo = repo
+        self.parent = parent
+        self.content = content
+        self.before = before or rules_at(repo, parent)
+        self._changes = changes
+        self._after: Position | BrokenRules | None = None
+
+    def changes(self) -> list[Change]:
+        if self._changes is None:
+            self._changes = changes_to(self.repo, self.parent, self.content)
+        return self._changes
+
+    def after(self) -> Position | BrokenRules:
+        self._after = self._after or self._load_after()
+        return self._after
+
+    def without(self, configs: list[str]) -> Position | BrokenRules:
+        repo = self.repo
+        sources = Sources(repo.root, repo.objects, self.parent, dict.fromkeys(map(repo.path, configs)))
+        return rules_at(repo, self.parent, lambda: load_uncached(sources))
+
+    def file_faults(self) -> list[str] | Unrendered:
+        from gtd_hooks.referee.heavy.validation import findings_in_commit
+
+        context = self._context()
+        try:
+            path = context.file() or ""
+        except RenderError as error:
+            return Unrendered(str(error))
+        return findings_in_commit(self.repo, self.content, self.changes(), path, context.state.mode or "")
+
+    def squash_message(self, finale: State) -> str | Unrendered:
+        try:
+            # The squash reads the work tree, so its message may lie in a file that is never committed.
+            return self._context(finale, or_work_tree=True).content()
+        except RenderError as error:
+            return Unrendered(str(error))
+
+    def has_files_of(self, other: Commit) -> bool:
+        return not changes_to(self.repo, other.oid, self.content)
+
+    def _load_after(self) -> Position | BrokenRules:
+        return rules_at(self.repo, self.parent, lambda: load_config(self.repo, self.content))
+
+    def _cycle(self, position: Position) -> Cycle:
+        return position.cycle
+
+    def _context(self, state: State | None = None, *, or_work_tree: bool = False) -> Context:
+        from gtd_hooks.referee.context import Context
+
+        at = self.before
+        assert isinstance(at, Position)
+        return Context(
+            self.repo,
+            at.config,
+            self._cycle(at),
+            self.parent,
+            state or at.state,
+            self.content,
+            or_work_tree=or_work_tree,
+        )

@@ -1,0 +1,57 @@
+"""The rules of the layout that import-linter cannot hold."""
+
+import ast
+from collections import Counter
+
+from tests.support.sandbox import CHECKOUT
+
+SOURCE = CHECKOUT / "gtd_hooks"
+MODULES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts): ast.parse(path.read_text())
+    for path in SOURCE.rglob("*.py")
+}
+HOOK_PACKAGES = {"machine", *(path.parent.name for path in SOURCE.glob("*/heavy"))}
+LIGHT = {name for name in MODULES if name.rpartition(".")[0] in HOOK_PACKAGES}
+
+
+def modules_with(test):
+    return {name for name, tree in MODULES.items() if any(map(test, ast.walk(tree)))}
+
+
+def test_the_light_modules_load_nothing_heavy(home):
+    def loaded_by(imports):
+        code = f"import sys; sys.path.append({str(CHECKOUT)!r}); import {imports}; print(*sys.modules)"
+        return set(home.run("python3", "-I", "-S", "-c", code).out.split())
+
+    light = {f"gtd_hooks.{name}".removesuffix(".__init__") for name in LIGHT}
+    assert {"gtd_hooks.hook.main", "gtd_hooks.machine.judge"} < light
+    assert loaded_by(", ".join(light)) - loaded_by("gtd_hooks, gc, os, select, binascii, __future__") == light
+
+
+def test_only_light_modules_import_inside_functions():
+    def imports(node):
+        return isinstance(node, ast.FunctionDef) and any(
+            isinstance(inner, ast.Import | ast.ImportFrom) for inner in ast.walk(node)
+        )
+
+    # These three put off loading site, the language server's types and libgit2.
+    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "git.heavy.reader"}
+
+
+def test_git_is_run_only_from_its_package():
+    def runs_git(node):
+        match node:
+            case ast.Attribute(attr="git") | ast.Name(id="Process" | "run_attached"):
+                return True
+            case ast.List(elts=[ast.Constant(value="git"), *_]):
+                return True
+        return False
+
+    assert {name.partition(".")[0] for name in modules_with(runs_git)} == {"git"}
+
+
+def test_no_two_classes_share_a_name():
+    classes = Counter(
+        node.name for tree in MODULES.values() for node in tree.body if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, times in classes.items() if times > 1] == []
