@@ -62,6 +62,10 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
         yield ratio(
             f"{name}, in a cycle of 2,000 turns", t[f"{name} 2000"], t[f"{name} 200"], "200 turns", 10
         )
+    yield ratio("feedback on 2,000 alike pointers", t["feedback 2000"], t["feedback 200"], "200", 10)
+    yield ratio("a call with 20,000 cut-off JSON lines", t["output 20000"], t["output 2000"], "2,000", 10)
+    yield ratio("`gtd next` with a 10 MB source file", t["source 10"], t["source 1"], "1 MB", 10)
+    yield ratio("the same", t["source 10"], t["diff 10"], "`git diff`")
 
 
 def main() -> None:
@@ -74,7 +78,9 @@ def main() -> None:
         (home / ".gitconfig").write_text(GIT_CONFIG)
         chosen = cases.everyday(home)
         if not options.small:
-            chosen |= cases.large(home) | cases.cycles(home, 200) | cases.cycles(home, 2000)
+            chosen |= (
+                cases.large(home) | cases.cycles(home, 200) | cases.cycles(home, 2000) | cases.inputs(home)
+            )
         os.sync()
         times = medians(chosen, options.rounds)
         peak = cases.peak_megabytes(home)

@@ -119,6 +119,57 @@ def cycles(home: Path, turns: int) -> dict[str, Case]:
     }
 
 
+def _timed(project: Project, *command: str, expected: str, then: tuple[str, ...] = ("true",)) -> Case:
+    def act() -> None:
+        if expected not in project.run(*command):
+            raise RuntimeError(f"{command} in {project.path.name} did not say {expected!r}")
+
+    return Case(act, lambda: project.run(*then))
+
+
+def feedback(home: Path, pointers: int) -> Case:
+    """Alike pointers, all ticked, with a note on every tenth."""
+    head = "# Review: abc1234\n\n<!-- base: abc1234 -->\n\n## All\n\n"
+    line = "- [ ] ./src/app.py#1 - check this\n"
+    noted = (line.replace("[ ]", "[x]") * 10 + "  not this one\n") * (pointers // 10)
+    project = Project(home, f"feedback{pointers}")
+    project.import_history(
+        [
+            ("Switch", {".gtdrc.yaml": "workflow: default\n"}),
+            ("gtd(check): await-review", {".gtd/REVIEW.md": head + line * pointers}),
+            ("gtd(human): review-deciding", {".gtd/REVIEW.md": head + noted}),
+        ]
+    )
+    return _timed(project, "gtd", "next", expected="not this one")
+
+
+def agent_output(home: Path, lines: int) -> Case:
+    project = Project(home, f"output{lines}")
+    head = project.import_history(IDEA)
+    (home / f"output{lines}.txt").write_text(f'{{"type": "text", "text": "{"cut off " * 12}\n' * lines)
+    agent = f"cat ../output{lines}.txt; echo built > app"
+    reset = ("git", "reset", "--hard", head)
+    return _timed(project, "gtd-loop", "--once", "--command", agent, expected="→ checking", then=reset)
+
+
+def large_source(home: Path, megabytes: int) -> dict[str, Case]:
+    project = Project(home, f"source{megabytes}")
+    source = "".join(f"value_{n:07} = compute({n:07})\n" for n in range(megabytes * 10**6 // 33))
+    project.import_history(
+        [*IDEA, ("gtd(agent): checking", {"src/big.py": source}), ("gtd(check): await-review", {})]
+    )
+    return {
+        f"source {megabytes}": _timed(project, "gtd", "next", expected="review"),
+        f"diff {megabytes}": _timed(project, "git", "diff", "HEAD~2", expected="big.py"),
+    }
+
+
+def inputs(home: Path) -> dict[str, Case]:
+    cases = {f"feedback {size}": feedback(home, size) for size in (200, 2000)}
+    cases |= {f"output {size}": agent_output(home, size) for size in (2000, 20_000)}
+    return cases | large_source(home, 1) | large_source(home, 10)
+
+
 def peak_megabytes(home: Path) -> float:
     """The largest resident size of any process in one step, git's too."""
     project = Project(home, "memory")

@@ -55,7 +55,9 @@ def run_check(
     named = [path for edge in state.edges if (path := edge.pattern.literal_path)]
     uncommitted = [entry.change.path for entry in pending]
     timeout = min(filter(None, [state.timeout, time_left]), default=None)
-    with Watch(repo, [*named, *uncommitted], at_risk=set(named) & set(uncommitted)) as watch:
+    with Watch(
+        repo, [*named, *uncommitted], at_risk=set(named) & set(uncommitted), who="the script"
+    ) as watch:
         status = run_script(position, script, output, timeout, tick)
 
     if repo.head() != position.commit:

@@ -34,6 +34,8 @@ class Relocation:
     carry: list[str] = field(default_factory=list)
     # Kept refs that this move makes needless.
     forget: list[str] = field(default_factory=list)
+    # Paths to stage as `new` has them, whatever the index says.
+    unstage: list[str] = field(default_factory=list)
 
 
 def relocate(repo: Repo, move: Relocation) -> str:
@@ -70,6 +72,8 @@ def _finish(repo: Repo, move: Relocation) -> str:
     if move.stage:
         set_index(repo, tree_entries(repo, move.tip, move.stage))
     edited = check_out_paths(repo, move.tip, move.new, move.carry, spare=stashed_paths(repo))
+    if move.unstage:
+        set_index(repo, tree_entries(repo, move.new, move.unstage))
     kept.forget(repo, move.forget)
     kept.forget_oldest(repo)
     # No git process may outlive the journal: a run that was killed after it would go back a second step.

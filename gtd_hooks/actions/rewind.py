@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from gtd_hooks.actions.relocation import Relocation, finish_interrupted, relocate
 from gtd_hooks.actions.squash import require_whole
+from gtd_hooks.config.heavy.pathspecs import select_paths
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.heavy import ancestry, kept
+from gtd_hooks.git.heavy.index import index_entries, tree_entries, work_tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, labelled
+from gtd_hooks.support.terminal import count, labelled, shell_quote
+from gtd_hooks.templates.values import RenderError
 
 
 def undo(repo: Repo, *, dry_run: bool) -> str:
@@ -40,15 +45,59 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     require_whole(cycle, "abandon the cycle")
     verb = "Would abandon" if dry_run else "Abandoned"
     base = cycle.base[:7] if cycle.base else "before the first commit"
+    request, unstage = _request_files(position)
+    written = (
+        f"{cycle.commits[-1].oid[:12]}:{shell_quote(request[0])}" if request else cycle.commits[0].oid[:12]
+    )
     lines = [
         f'{verb} the cycle at "{position.state.name}" ({count(len(cycle.turns), "turn")}), back to {base}.',
         *labelled("and aside", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
-        "All its work stays in the work tree, staged and uncommitted.",
+        "Its work stays in the work tree, staged and uncommitted.",
+        *(["But for these, which would start a new cycle, or belong to this one:"] if unstage else []),
+        *labelled("put away", request, most=100),
+        *labelled("unstaged", [path for path in unstage if path not in request]),
+        f"To read the request: git show {written}",
         *_pushed_note(repo, cycle.commits[0].oid),
         f"To take it back: {hints.gtd('undo')}",
     ]
-    move = Relocation(kept.ABANDON, position.commit, cycle.base, position.commit, "\n".join(lines))
+    move = Relocation(
+        kept.ABANDON,
+        position.commit,
+        cycle.base,
+        position.commit,
+        "\n".join(lines),
+        carry=request,
+        unstage=unstage,
+    )
     return move.report if dry_run else relocate(repo, move)
+
+
+def _request_files(position: Position) -> tuple[list[str], list[str]]:
+    """The cycle's own files, the request first. And with those, all that must not stay staged."""
+    repo, initial, tip = position.repo, position.workflow.initial, position.commit
+    changes = changes_between(repo, position.cycle.base, tip)
+    # Where every commit is a step, none could be ordinary anyway.
+    starting = {
+        c.path: edge for c in changes if initial.allows_unmatched and (edge := initial.edge_matching(c))
+    }
+    written = [change.path for change in changes if change.status != "D"]
+    try:
+        file = Context(repo, position.config, Cycle(initial, [], []), position.cycle.base, initial).file()
+    except RenderError:
+        file = None
+    request = [p for p in written if p == file or (p in starting and starting[p].pattern.literal_path)]
+    request += [
+        p
+        for p in select_paths(initial.drop, [c.path for c in changes if c.status == "A"])
+        if p not in request
+    ]
+    # Text that is only in the index must stay there.
+    paths = list(dict.fromkeys([*request, *starting]))
+    staged, copies = (
+        index_entries(repo, paths),
+        [tree_entries(repo, tip, paths), work_tree_entries(repo, tip, paths)],
+    )
+    return request, [path for path in paths if any(staged[path] == copy[path] for copy in copies)]
 
 
 def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | None:

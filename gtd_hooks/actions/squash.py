@@ -14,6 +14,7 @@ from gtd_hooks.git.heavy.index import staging, tree_with
 from gtd_hooks.git.heavy.writing import commit_tree
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.history.objections import objections
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import Proposal
@@ -44,6 +45,10 @@ class Squashed:
     commit: str
     report: str
     subject: str = ""
+
+
+class NeedsForce(GtdError):
+    """The squash is refused for a reason that a person may overrule."""
 
 
 def squash(repo: Repo, options: SquashOptions) -> Squashed:
@@ -118,6 +123,7 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     require_whole(cycle, "squash")
     if not options.force:
         _require_unsplit(position)
+        _require_no_objection(position, cycle)
     pushed_to = _check_remotes(repo, cycle, force=options.force)
     draft, files_read = _draft(position, cycle, options)
     foundation = ancestry.foundation_of(repo, cycle)
@@ -167,9 +173,22 @@ def require_whole(cycle: Cycle, action: str) -> None:
 def _require_unsplit(position: Position) -> None:
     broken = position.broken_off()
     if broken and position.continues_broken_cycle():
-        raise GtdError(
+        raise NeedsForce(
             f"refusing to squash half a cycle: {position.broken_notice(broken)}\n"
             f"To squash only the later turns: {hints.gtd_squash()} --force"
+        )
+
+
+def _require_no_objection(position: Position, cycle: Cycle) -> None:
+    if found := objections(position, cycle):
+        raise NeedsForce(
+            "\n".join(
+                [
+                    f"refusing to squash: {found[0]}",
+                    *found[1:],
+                    f"To squash anyway: {hints.gtd_squash()} --force",
+                ]
+            )
         )
 
 
@@ -178,7 +197,7 @@ def _check_remotes(repo: Repo, cycle: Cycle, *, force: bool) -> list[str]:
     branches = ancestry.remote_branches_with(repo, cycle.commits[0].oid)
     shared = [name for name in ancestry.default_remote_branches(repo) if name in branches] if branches else []
     if shared and not force:
-        raise GtdError(
+        raise NeedsForce(
             f"refusing to squash: turns of this cycle are already on {shared[0]}, the remote's "
             "default branch.\n"
             "Others may have built on them. It is safe to leave them as they are.\n"

@@ -73,7 +73,8 @@ def _idea(position: Position, cycle: Cycle) -> str | None:
         info = repo.objects.blob_info(first.oid, change.path)
         if info and position.workflow.initial.edge_matching(change) and change.path.endswith((".md", ".txt")):
             lines = (
-                line.strip("# \t") for line in decode_text(repo.objects.read(info.oid), "replace").split("\n")
+                line.strip("# \t")
+                for line in decode_text(repo.read_file(info.oid, change.path), "replace").split("\n")
             )
             return messages.one_line(next(filter(None, lines), ""))
     return None

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from gtd_hooks.actions.turns import Step, take_turn
+from gtd_hooks.actions.writing import take_in_steering_files
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.heavy.worktrees import (
     add_worktree,
@@ -75,6 +76,7 @@ def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str
     add_worktree(repo, path, name, commit)
     try:
         with open_worktree(repo, path) as new:
+            take_in_steering_files(new)
             report = start(new, idea)
             Path(new.own_file(STARTED_MARK)).touch()
     except GtdError:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from gtd_hooks.actions.squash import Squashed, closing_paths, squash_closing_turn
-from gtd_hooks.git.changes import changes_between, staged_changes
+from gtd_hooks.actions.squash import NeedsForce, Squashed, closing_paths, squash_closing_turn
+from gtd_hooks.git.changes import changes_between, pending_changes, staged_changes
 from gtd_hooks.git.heavy.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
 from gtd_hooks.git.heavy.signing import reword
+from gtd_hooks.git.heavy.unseen import declared_submodules, repositories_among
 from gtd_hooks.git.heavy.writing import commit_index, move_head
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -20,6 +21,8 @@ from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.referee.refusals import Refused, require_verdict
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline, shell_quote
 
 _SETUP_MESSAGE = "Update the gtd set-up"
 
@@ -70,6 +73,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
     # Into a commit state, a turn takes only the paths that match the pattern that fired.
     closing = closing_paths(before, step.only) if isinstance(before, Position) else None
     step = step if closing is None else replace(step, only=closing)
+    require_no_inner_repository(repo, step.only)
     rejected_tree = rejection = None
     while True:
         with staging(repo, head, step.only) as index:
@@ -85,8 +89,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
                 raise
             # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
             if verdict.move and verdict.move.target.is_finale and not repo.environment.get(LOOP_TURN):
-                squashed = squash_closing_turn(repo, head, tree, _message(step, verdict), step.author)
-                return Taken(before, verdict, squashed.subject, squashed.commit, squashed)
+                return _close(facts, index, verdict, step)
             try:
                 return _commit(facts, index, verdict, step)
             except HookRejected as error:
@@ -94,6 +97,19 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
                 if rejection:
                     raise
                 rejected_tree, rejection = tree, error
+
+
+def require_no_inner_repository(repo: Repo, only: Collection[str] | None) -> None:
+    """Git would commit a bare link to it, with none of its files, that no clone could follow."""
+    new = [p.change.path for p in pending_changes(repo) if p.change.status == "A"]
+    inner = repositories_among(repo, new if only is None else set(new).intersection(only))
+    if stray := inner and sorted(set(inner) - declared_submodules(repo)):
+        path = shell_quote(stray[0])
+        raise GtdError(
+            f"{inline(stray[0])} is a git repository of its own, and a commit would hold none of its files, "
+            "so no turn was taken.\n"
+            f"Move it away, ignore it, or make it a submodule. To commit its files, move {path}/.git away."
+        )
 
 
 def commit_with_hooks(repo: Repo, message: str, env: Mapping[str, str]) -> str:
@@ -121,6 +137,18 @@ def _judge(facts: CommitFacts, step: Step) -> Verdict:
 def _message(step: Step, verdict: Verdict) -> str:
     text = messages.quote_trailers(step.note) or ("" if verdict.subject else _SETUP_MESSAGE)
     return wording.compose(text, verdict)
+
+
+def _close(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> Taken:
+    try:
+        squashed = squash_closing_turn(
+            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author
+        )
+    except NeedsForce as error:
+        # With the finale pending, a person can decide without the agent.
+        taken = _commit(facts, index, verdict, step)
+        raise NeedsForce(f"the turn {taken.head[:7]} is taken, but we are {error}") from None
+    return Taken(facts.before, verdict, squashed.subject, squashed.commit, squashed)
 
 
 def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> Taken:

@@ -1,4 +1,4 @@
-"""Seeing which files a script wrote, even where git cannot, and keeping what it wrote over."""
+"""Seeing which files a script or an agent wrote, even where git cannot, and keeping what it wrote over."""
 
 from __future__ import annotations
 
@@ -10,19 +10,25 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gtd_hooks.config.faults import display_path
+from gtd_hooks.git.heavy.kept import KEEP
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.support.terminal import inline, warn
+from gtd_hooks.support.terminal import few, inline, warn
 
 _COARSE_CLOCK_SECONDS = 2
 
 
 class Watch:
-    """Use it in a `with` block around the script. `at_risk` are uncommitted files that it may replace."""
+    """Use it in a `with` block around what `who` does. `at_risk` are files that no commit holds."""
 
-    def __init__(self, repo: Repo, paths: Collection[str], at_risk: Collection[str]) -> None:
+    def __init__(self, repo: Repo, paths: Collection[str], at_risk: Collection[str], who: str) -> None:
+        self._who = who
         self._repo = repo
         self._before = {path: self._stamp(path) for path in paths}
-        self._at_risk = [path for path in at_risk if os.path.isfile(repo.path(path))]
+        self._at_risk = [
+            path
+            for path in at_risk
+            if os.path.isfile(repo.path(path)) and os.access(repo.path(path), os.R_OK)
+        ]
         self._copies = ""
 
     def __enter__(self) -> Watch:
@@ -40,13 +46,18 @@ class Watch:
 
     def __exit__(self, *_: object) -> None:
         replaced = [path for path in self._at_risk if not self._still_holds_copy(path)]
-        for path in replaced:
-            copy = display_path(os.path.join(self._copies, path), self._repo.root)
-            warn(
-                inline(f"gtd: warning: the script replaced uncommitted text in {path}. It is kept in {copy}")
-            )
-        if self._copies and not replaced:
-            shutil.rmtree(self._copies)
+        if not self._copies:
+            return
+        for path in set(self._at_risk) - set(replaced):
+            Path(self._copies, path).unlink(missing_ok=True)
+        if replaced:
+            copy = display_path(os.path.join(self._copies, *replaced[: len(replaced) == 1]), self._repo.root)
+            lost = f"{self._who} replaced uncommitted text in {few(replaced)}"
+            warn(f"gtd: warning: {lost}. It is kept in {inline(copy)}")
+        else:
+            shutil.rmtree(self._copies, ignore_errors=True)
+        for old in sorted(Path(self._copies).parent.glob("*"), key=os.path.getmtime)[:-KEEP]:
+            shutil.rmtree(old, ignore_errors=True)
 
     def left_alone(self, path: str) -> bool:
         return path in self._before and self._before[path] == self._stamp(path)
@@ -56,7 +67,8 @@ class Watch:
 
     def _still_holds_copy(self, path: str) -> bool:
         now = Path(self._repo.path(path))
-        return now.is_file() and Path(self._copies, path).read_bytes().strip() in now.read_bytes()
+        copy = Path(self._copies, path)
+        return not copy.exists() or (now.is_file() and copy.read_bytes().strip() in now.read_bytes())
 
     def _stamp(self, path: str) -> tuple[int, ...] | None:
         try:

@@ -21,7 +21,7 @@ from gtd_hooks.templates.values import RenderError, Vars
 
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000
-_UNBOUNDED = ("processDiff", "lastDiff")
+_UNBOUNDED = ("processDiff", "lastDiff", "handEdits")
 
 
 def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fault]]:
@@ -96,7 +96,6 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
         "currentCommit",
         "previousCommit",
         "lastActor",
-        "lastByPerson",
         "gtd",
         "weakenedTests",
         *_UNBOUNDED,
@@ -104,6 +103,7 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
     return {
         **dict.fromkeys(texts, "sample"),
         **dict.fromkeys(("read", "exists", "remarks", "reviewFeedback"), lambda path: "sample"),
+        **{name: ["sample"] for name in ("asides", "remarkedFiles")},
         "notes": [dict.fromkeys(("actor", "state", "text", "byPerson"), "sample")],
         "vars": Vars(variables, lambda: "sample"),
     }

@@ -3,8 +3,8 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.actions.rewind import abandon
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import dry_run_option
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say
 
 
@@ -12,5 +12,5 @@ from gtd_hooks.support.terminal import say
 @dry_run_option
 def command(dry_run: bool) -> None:
     """End the cycle: back to its base, with its work left uncommitted."""
-    with Repo() as repo:
+    with repo_to_write("gtd abandon", dry_run=dry_run) as repo:
         say(abandon(repo, dry_run=dry_run))

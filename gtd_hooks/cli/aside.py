@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.actions.overrides import aside
-from gtd_hooks.git.repo import Repo
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.support.terminal import say
 
 
@@ -21,7 +21,7 @@ def command(arguments: tuple[str, ...]) -> int:
 
     ARGUMENTS are those of `git commit`.
     """
-    with Repo() as repo:
+    with repo_to_write("gtd aside") as repo:
         status, way_back = aside(repo, arguments)
     if way_back:
         say(f"To take it back: {way_back}")

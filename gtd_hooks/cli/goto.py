@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.actions.overrides import goto
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import paragraphs
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.position import Position
@@ -23,5 +24,5 @@ def _states(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]
 @click.option("-m", "--message", "notes", multiple=True, metavar="TEXT", help="A note that says why.")
 def command(state: str, notes: tuple[str, ...]) -> None:
     """Enter STATE by a person's override, with the staged changes."""
-    with Repo() as repo:
+    with repo_to_write("gtd goto") as repo:
         say(goto(repo, state, paragraphs(notes)))

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 import signal
 import sys
 from typing import Any
@@ -8,13 +9,20 @@ import click
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.driver import run_loop
-from gtd_hooks.loop.ownership import INCLUDE, LEAVE
+from gtd_hooks.loop.ownership import INCLUDE, LEAVE, Choices
 from gtd_hooks.loop.presets import DEFAULT, PRESETS
 from gtd_hooks.loop.settings import DEFAULT_MAX_TURNS
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled, say
 
-_ABOVE_ZERO = click.FloatRange(min=0, min_open=True)
+
+class _AboveZero(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail(f"{value} is not a number.", param, ctx) if math.isnan(number) else number
+
+
+_ABOVE_ZERO = _AboveZero(min=0, min_open=True)
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
@@ -87,4 +95,4 @@ def command(uncommitted: str | None, once: bool, **flags: Any) -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     with Repo() as repo:
-        run_loop(repo, flags, choose, once=once)
+        run_loop(repo, flags, Choices(uncommitted, choose), once=once)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
 import importlib
 import os
@@ -82,7 +83,10 @@ def _run(command: click.Command, name: str) -> NoReturn:
         if os.environ.get("GTD_DEBUG"):
             raise
         if isinstance(error, OSError) and error.strerror:
-            _fail(1, "gtd", f"{error.strerror}: {error.filename}" if error.filename else error.strerror)
+            # Of a copy's two files, it is the target that could not be written.
+            path = error.filename2 or error.filename
+            advice = "\nFree some space there, and run this again." if error.errno == errno.ENOSPC else ""
+            _fail(1, "gtd", error.strerror + (f": {path}" if path else "") + advice)
         _fail(
             1,
             "gtd",

@@ -5,9 +5,9 @@ import sys
 import click
 
 from gtd_hooks.actions.check import run_check
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import json_option
 from gtd_hooks.cli.step import report_turn
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import warn
 
 
@@ -15,7 +15,7 @@ from gtd_hooks.support.terminal import warn
 @json_option
 def command(as_json: bool) -> None:
     """Run the current state's script, and commit its verdict."""
-    with Repo() as repo:
+    with repo_to_write("gtd run") as repo:
         checked = run_check(repo, output=sys.stderr.fileno() if as_json else None)
         for line in checked.warnings:
             warn(line)

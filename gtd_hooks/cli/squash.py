@@ -5,9 +5,9 @@ from typing import BinaryIO
 import click
 
 from gtd_hooks.actions.squash import SquashOptions, squash
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import dry_run_option, paragraphs
 from gtd_hooks.git.objects import decode_message
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say
 
 
@@ -16,7 +16,9 @@ from gtd_hooks.support.terminal import say
 @click.option("-F", "--file", type=click.File("rb"), help="Take the message from this file, or - for stdin.")
 @click.option("-e", "--edit/--no-edit", default=None, help="Open the message in git's editor, or do not.")
 @click.option(
-    "--force", is_flag=True, help="Squash even half a cycle, or turns on the remote's default branch."
+    "--force",
+    is_flag=True,
+    help="Squash even an illegal or half cycle, over an unanswered turn, or turns on the default branch.",
 )
 @dry_run_option
 def command(
@@ -28,7 +30,7 @@ def command(
     """
     if texts and file:
         raise click.UsageError("Give -m or -F, not both.")
-    with Repo() as repo:
+    with repo_to_write("the squash", dry_run=dry_run) as repo:
         message = (
             decode_message(file.read(), repo.message_encoding)
             if file

@@ -5,6 +5,7 @@ import sys
 import click
 
 from gtd_hooks.actions.start import start, start_in_worktree
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say
 from gtd_hooks.support.text import decode_text
@@ -24,5 +25,5 @@ def command(idea: str, worktree: str | None, base: str | None) -> None:
         raise click.UsageError("The idea is empty.")
     if base and not worktree:
         raise click.UsageError("--base goes with --worktree.")
-    with Repo() as repo:
+    with Repo() if worktree else repo_to_write("gtd start") as repo:
         say(start_in_worktree(repo, idea, worktree, base) if worktree else start(repo, idea))

@@ -3,6 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.actions.turns import Taken, step_as
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import json_option, paragraphs, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import announcement
@@ -18,7 +19,7 @@ from gtd_hooks.support.terminal import say, warn, warn_of
 @json_option
 def command(actor: str, notes: tuple[str, ...], as_json: bool) -> None:
     """Stage everything, and commit it as ACTOR's turn."""
-    with Repo() as repo:
+    with repo_to_write("gtd step") as repo:
         report_turn(repo, step_as(repo, actor, paragraphs(notes)), as_json=as_json)
 
 

@@ -3,8 +3,8 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.actions.rewind import undo
+from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import dry_run_option
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say
 
 
@@ -12,5 +12,5 @@ from gtd_hooks.support.terminal import say
 @dry_run_option
 def command(dry_run: bool) -> None:
     """Take back the last turn, squash or abandon."""
-    with Repo() as repo:
+    with repo_to_write("gtd undo", dry_run=dry_run) as repo:
         say(undo(repo, dry_run=dry_run))

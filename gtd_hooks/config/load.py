@@ -35,7 +35,7 @@ def load_config(repo: Repo, revision: str | None) -> Config:
     except FaultFound as found:
         raise ConfigError([found.fault], repo.root, []) from None
 
-    sources = Sources(repo.root, repo.objects, revision)
+    sources = Sources(repo.root, repo.objects, revision, read_file=repo.read_file)
     data = _compile(sources)
     try:
         storage.save(path, {"key": key, "seen": list(sources.seen.items()), "data": data})

@@ -11,7 +11,7 @@ from gtd_hooks.machine.facts import CONFIG_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from gtd_hooks.git.objects import Blobs
 
@@ -25,7 +25,7 @@ class Sources:
     """Notes a fingerprint of each file that it is asked about, so that a cache can check them all again.
 
     Without `objects` and a `revision`, it reads the disk alone. `unsaved` stands in for files on disk:
-    an editor's buffers, or None to hide a file.
+    an editor's buffers, or None to hide a file. `read_file` reads a blob through git's filters.
     """
 
     def __init__(
@@ -34,12 +34,14 @@ class Sources:
         objects: Blobs | None = None,
         revision: str | None = None,
         unsaved: Mapping[str, bytes | None] | None = None,
+        read_file: Callable[[str, str], bytes] | None = None,
     ) -> None:
         self.root = root
         self.revision = revision
         self.seen: dict[str, Fingerprint] = {}
         self.warnings: list[str] = []
         self._objects = objects
+        self._read_file = read_file
         self._unsaved = unsaved or {}
 
     def in_repository(self, path: str) -> str | None:
@@ -60,7 +62,12 @@ class Sources:
             assert self._objects
             info = self._objects.info(found)
             _check_size(path, info.size if info else 0)
-            return self._objects.read(found)
+            relative = self.in_repository(path)
+            return (
+                self._read_file(found, relative)
+                if self._read_file and relative
+                else self._objects.read(found)
+            )
         _check_size(path, len(found or b""))
         return found
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
 
 _NAMES = ("--name-status", "-z", "--no-renames", "--ignore-submodules=none")
+PATCH = ("--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv")
+READABLE_PATHS = ("-c", "core.quotePath=false")
 _ABSENT = "000000"
 
 
@@ -31,6 +33,13 @@ def changes_between(repo: Repo, old: str | None, new: str | None) -> list[Change
 def changes_to(repo: Repo, old: str | None, content: str) -> list[Change]:
     """From `old` to `content`, which is a commit, a tree or STAGED."""
     return staged_changes(repo, old) if content == STAGED else changes_between(repo, old, content)
+
+
+def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> str:
+    """Each commit's patch, below a line with its id."""
+    command = (*READABLE_PATHS, "diff-tree", "--stdin", "--root", "-r", *PATCH, "--unified=3")
+    feed = "".join(f"{oid}\n" for oid in commits).encode()
+    return repo.git(*command, "--", *pathspecs, feed=feed).stdout.decode(errors="replace")
 
 
 def _parse(result: Result) -> list[Change]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 _LOCATIONS = ("--show-toplevel", "--git-dir", "--git-common-dir")
+_SETTINGS = ("config", "--list", "-z")
 _PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -39,6 +40,7 @@ class Repo:
         self.root, self.git_dir, self.common_dir = plain or _locate(directory, self.environment)
         self._objects: Objects | None = None
         self._settings: dict[str, str] | None = None
+        self._reading_settings: Process | None = None
 
     def __enter__(self) -> Repo:
         return self
@@ -65,6 +67,11 @@ class Repo:
             self._objects = Objects(self.start(*CAT_FILE), self.shallow_commits())
         return self._objects
 
+    def read_ahead(self, *, settings: bool) -> None:
+        """Start what is sure to be asked for, so that git works while Python imports."""
+        self._objects = self.objects
+        self._reading_settings = self.start(*_SETTINGS) if settings else None
+
     def shallow_commits(self) -> frozenset[str]:
         try:
             with open(os.path.join(self.common_dir, "shallow"), "rb") as file:
@@ -90,13 +97,22 @@ class Repo:
         rows = (line.split(":") for line in self.git(*log, check=False).lines)
         return [(row[0], row[1]) for row in rows]
 
+    def read_file(self, oid: str, path: str) -> bytes:
+        """A blob as it would be checked out at `path`. What git stores may be encoded by a filter."""
+        if self.has_filters:
+            smudged = self.git("cat-file", "--filters", f"--path={path}", oid, check=False)
+            if smudged.ok:
+                return smudged.stdout
+        return self.objects.read(oid)
+
     def setting(self, name: str) -> str | None:
         """A value of git's config. Give the section and the key in lower case."""
         return self.settings().get(name)
 
     def settings(self) -> dict[str, str]:
         if self._settings is None:
-            entries = (entry.partition("\n") for entry in self.git("config", "--list", "-z").fields)
+            listing = (self._reading_settings or self.start(*_SETTINGS)).finish()
+            entries = (entry.partition("\n") for entry in listing.fields)
             self._settings = {key: value if has_value else "true" for key, has_value, value in entries}
         return self._settings
 
@@ -105,6 +121,10 @@ class Repo:
 
     def is_enabled(self, name: str) -> bool:
         return (self.setting(name) or "").lower() not in ("", "false", "no", "off", "0")
+
+    @property
+    def has_filters(self) -> bool:
+        return any(key.startswith("filter.") for key in self.settings())
 
     @property
     def empty_tree(self) -> str:

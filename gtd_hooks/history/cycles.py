@@ -86,7 +86,7 @@ class History:
             if messages.parse_subject(commit.subject):
                 line = self._line(walked[::-1])
                 return Line([], [*line.lead_in, *line.own])
-            if squashed := self._squashes.get(commit.oid) or self._squashes.get(_signature(commit)):
+            if squashed := self._squashes.get(commit.oid) or self._squashes.get(commit.likeness):
                 return squashed
         return None
 
@@ -126,7 +126,7 @@ class History:
         found: dict[object, kept.KeptTip] = {}
         for tip in reversed(self._kept):
             if squash := self._squash_of(tip):
-                found[squash.oid] = found[_signature(squash)] = tip
+                found[squash.oid] = found[squash.likeness] = tip
         return found
 
     def _just_abandoned(self, head: str | None) -> kept.KeptTip | None:
@@ -165,8 +165,3 @@ class History:
     def _is_initial(self, commit: Commit, state: str) -> bool:
         rules = self.rulebooks.tracked(commit.oid) or self.rulebooks.reconstructed(commit, None)[0]
         return isinstance(rules.config, Config) and state == rules.config.workflow.initial.name
-
-
-def _signature(commit: Commit) -> tuple[int, str, str]:
-    """What a rebase or a cherry-pick leaves of a squash."""
-    return commit.time, commit.author, commit.message

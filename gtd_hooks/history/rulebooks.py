@@ -50,8 +50,8 @@ class _Compiled:
 class _PastSources(Sources):
     """Reads the first of `revisions` that has a file. The work tree's configs count only `with_disk`."""
 
-    def __init__(self, root: str, reader: Reader, revisions: list[str], *, with_disk: bool) -> None:
-        super().__init__(root, reader, revisions[0] if revisions else None)
+    def __init__(self, repo: Repo, reader: Reader, revisions: list[str], *, with_disk: bool) -> None:
+        super().__init__(repo.root, reader, revisions[0] if revisions else None, read_file=repo.read_file)
         self._reader = reader
         self._revisions = revisions
         self._with_disk = with_disk
@@ -123,7 +123,7 @@ class Rulebooks:
         for known in reversed(versions[-4:]):
             if all(_oid_in(self._reader, revisions, path) == oid for path, oid in known.asked.items()):
                 return known
-        sources = _PastSources(self._repo.root, self._reader, revisions, with_disk=with_disk)
+        sources = _PastSources(self._repo, self._reader, revisions, with_disk=with_disk)
         config: Config | ConfigError
         try:
             config = load_uncached(sources)
@@ -138,6 +138,17 @@ class Rulebooks:
                 compiled.from_disk.append(path)
         versions.append(compiled)
         return compiled
+
+
+class OneRulebook(Rulebooks):
+    """For commits that leave the set-up files alone, so that one config judged them all."""
+
+    def __init__(self, repo: Repo, reader: Reader, config: Config) -> None:
+        super().__init__(repo, reader)
+        self._only = Rulebook(config)
+
+    def tracked(self, revision: str | None, child: str | None = None) -> Rulebook | None:
+        return self._only
 
 
 def _oid_in(reader: Reader, revisions: list[str], path: str) -> str | None:

@@ -26,7 +26,7 @@ ABANDONED = "abandoned"
 
 _Number = TypeVar("_Number", int, float)
 # More than any real figure, and small enough that sums stay finite.
-_ABSURD = 1e15
+ABSURD = 1e15
 
 
 @dataclass(frozen=True)
@@ -169,4 +169,4 @@ def _number(kind: type[_Number], text: str | None) -> _Number | None:
         value = kind(text or "")
     except ValueError:
         return None
-    return value if 0 <= value < _ABSURD and math.isfinite(value) else None
+    return value if 0 <= value < ABSURD and math.isfinite(value) else None

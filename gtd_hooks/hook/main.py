@@ -52,6 +52,7 @@ def _exit_status() -> int:
 
 
 def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
+    repo.read_ahead(settings=stage == PREPARE)
     if stage == POST_COMMIT:
         from gtd_hooks.hook.after_commit import post_commit
 

@@ -6,6 +6,7 @@ from gtd_hooks.config.model import Config
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import TEST_COMMAND
+from gtd_hooks.referee.heavy.checkout import sparse_problem
 from gtd_hooks.referee.heavy.detection import detect_test_command, litter_of
 from gtd_hooks.support.terminal import shell_quote
 
@@ -13,7 +14,7 @@ from gtd_hooks.support.terminal import shell_quote
 def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
     """Each problem, with its fix."""
     states = config.workflow.states.values()
-    problems = []
+    problems = list(filter(None, [sparse_problem(repo, config.workflow)]))
     named = [path for state in states for edge in state.edges if (path := edge.pattern.literal_path)]
     if hidden := ignored_paths(repo, sorted(set(named))):
         problems.append(

@@ -9,6 +9,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtd_hooks.actions.logs import MOST_BYTES_IN_ONE
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.presets import PRESETS, PROMPT_FILE, Preset
@@ -25,7 +26,6 @@ REFLOG_ACTION = "gtd-loop agent"
 
 # Linux allows 128 KiB for one variable.
 _MOST_IN_A_VARIABLE = 120_000
-_MOST_OUTPUT_READ = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,9 @@ class Agent:
         if self._preset:
             _exclude(repo, self._preset.litter)
 
-    def call(self, actor: str, prompt: str, activity: Activity, timeout: float | None) -> Call:
+    def call(
+        self, actor: str, prompt: str, activity: Activity, timeout: float | None, death_note: str
+    ) -> Call:
         started = time.monotonic()
         with workspace(self._repo.environment) as (directory, environment):
             path = os.path.join(directory, "prompt.md")
@@ -78,8 +80,9 @@ class Agent:
                     timeout=timeout,
                     tick=activity.tick,
                     end_leftovers=True,
+                    death_note=death_note,
                 )
-        return Call(status, time.monotonic() - started, read_usage(activity.output(_MOST_OUTPUT_READ)))
+        return Call(status, time.monotonic() - started, read_usage(activity.output(MOST_BYTES_IN_ONE)))
 
     def _arguments(self, prompt_file: str) -> list[str]:
         if self._preset is None:

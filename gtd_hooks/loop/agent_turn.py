@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.actions.turns import Step, Taken, take_turn
 from gtd_hooks.git.operations import require_no_operation
-from gtd_hooks.loop import ownership
+from gtd_hooks.loop import ownership, safekeeping
 from gtd_hooks.loop.agent import Agent, Call
 from gtd_hooks.loop.budget import Budget, LimitReached
 from gtd_hooks.loop.progress import activity
@@ -31,14 +31,14 @@ Its changes are still in the work tree. Mend what this says, and undo any change
 """
 
 
-def agent_turn(position: Position, settings: Settings, budget: Budget, choose: ownership.Chooser) -> Taken:
+def agent_turn(position: Position, settings: Settings, budget: Budget, choices: ownership.Choices) -> Taken:
     repo, state = position.repo, position.state
     require_no_operation(repo, "the loop")
     budget.require_call()
     context = position.context()
     agent = Agent(repo, settings, context.model())
     prompt = context.content()
-    turn = ownership.begin(repo, position.config.setup_paths, choose)
+    turn = ownership.begin(position, choices)
     identity = Identity(state.actor, "this is the agent's turn in gtd-loop", LOOP_TURN)
     calls: list[Call] = []
     addition = ""
@@ -47,9 +47,10 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choose: o
         if settings.max_cost and budget.calls == 1 and calls[0].usage.cost is None:
             warn("gtd: warning: this agent reported no cost, so --max-cost cannot stop it.")
         note = "\n\n".join(filter(None, turn.notes))
-        only = turn.agents if turn.left_out else None
         try:
-            taken = take_turn(repo, Step(identity, note, _trailers(agent, calls), only, settings.author))
+            taken = take_turn(
+                repo, Step(identity, note, _trailers(agent, calls), turn.paths, settings.author)
+            )
         except Refused as refusal:
             if len(calls) > _RETRIES:
                 raise GtdError(
@@ -59,6 +60,10 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choose: o
                     "or run the loop again."
                 ) from None
             say(f"Refused, and going back to the agent: {refusal.headline}")
+            # A person may have written any of this meanwhile, and the agent is about to be told to undo it.
+            if (saved := safekeeping.save(repo, position.commit)).ref:
+                at_fault = [change.path for change in refusal.refusal.changes] if refusal.refusal else []
+                say(f"It may undo changes. If one was yours, get it back with: {saved.way_back(at_fault)}")
             addition = _REFUSAL.format(refusal=clip(str(refusal), 6000))
             continue
         ownership.close(repo)
@@ -72,10 +77,10 @@ def _call(position: Position, agent: Agent, prompt: str, turn: ownership.OpenTur
     budget.require_call()
     timeout, limit = budget.next_timeout(state.timeout)
     budget.calls += 1
-    ownership.agent_starts(repo, turn)
+    saved = ownership.agent_starts(repo, turn)
     try:
-        with activity(repo, state, budget, timeout) as work:
-            call = agent.call(state.actor, prompt, work, timeout)
+        with safekeeping.watch_unseen(repo, saved), activity(repo, state, budget, timeout) as work:
+            call = agent.call(state.actor, prompt, work, timeout, ownership.death_note(repo))
     finally:
         # Ctrl-C also ends the git process that reads objects.
         repo.close()

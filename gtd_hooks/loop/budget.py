@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from gtd_hooks.loop.settings import Settings
+from gtd_hooks.loop.settings import Settings, limit
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count
 
@@ -47,7 +47,7 @@ class Budget:
             limits.append(
                 (settings.turn_minutes * 60, f"{settings.turn_minutes:g} minutes for a turn (--turn-minutes)")
             )
-        if state_timeout:
+        if state_timeout := limit(state_timeout):
             limits.append((state_timeout, f"the state's timeout of {state_timeout:g} seconds"))
         if limits and min(limits)[0] <= 0:
             raise LimitReached(min(limits)[1])

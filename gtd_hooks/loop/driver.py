@@ -11,6 +11,7 @@ from gtd_hooks.actions.relocation import finish_interrupted
 from gtd_hooks.actions.scripts import CheckFailed, CheckTimedOut
 from gtd_hooks.actions.squash import SquashOptions, squash
 from gtd_hooks.actions.turns import Taken
+from gtd_hooks.actions.writing import take_in_steering_files
 from gtd_hooks.git.heavy import kept
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop import ownership
@@ -30,13 +31,14 @@ from gtd_hooks.support.terminal import say, warn, warn_of
 _MOST_SCRIPTS_IN_A_ROW = 200
 
 
-def run_loop(repo: Repo, flags: Mapping[str, Any], choose: ownership.Chooser, *, once: bool) -> None:
+def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *, once: bool) -> None:
     if repo.environment.get(LOOP_TURN):
         raise GtdError("a loop inside a loop is refused: this is an agent's turn in gtd-loop already.")
     with loop_lock(repo):
         if report := finish_interrupted(repo, kept.SQUASH):
             say(report)
         ownership.recover(repo)
+        take_in_steering_files(repo)
         position = Position.at_head(repo)
         warn_of(position.notices())
         settings = resolve(position.config.loop, flags, repo.environment)
@@ -53,7 +55,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choose: ownership.Chooser, *,
                 taken = (
                     _script_turn(position, budget)
                     if scripts_in_a_row
-                    else agent_turn(position, settings, budget, choose)
+                    else agent_turn(position, settings, budget, choices)
                 )
                 if taken is None:
                     say(f"--- Settled ({position.state.name}: check passed, nothing to do) ---")

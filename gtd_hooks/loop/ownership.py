@@ -1,134 +1,230 @@
-"""Telling the agent's work from what was there before its turn, also after a kill."""
+"""Telling the agent's work from a person's, also after a failure or a kill."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import os
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
+from gtd_hooks.actions.turns import require_no_inner_repository
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.heavy import kept
-from gtd_hooks.git.heavy.index import IndexEntry, index_entries, set_index, staging, tree_entries
-from gtd_hooks.git.heavy.revisions import first_parents_since
-from gtd_hooks.git.heavy.writing import move_head
-from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.heavy.index import IndexEntry, require_no_conflict, work_tree_entries
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.loop import own_commits, safekeeping
 from gtd_hooks.loop.agent import REFLOG_ACTION
-from gtd_hooks.machine import messages
+from gtd_hooks.loop.safekeeping import Saved
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, say
+from gtd_hooks.support.terminal import few, inline, labelled, say
 
 INCLUDE = "include"
 LEAVE = "leave"
 
-# Given the paths, it answers INCLUDE or LEAVE, or raises.
-Chooser = Callable[[list[str]], str]
+_FILE = "open-turn"
+_DEATH_NOTE = "killed"
 
-_FILE = "agent-turn"
+
+@dataclass(frozen=True)
+class Choices:
+    """`given` is `--uncommitted`. `ask` answers INCLUDE or LEAVE for some paths, or raises."""
+
+    given: str | None
+    ask: Callable[[list[str]], str]
 
 
 @dataclass
 class OpenTurn:
-    """An agent's turn that began at `head`, and has not been committed yet."""
+    """A turn by `actor` that began at `head`, and has not been committed yet."""
 
     head: str | None
     branch: str | None
-    # The user's uncommitted files that stay out of the turn, as they were when it began.
-    left_out: dict[str, IndexEntry] = field(default_factory=dict)
-    # The same files as the index had them, since agents like to stage everything.
-    staged: dict[str, IndexEntry] = field(default_factory=dict)
-    # The agent's paths, once it has ended. None while it may still be writing.
-    agents: list[str] | None = field(default_factory=list)
+    actor: str
+    # The person's uncommitted files, each with INCLUDE or LEAVE.
+    persons: dict[str, str] = field(default_factory=dict)
+    # The agent's files, as it left them. None while it may still be writing.
+    agents: dict[str, IndexEntry] | None = field(default_factory=dict)
+    # The work tree before the last call.
+    saved: Saved | None = None
     # The messages of commits that the agent made for itself.
     notes: list[str] = field(default_factory=list)
 
-    def save(self, repo: Repo) -> None:
+    def chosen(self, choice: str) -> list[str]:
+        return [path for path, chosen in self.persons.items() if chosen == choice]
+
+    @property
+    def paths(self) -> list[str] | None:
+        """What to commit. None is everything."""
+        return [*(self.agents or ()), *self.chosen(INCLUDE)] if self.chosen(LEAVE) else None
+
+    def store(self, repo: Repo) -> None:
         storage.save(repo.own_file(_FILE), asdict(self))
 
 
-def recover(repo: Repo) -> OpenTurn | None:
-    """The turn that an earlier run left open, unless someone has moved on from it since."""
-    saved = storage.load(repo.own_file(_FILE))
-    if saved is None:
-        return None
-    turn = OpenTurn(**saved)
-    if repo.branch() == turn.branch:
-        moves = repo.recent_moves(1)
-        if turn.agents is None and moves and moves[0][1].startswith(REFLOG_ACTION):
-            take_back_commits(repo, turn)
-        if repo.head() == turn.head:
-            return turn
-    close(repo)
-    return None
+def death_note(repo: Repo) -> str:
+    return repo.own_file(_DEATH_NOTE)
 
 
-def begin(repo: Repo, setup_paths: Collection[str], choose: Chooser) -> OpenTurn:
-    """Set-up files can be no part of an agent's turn, so there is nothing to ask about those."""
-    turn = recover(repo) or OpenTurn(repo.head(), repo.branch())
-    if turn.agents is not None:
-        known = {*turn.agents, *turn.left_out}
-        strangers = [entry.change.path for entry in pending_changes(repo) if entry.change.path not in known]
-        optional = [path for path in strangers if path not in setup_paths]
-        if optional and choose(optional) == INCLUDE:
-            strangers = [path for path in strangers if path in setup_paths]
-        if strangers:
-            turn.left_out |= _as_they_are(repo, turn.head, strangers)
-            turn.staged |= index_entries(repo, strangers)
+def begin(position: Position, choices: Choices) -> OpenTurn:
+    repo = position.repo
+    require_no_conflict(repo)
+    turn = recover(repo) or OpenTurn(position.commit, repo.branch(), position.state.actor)
+    now = work_tree_entries(repo, turn.head, [entry.change.path for entry in pending_changes(repo)])
+    # A file of the agent's that has changed since it ended has a person's edits in it.
+    turn.agents = {path: entry for path, entry in now.items() if (turn.agents or {}).get(path, ()) == entry}
+    earlier = {} if choices.given else turn.persons
+    # Set-up files can be no part of an agent's turn, so there is nothing to ask about those.
+    earlier |= dict.fromkeys(position.setup_paths, LEAVE)
+    strangers = [path for path in now if path not in turn.agents]
+    new = [path for path in strangers if path not in earlier]
+    answer = choices.ask(new) if new else LEAVE
+    turn.persons = {path: earlier.get(path, answer) for path in strangers}
+    _require_room(position, turn)
     return turn
 
 
-def agent_starts(repo: Repo, turn: OpenTurn) -> None:
-    turn.agents = None
-    turn.save(repo)
+def _require_room(position: Position, turn: OpenTurn) -> None:
+    """Stop before a call that is bound to end in a refusal, or in a person's work being undone."""
+    repo, state = position.repo, position.state
+    included = [p.change for p in pending_changes(repo) if turn.persons.get(p.change.path) == INCLUDE]
+    if stray := state.disallowed(included):
+        fact = f'"{state.name}" does not allow these in the agent\'s turn, so the agent was not called:'
+        way_on = f"Commit or stash them, or run the loop with: --uncommitted {LEAVE}"
+        raise GtdError("\n".join([fact, *labelled("yours", describe_changes(stray)), way_on]))
+    file = position.context().file() if state.mode else None
+    if file and turn.persons.get(file) == LEAVE:
+        raise GtdError(
+            f"{inline(file)} has your uncommitted edits, and is the file that the agent must write, "
+            f"so it was not called.\nStash them, or run the loop with: --uncommitted {INCLUDE}"
+        )
+    require_no_inner_repository(repo, turn.paths)
 
 
-def agent_ended(repo: Repo, turn: OpenTurn) -> None:
-    """Leave all that the agent did uncommitted, and note which paths those are."""
+def agent_starts(repo: Repo, turn: OpenTurn) -> Saved:
+    earlier, saved = turn.saved, safekeeping.save(repo, turn.head)
+    turn.persons = {path: choice for path, choice in turn.persons.items() if path in saved.on_disk}
+    if turn.persons and not (earlier and earlier.ref == saved.ref):
+        say(f"Your uncommitted work is saved. To get a file of it back: {saved.way_back()}")
+    turn.saved, turn.agents = saved, None
+    storage.discard(death_note(repo))
+    turn.store(repo)
+    return saved
+
+
+def agent_ended(repo: Repo, turn: OpenTurn, *, killed_at: int | None = None) -> None:
+    """Leave all that the agent did uncommitted, give the person back what is theirs, and note which is which.
+
+    After a kill, `killed_at` is its time. What was written since is not the agent's.
+    """
+    saved = turn.saved
+    assert saved
+    safekeeping.put_back_stashes(repo, saved)
+    try:
+        _return_to_the_start(repo, turn)
+    except GtdError:
+        safekeeping.name_copy(repo, turn.head, saved, turn.persons)
+        raise
+    edited = safekeeping.put_back(repo, turn.head, saved, turn.persons)
+    safekeeping.name_copy(repo, turn.head, saved, edited)
+    paths = [p.change.path for p in pending_changes(repo) if p.change.path not in turn.persons]
+    now = work_tree_entries(repo, turn.head, paths)
+    if exposed := _exposed(repo, turn, saved, now):
+        say(f"{few(exposed)} stays out of the agent's turn: it holds what you had ignored or left out.")
+        turn.persons |= dict.fromkeys(exposed, LEAVE)
+    safekeeping.put_back_index(repo, saved, turn.chosen(LEAVE))
+    turn.agents = {
+        path: entry
+        for path, entry in now.items()
+        if path not in exposed and (killed_at is None or _changed_at(repo, path) < killed_at)
+    }
+    turn.store(repo)
+    shared = (
+        [p.change.path for p in pending_changes(repo) if p.tracked and p.change.path in edited]
+        if edited
+        else []
+    )
+    if killed_at is None and (shared := [path for path in shared if turn.persons[path] == LEAVE]):
+        raise GtdError(
+            f"the agent's work and your uncommitted edits meet in {few(shared)}, so no turn was taken.\n"
+            f"Both are still there. To make that part of its turn, run the loop with: --uncommitted {INCLUDE}"
+        )
+
+
+def _return_to_the_start(repo: Repo, turn: OpenTurn) -> None:
     if repo.branch() != turn.branch:
         was = (turn.branch or turn.head or "").removeprefix("refs/heads/")
         raise GtdError(
             f"the agent left {was}, so no turn was taken. Its work is where it put it.\n"
             f"Go back to {was}, and run the loop again."
         )
-    take_back_commits(repo, turn)
-    now = _as_they_are(repo, turn.head, turn.left_out)
-    if edited := [path for path in turn.left_out if now[path] != turn.left_out[path]]:
-        say(f"The agent also edited {', '.join(edited)}, so your uncommitted edits there join its turn.")
-    turn.left_out = {path: entry for path, entry in turn.left_out.items() if path not in edited}
-    if turn.left_out:
-        set_index(repo, {path: turn.staged[path] for path in turn.left_out})
-    turn.agents = [
-        entry.change.path for entry in pending_changes(repo) if entry.change.path not in turn.left_out
+    made = own_commits.made_since(repo, turn.head, turn.actor)
+    if not made.others:
+        turn.notes += made.notes
+        turn.store(repo)
+        own_commits.take_back(repo, turn.head, made)
+        return
+    # Nothing that may be a person's becomes the agent's, and no turn that may be forged stands.
+    lines = ["a commit that is not the agent's came in while it worked, so no turn was taken:"]
+    lines += labelled("commits", [f"{commit.oid[:7]} {commit.subject}" for commit in made.others])
+    if made.agents or not all(commit.is_aside for commit in made.others):
+        ref = own_commits.take_back(repo, turn.head, None)
+        lines.append(f"All that was committed is uncommitted again. To have it back: git reset --soft {ref}")
+    close(repo)
+    raise GtdError("\n".join([*lines, "Look at that, then run the loop again."]))
+
+
+def _exposed(repo: Repo, turn: OpenTurn, saved: Saved, now: dict[str, IndexEntry]) -> list[str]:
+    """A person's files that the agent has moved or copied, or has stopped git from ignoring."""
+    private = {
+        entry[1]
+        for path in turn.chosen(LEAVE)
+        if (entry := saved.on_disk.get(path))
+        and not saved.staged.get(path)
+        and repo.objects.read(entry[1]).strip()
+    }
+    files, directories = set(saved.ignored), tuple(path for path in saved.ignored if path.endswith("/"))
+    return [
+        path
+        for path, entry in now.items()
+        if entry
+        and (
+            entry[1] in private
+            or path in files
+            or (path.startswith(directories) and os.lstat(repo.path(path)).st_mtime_ns < saved.time)
+        )
     ]
-    turn.save(repo)
+
+
+def _changed_at(repo: Repo, path: str) -> int:
+    """For a file that is gone, its directory tells."""
+    while not os.path.lexists(repo.path(path)):
+        path = os.path.dirname(path)
+    return os.lstat(repo.path(path)).st_ctime_ns
+
+
+def recover(repo: Repo) -> OpenTurn | None:
+    """The turn that an earlier run left open, unless someone has moved on from it since."""
+    stored = storage.load(repo.own_file(_FILE))
+    if stored is None:
+        return None
+    turn = OpenTurn(**{**stored, "saved": stored["saved"] and Saved(**stored["saved"])})
+    is_here = repo.branch() == turn.branch
+    if turn.agents is None and turn.saved:
+        moves = repo.recent_moves(1)
+        if is_here and (repo.head() == turn.head or (moves and moves[0][1].startswith(REFLOG_ACTION))):
+            # With no note of the kill, as after a power cut, anything may be a person's.
+            note = death_note(repo)
+            agent_ended(repo, turn, killed_at=os.stat(note).st_ctime_ns if os.path.exists(note) else 0)
+        else:
+            safekeeping.name_copy(
+                repo, turn.head, turn.saved, [p for p in turn.persons if p in turn.saved.on_disk]
+            )
+    if is_here and repo.head() == turn.head:
+        return turn
+    close(repo)
+    return None
 
 
 def close(repo: Repo) -> None:
     storage.discard(repo.own_file(_FILE))
-
-
-def take_back_commits(repo: Repo, turn: OpenTurn) -> None:
-    """Whatever the agent's commits claim, their changes are judged as its one turn."""
-    tip = repo.head()
-    if tip == turn.head or tip is None:
-        return
-    require_no_operation(repo, "the agent's turn")
-    oids = first_parents_since(repo, turn.head, tip)
-    for commit in map(repo.objects.commit, oids):
-        is_turn = messages.parse_subject(commit.subject)
-        turn.notes.append(messages.note_of(commit.message) if is_turn else commit.message.strip())
-    turn.save(repo)
-    kept.keep(repo, kept.name_for(repo, kept.AGENT, turn.head), tip)
-    move_head(repo, tip, turn.head, "judge the agent's commits as one turn")
-    kept.forget_oldest(repo)
-    say(
-        f"The agent made {count(len(oids), 'commit')} of its own, up to {tip[:7]}. "
-        "The changes count as its one turn."
-    )
-
-
-def _as_they_are(repo: Repo, head: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:
-    if not paths:
-        return {}
-    with staging(repo, head, paths) as index:
-        return tree_entries(repo, index.write_tree(), paths)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import shutil
 import sys
 import time
@@ -13,12 +12,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
 
+from gtd_hooks.actions.logs import new_log
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.budget import Budget, clock
 from gtd_hooks.machine.workflow import State
 from gtd_hooks.support.terminal import inline, say
 
-_LOGS_KEPT = 500
 _END_LINES = 20
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -58,17 +57,8 @@ def activity(repo: Repo, state: State, budget: Budget, timeout: float | None) ->
         say(f"[{datetime.now():%H:%M:%S}] {status()}")
     tick()
     try:
-        with open(_new_log(repo, state), "ab", buffering=0) as log:
+        with new_log(repo, state.name) as log:
             yield Activity(log, tick)
     finally:
         if live:
             print(_CLEAR_LINE, end="", flush=True)
-
-
-def _new_log(repo: Repo, state: State) -> str:
-    directory = repo.own_file("logs")
-    os.makedirs(directory, exist_ok=True)
-    for old in sorted(os.listdir(directory))[:-_LOGS_KEPT]:
-        os.unlink(os.path.join(directory, old))
-    name = re.sub(r"[^\w-]", "_", state.name)[:50]
-    return os.path.join(directory, f"{datetime.now():%Y%m%d-%H%M%S-%f}-{name}.log")

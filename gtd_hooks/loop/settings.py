@@ -12,6 +12,7 @@ from gtd_hooks.support.errors import GtdError
 
 AGENT_COMMAND = "GTD_LOOP_AGENT_CMD"
 DEFAULT_MAX_TURNS = 50
+_NO_LIMIT = 1e9
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,26 @@ class Settings:
 def resolve(config: Mapping[str, Any], flags: Mapping[str, Any], environment: Mapping[str, str]) -> Settings:
     """`flags` has the config's key names, with None for those not given."""
     given = {key: value for key, value in flags.items() if value is not None}
-    values = {**config, **given}
+    values = {**config, **given, "models": {**config.get("models", {}), **given.get("models", {})}}
+    for key, value in values.items():
+        if "\0" in "".join(map(str, value.values() if isinstance(value, dict) else [value])):
+            raise GtdError(f"loop.{key} holds a NUL character. Remove that from the config.")
     command = given.get("command") or environment.get(AGENT_COMMAND)
     return Settings(
         agent=values.get("agent", presets.DEFAULT).lower(),
         command=command or (None if "agent" in given else config.get("command")),
-        models={**config.get("models", {}), **given.get("models", {})},
+        models=values["models"],
         max_turns=values.get("maxTurns", DEFAULT_MAX_TURNS),
-        max_minutes=values.get("maxMinutes"),
-        turn_minutes=values.get("turnMinutes"),
-        max_cost=values.get("maxCost"),
+        max_minutes=limit(values.get("maxMinutes")),
+        turn_minutes=limit(values.get("turnMinutes")),
+        max_cost=limit(values.get("maxCost")),
         author=_author(values["author"]) if "author" in values else {},
     )
+
+
+def limit(amount: float | None) -> float | None:
+    """One that could never be reached is none."""
+    return amount if amount and amount < _NO_LIMIT else None
 
 
 def _author(text: str) -> dict[str, str]:

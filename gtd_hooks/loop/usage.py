@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
-import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
+
+from gtd_hooks.history.trail import ABSURD
 
 _TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -40,21 +42,18 @@ def read_usage(output: str) -> Usage:
 
 def total(values: Iterable[object]) -> float | None:
     """The sum of those values that are amounts, or None if none is."""
-    amounts = [value for value in values if isinstance(value, int | float) and 0 <= value < math.inf]
+    amounts = [value for value in values if isinstance(value, int | float) and 0 <= value < ABSURD]
     return sum(amounts) if amounts else None
 
 
 def _objects(output: str) -> Iterator[dict[str, Any]]:
     """Each JSON object that starts a line. Other output may lie between them."""
     decoder = json.JSONDecoder()
-    end = 0
-    for start in re.finditer(r'^\{\s*"', output, re.MULTILINE):
-        if start.start() >= end:
-            try:
-                report, end = decoder.raw_decode(output, start.start())
-            except (ValueError, RecursionError):
-                continue
-            yield report
+    # Each is read from its own piece, since an error would count the lines of all that came before.
+    for piece in re.split(r'\n(?=\{\s*")', output):
+        if re.match(r'\{\s*"', piece):
+            with contextlib.suppress(ValueError, RecursionError):
+                yield decoder.raw_decode(piece)[0]
 
 
 def _dig(value: object, *keys: str) -> object:

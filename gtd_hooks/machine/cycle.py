@@ -50,6 +50,11 @@ class Commit:
         return messages.trailers_of(self.message)
 
     @property
+    def likeness(self) -> tuple[int, str, str]:
+        """What a rebase or a cherry-pick leaves of it."""
+        return self.time, self.author, self.message
+
+    @property
     def is_aside(self) -> bool:
         return messages.ASIDE in self.trailers and not messages.parse_subject(self.subject)
 

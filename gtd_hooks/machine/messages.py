@@ -17,7 +17,7 @@ MESSAGE = "Gtd-Message"
 _KEYS = {
     key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, TREE, MODEL, SECONDS, COST, TOKENS, MESSAGE)
 }
-_FIXUP_PREFIXES = ("fixup", "squash", "amend")
+FIXUP_KINDS = ("fixup", "squash", "amend")
 
 
 def turn_subject(actor: str, state: str) -> str:
@@ -51,7 +51,7 @@ def subject_of(message: str) -> str:
 
 def fixup_kind(subject: str) -> str | None:
     kind, separator, _ = subject.partition("! ")
-    return kind if separator and kind in _FIXUP_PREFIXES else None
+    return kind if separator and kind in FIXUP_KINDS else None
 
 
 def parse_trailer(line: str) -> tuple[str, str] | None:

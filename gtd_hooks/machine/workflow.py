@@ -119,6 +119,12 @@ class Workflow:
     def declares(self, actor: str, state: str) -> bool:
         return actor in self.actors and state in self.states
 
+    def routes_on(self, path: str) -> bool:
+        """Whether a pattern spells `path` out."""
+        return any(
+            edge.pattern.literal_path == path for state in self.states.values() for edge in state.edges
+        )
+
     @property
     def checks(self) -> set[str]:
         """The states that run the tests, for a script that validates a file says nothing about the code.

@@ -79,7 +79,7 @@ def _left_uncommitted(before: Position, head: str) -> str | None:
     except (GtdError, OSError):
         return None
     info = repo.objects.blob_info(head, path)
-    return path if on_disk.split() != (repo.objects.read(info.oid).split() if info else []) else None
+    return path if on_disk.split() != (repo.read_file(info.oid, path).split() if info else []) else None
 
 
 def _notices_at(repo: Repo, head: str) -> list[str]:

@@ -14,7 +14,21 @@ if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Cycle
     from gtd_hooks.machine.workflow import State, Template
-    from gtd_hooks.referee.heavy.names import CostlyNames
+
+# The names that need a module under heavy/, each with the function there that gives its value for a context.
+_COSTLY_NAMES = {
+    "read": "file_names.read",
+    "exists": "file_names.exists",
+    "processDiff": "diff_names.process_diff",
+    "lastDiff": "diff_names.last_diff",
+    "handEdits": "diff_names.hand_edits",
+    "notes": "remarks.notes",
+    "asides": "remarks.asides",
+    "remarks": "remarks.remarks",
+    "remarkedFiles": "remarks.remarked_files",
+    "reviewFeedback": "feedback.review_feedback",
+    "weakenedTests": "weakened.weakened_tests",
+}
 
 
 class Context:
@@ -43,7 +57,7 @@ class Context:
         self.files = files
         self.or_work_tree = or_work_tree
         self.base = cycle.base if cycle.commits else head
-        self.vars = Vars(config.vars(repo.environment), lambda: self._costly().test_command())
+        self.vars = Vars(config.vars(repo.environment), self._detect_test_command)
         # The paths, from the repository's root, that templates have read, and have asked for in vain.
         self.files_read: set[str] = set()
         self.files_missed: set[str] = set()
@@ -52,10 +66,18 @@ class Context:
         return self._render(self.state.content, self.state.kind)
 
     def model(self) -> str | None:
-        return (self.state.model and self._render(self.state.model, "model").strip()) or None
+        return self._name(self.state.model, "model")
 
     def file(self) -> str | None:
-        return (self.state.file and self._render(self.state.file, "file").strip()) or None
+        return self._name(self.state.file, "file")
+
+    def _name(self, template: Template | None, key: str) -> str | None:
+        name = self._render(template, key).strip() if template else ""
+        if "\0" in name:
+            raise RenderError(
+                f'the {key} of "{self.state.name}" holds a NUL character. Remove that from the config.'
+            )
+        return name or None
 
     def _render(self, template: Template, key: str) -> str:
         try:
@@ -73,20 +95,17 @@ class Context:
             "currentCommit": lambda: head or repo.empty_tree,
             "previousCommit": lambda: (head and repo.objects.commit(head).parent) or repo.empty_tree,
             "lastActor": lambda: last.actor if last else "",
-            "lastByPerson": lambda: bool(last and last.is_persons),
-            "notes": self._notes,
             "gtd": hints.gtd,
         }
-        return compute[name]() if name in compute else self._costly().lookup(name)
+        if name in _COSTLY_NAMES:
+            module, function = _COSTLY_NAMES[name].split(".")
+            return getattr(__import__(f"gtd_hooks.referee.heavy.{module}", fromlist=[function]), function)(
+                self
+            )
+        return compute[name]() if name in compute else None
 
-    def _notes(self) -> list[dict[str, object]]:
-        return [
-            {"actor": turn.actor, "state": turn.state, "text": turn.note, "byPerson": turn.is_persons}
-            for turn in self.cycle.turns
-            if turn.note
-        ]
+    def _detect_test_command(self) -> str | None:
+        from gtd_hooks.referee.heavy.detection import detect_test_command
 
-    def _costly(self) -> CostlyNames:
-        from gtd_hooks.referee.heavy.names import CostlyNames
-
-        return CostlyNames(self)
+        found = detect_test_command(self.repo, self.base)
+        return found.command if found else None

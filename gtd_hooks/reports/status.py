@@ -7,6 +7,7 @@ from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import REBASE, current_operation
+from gtd_hooks.history.objections import objections
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.judge import judge
@@ -15,6 +16,7 @@ from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.referee.announce import edge_taken
 from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.heavy.checkout import sparse_problem
 from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, explain, routes
@@ -58,10 +60,15 @@ class Status:
 
     def warnings(self) -> list[str | None]:
         position = self._position
-        if not position.cycle.under_way:
-            return []
-        edited = [entry.change.path for entry in self.pending if entry.tracked]
-        return [unchecked_code(position, position.cycle, position.commit, uncommitted=edited)]
+        sparse = sparse_problem(self._repo, position.workflow)
+        found: list[str | None] = [sparse and ". To mend that: ".join(sparse)]
+        found += [
+            f"the squash will be refused: {text}" for text in objections(position, position.latest_cycle())
+        ]
+        if position.cycle.under_way:
+            edited = [entry.change.path for entry in self.pending if entry.tracked]
+            found.append(unchecked_code(position, position.cycle, position.commit, uncommitted=edited))
+        return found
 
     def _commit_now(self) -> str:
         repo = self._repo

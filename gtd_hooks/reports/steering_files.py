@@ -41,5 +41,5 @@ def text_at(history: History, revision: str, path: str) -> str | None:
     info = history.reader.blob_info(revision, path)
     if info is None or info.size > _MAX_BYTES:
         return None
-    text = decode_text(history.reader.read(info.oid), "replace")
+    text = decode_text(history.repo.read_file(info.oid, path), "replace")
     return None if "\0" in text else text

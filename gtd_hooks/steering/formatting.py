@@ -16,7 +16,8 @@ from markdown_it import MarkdownIt
 
 from gtd_hooks.steering.markdown import LINE_BREAK, MAX_CHARACTERS, TOO_LONG, span
 from gtd_hooks.steering.qa import LABELLED, parse_qa
-from gtd_hooks.steering.review import BOX, Target, parse_review, read_target
+from gtd_hooks.steering.review import Target, parse_review, read_target
+from gtd_hooks.steering.words import BOX
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.files import replace_file
 from gtd_hooks.support.text import encoding_of

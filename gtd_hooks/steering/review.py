@@ -17,8 +17,7 @@ from gtd_hooks.steering.markdown import (
     span,
     without_emphasis,
 )
-
-BOX = re.compile(r"\\?\[( ?[xX]? ?)\\?\]")
+from gtd_hooks.steering.words import BOX
 
 _EXAMPLE = '"- [ ] ./path#line — note"'
 _LONGEST_PATH = 1024

@@ -28,9 +28,13 @@ def save(path: str, value: Any) -> None:
     payload = marshal.dumps(value, _MARSHAL_FORMAT)
     draft = f"{path}.{os.getpid()}"
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(draft, "wb") as file:
-        file.write(crc32(payload).to_bytes(4) + payload)
-    os.replace(draft, path)
+    try:
+        with open(draft, "wb") as file:
+            file.write(crc32(payload).to_bytes(4) + payload)
+        os.replace(draft, path)
+    except OSError as error:
+        discard(draft)
+        raise OSError(error.errno, error.strerror, path) from None
 
 
 def discard(path: str) -> None:

@@ -49,7 +49,8 @@ def test_abandon_leaves_the_work_uncommitted_and_can_be_undone_after_a_reset(rep
     advance(repo, "review")
     before = repo.snapshot()
     assert "gtd undo" in repo.gtd("abandon").out
-    assert repo.snapshot() == (base, *before[1:])
+    assert (repo.head, repo.git("status", "--short")) == (base, "A  src/app.py")
+    assert {**repo.work_tree(), "TODO.md": b"an idea\n"} == before[2]
     assert "no cycle to abandon" in repo.gtd("abandon", status=1).err
 
     repo.git("reset", "-q", "--hard")

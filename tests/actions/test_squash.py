@@ -179,7 +179,7 @@ def test_a_cycle_may_begin_at_the_root_commit(empty):
     empty.install()
     empty.commit({"TODO.md": "x"})
     empty.gtd("abandon")
-    assert empty.git("status", "--short") == "A  TODO.md\n?? .gtdrc.yaml"
+    assert empty.git("status", "--short") == "?? .gtdrc.yaml"
     empty.gtd("undo")
     empty.commit({"src/app.py": "x"}, actor="agent")
     empty.gtd("run")
@@ -221,10 +221,14 @@ def test_the_newest_hundred_tips_are_kept(pending):
 def test_under_a_runner_stashed_edits_survive(unhooked, runner):
     unhooked.install(runner)
     advance(unhooked, "done")
-    unhooked.write({"TODO.md": "an idea\nedited since\n", "README.md": "unstaged\n"})
+    unhooked.git("config", "apply.whitespace", "error")
+    unhooked.write({"TODO.md": "an idea\nedited since\n", "README.md": "unstaged \n"})
     unhooked.run(runner, "run", "gtd-squash", "--hook-stage", "manual")
     assert unhooked.subject == "Add the app"
-    assert (unhooked.read("TODO.md"), unhooked.read("README.md")) == ("an idea\nedited since\n", "unstaged\n")
+    assert (unhooked.read("TODO.md"), unhooked.read("README.md")) == (
+        "an idea\nedited since\n",
+        "unstaged \n",
+    )
 
 
 def test_a_given_message_stands_in_for_an_empty_template(repo):

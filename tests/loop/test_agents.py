@@ -3,27 +3,14 @@
 import json
 import signal
 import subprocess
-import time
 
-import psutil
 import pytest
 
+from tests.loop.driving import COUNT, GOOD, has_ended, loop, wait_until
 from tests.support.workflows import SIMPLE, advance
 
 UNCAPPED = SIMPLE.replace("      retry: { max: 3, otherwise: review, reset: [review] }\n", "")
-GOOD = "echo fine > src/app.py"
-COUNT = "echo >> ../calls"
 ALWAYS_RED = f"{COUNT}; echo bug >> src/app.py"
-
-
-@pytest.fixture
-def building(repo):
-    advance(repo, "building")
-    return repo
-
-
-def loop(repo, agent, *arguments, **options):
-    return repo.gtd("loop", *arguments, env={"GTD_LOOP_AGENT_CMD": agent}, **options)
 
 
 def calls(repo):
@@ -34,21 +21,6 @@ def trailers(repo, revision):
     return dict(
         line.split(": ") for line in repo.git("log", "-1", "--format=%(trailers)", revision).split("\n")
     )
-
-
-def wait_until(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_what_the_agent_gets_and_what_its_turn_records(unhooked):

@@ -184,3 +184,10 @@ def test_reading_stays_inside_the_work_tree(empty):
     )
     assert prompt(empty, "{{ exists('gone') }} {{ exists('TODO.md') }}").out == "False True\n"
     assert "'nope' is undefined" in prompt(empty, "{{ nope }}").err
+
+
+@pytest.mark.parametrize("body", ["", "{{ exists(a ~ b) and '' }}"])
+def test_a_render_has_a_time_limit(body):
+    loops = "{% for a in range(99999) %}{% for b in range(99999) %}" + body + "{% endfor %}{% endfor %}"
+    with pytest.raises(RenderError, match="limit of 2 seconds"):
+        render_jinja(loops, {"exists": bool}.get)

@@ -89,8 +89,8 @@ class Game:
         assert all(part in self.prompt() for part in ("Look at the cache.", "always the same"))
         self.build({}, expected)
 
-    def finish(self):
-        self.repo.run("gtd-squash")
+    def finish(self, *flags):
+        self.repo.run("gtd-squash", *flags)
         assert len(self.repo.subjects) == 2
         assert self.repo.files() == sorted(self.repo.work_tree()) == [".gtdrc.yaml", "app"]
         self.state = "idle"

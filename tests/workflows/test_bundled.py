@@ -80,7 +80,7 @@ def play_default(game):
     review_again({".gtd/FORMAT.md": "left by a cap"})
     game.turn({REVIEW: TICKED}, "review-deciding")
     game.check("idle")
-    game.finish()
+    game.finish("--force")  # The jumps are illegal.
 
     game.repo.commit_unhooked({TODO: "left over"}, "Leftovers")
     game.turn({TODO: "Another idea\n"}, "grilling")
@@ -123,7 +123,7 @@ def play_advanced(game):
     game.turn({REVIEW: REVIEW_TEXT}, "await-review")
     game.paste("Approve it", "squashing")
     game.turn({MESSAGE: "Add the app\n"}, "done")
-    game.finish()
+    game.finish("--force")  # The jumps are illegal.
 
     for name, state in (
         (design, "architecting"),

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gtd_hooks.git.heavy.writing import commit_tree
+from gtd_hooks.git.heavy.writing import commit_tree, internal_commit
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle
 
@@ -32,7 +33,7 @@ def foundation_of(repo: Repo, cycle: Cycle) -> Foundation:
         result = repo.git("merge-tree", *options, merged, tip, check=False)
         tree = result.lines[0] if result.lines else repo.objects.commit(merged).tree
         conflicted = conflicted or not result.ok
-        merged = _throwaway_merge(repo, tree, merged, tip)
+        merged = internal_commit(repo, tree, [merged, tip])
     return Foundation(tips, tree, conflicted)
 
 
@@ -55,21 +56,21 @@ def _merged_in(repo: Repo, cycle: Cycle) -> list[str]:
     return [parent for row in rows for parent in row[1:] if parent not in inside]
 
 
-def _throwaway_merge(repo: Repo, tree: str, *parents: str) -> str:
-    """A commit that only feeds the next merge. It needs no identity and no signature."""
-    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
-    lines += [f"{role} gtd <> 0 +0000" for role in ("author", "committer")]
-    return repo.git(
-        "hash-object", "-w", "-t", "commit", "--stdin", feed="\n".join([*lines, "", ""]).encode()
-    ).text
-
-
 def remote_branches_with(repo: Repo, commit: str) -> list[str]:
     """The remote-tracking branches that hold `commit`, such as `origin/topic`."""
     shape = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)"
     return [
         name for name in repo.git("for-each-ref", shape, "--contains", commit, "refs/remotes").lines if name
     ]
+
+
+def remote_tips(repo: Repo) -> Iterator[tuple[str, str, str]]:
+    """Each remote-tracking branch, with its tip and that commit's message."""
+    shape = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2) %(objectname) %(contents)%(end)%00"
+    for row in repo.git("for-each-ref", shape, "refs/remotes").fields:
+        if row.strip():
+            name, tip, message = row.lstrip("\n").split(" ", 2)
+            yield name, tip, message
 
 
 def default_remote_branches(repo: Repo) -> list[str]:

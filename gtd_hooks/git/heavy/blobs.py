@@ -20,4 +20,4 @@ def read_blob(repo: Repo, content: str, path: str, most: int) -> bytes | None:
     info = None if path.split("/")[0] in ("", "..") else repo.objects.blob_info(content, path)
     if info is None:
         return None
-    return bytes(most + 1) if info.size > most else repo.objects.read(info.oid)
+    return bytes(most + 1) if info.size > most else repo.read_file(info.oid, path)

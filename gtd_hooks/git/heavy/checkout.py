@@ -22,7 +22,7 @@ def check_out_paths(
         return []
     before, after = tree_entries(repo, old, paths), tree_entries(repo, new, paths)
     unedited = _as_in_work_tree(repo, before) - set(spare)
-    _write_work_tree(repo, {path: after[path] for path in unedited})
+    write_work_tree(repo, {path: after[path] for path in unedited})
     staged = index_entries(repo, paths)
     set_index(repo, {path: after[path] for path in paths if staged[path] == before[path]})
     arrived = _as_in_work_tree(repo, after)
@@ -36,11 +36,11 @@ def _as_in_work_tree(repo: Repo, entries: dict[str, IndexEntry]) -> set[str]:
         index.put(present)
         index.git("update-index", "-q", "--refresh", check=False)
         differing = index.git("diff-files", "--name-only", "-z").fields
-    absent = {path for path in entries if path not in present and _is_free(repo, path)}
+    absent = {path for path in entries if path not in present and is_free(repo, path)}
     return (present.keys() - differing) | absent
 
 
-def _is_free(repo: Repo, path: str) -> bool:
+def is_free(repo: Repo, path: str) -> bool:
     """Whether a file could be made at `path` without replacing anything."""
     if os.path.lexists(repo.path(path)):
         return False
@@ -51,7 +51,7 @@ def _is_free(repo: Repo, path: str) -> bool:
     return True
 
 
-def _write_work_tree(repo: Repo, entries: dict[str, IndexEntry]) -> None:
+def write_work_tree(repo: Repo, entries: dict[str, IndexEntry]) -> None:
     for path, entry in entries.items():
         if entry is None:
             # A submodule is a directory, which stays; so does a parent that still holds something.

@@ -12,6 +12,7 @@ from gtd_hooks.git.changes import staged_changes
 from gtd_hooks.git.process import Result, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline
 
@@ -30,6 +31,11 @@ class ScratchIndex:
 
     def put(self, entries: dict[str, IndexEntry]) -> None:
         self.git("update-index", "-z", "--index-info", feed=_index_info(self._repo, entries))
+
+    def add(self, paths: Collection[str]) -> None:
+        """Stage `paths` as the work tree has them, even if they are ignored."""
+        feed = b"".join(encode(f"{path}\0") for path in paths)
+        self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
 
     def changes(self, parent: str | None) -> list[Change]:
         return staged_changes(self._repo, parent, self.env)
@@ -53,44 +59,73 @@ def scratch_index(repo: Repo, *, copy: bool = False) -> Iterator[ScratchIndex]:
 def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -> Iterator[ScratchIndex]:
     """A scratch index with all of the work tree staged, or with `only` those paths on top of `head`."""
     with scratch_index(repo, copy=True) as index:
-        if unmerged := index.git("ls-files", "--unmerged", "-z").fields:
-            path = unmerged[0].partition("\t")[2]
-            raise GtdError(
-                f"{inline(path)} has an unresolved conflict. Resolve it, and mark it with: git add"
-            )
+        require_no_conflict(repo)
         if only is None:
-            index.git("add", "--all")
+            index.git("add", "--all", "--sparse")
         else:
             if others := {change.path for change in index.changes(head)} - set(only):
                 index.put(tree_entries(repo, head, others))
-            feed = b"".join(encode(f"{path}\0") for path in only)
-            index.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+            index.add(only)
         yield index
+
+
+def require_no_conflict(repo: Repo) -> None:
+    if unmerged := repo.git("ls-files", "--unmerged", "-z").fields:
+        path = unmerged[0].partition("\t")[2]
+        raise GtdError(f"{inline(path)} has an unresolved conflict. Resolve it, and mark it with: git add")
 
 
 @contextlib.contextmanager
 def index_restored_on_error(repo: Repo, head: str | None) -> Iterator[None]:
     """Put the index back, byte for byte, if the block fails with HEAD still at `head`."""
-    with scratch_index(repo, copy=True) as backup:
+    # Beside the index, so that putting it back is a rename, which works on a full disk too.
+    backup = f"{repo.index_file}.gtd-{os.getpid()}"
+    try:
+        storage.discard(backup)
+        had_index = _duplicate(repo.index_file, backup)
         try:
             yield
         except BaseException:
             # After Ctrl-C the process that reads objects is gone.
             repo.close()
-            if repo.head() == head:
-                _replace_index(repo, backup.env["GIT_INDEX_FILE"])
+            if repo.head() == head and not os.path.exists(f"{repo.index_file}.lock"):
+                if had_index:
+                    os.replace(backup, repo.index_file)
+                else:
+                    storage.discard(repo.index_file)
             raise
+    finally:
+        storage.discard(backup)
 
 
-def _replace_index(repo: Repo, source: str) -> None:
-    lock = f"{repo.index_file}.lock"
-    with contextlib.suppress(FileExistsError, FileNotFoundError):
-        if not os.path.exists(source):
-            os.unlink(repo.index_file)
-            return
-        os.close(os.open(lock, os.O_CREAT | os.O_EXCL | os.O_WRONLY))
-        shutil.copy2(source, lock)
-        os.replace(lock, repo.index_file)
+def _duplicate(source: str, target: str) -> bool:
+    """Git never writes into an index, so a link to one is as good as a copy."""
+    if not os.path.exists(source):
+        return False
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+    return True
+
+
+def work_tree_entries(repo: Repo, head: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:
+    """`paths` as the work tree has them, whatever the index holds. A directory counts as no file."""
+    files = [path for path in paths if os.path.isfile(repo.path(path)) or os.path.islink(repo.path(path))]
+    # Git takes no path that leads through a link.
+    root = os.path.realpath(repo.root)
+    files = [
+        p
+        for p in files
+        if os.path.realpath(repo.path(os.path.dirname(p))) == os.path.normpath(f"{root}/{p}/..")
+    ]
+    if not files:
+        return dict.fromkeys(paths)
+    with scratch_index(repo) as index:
+        # Where the file system has no modes, git keeps those that it knows.
+        index.put({path: entry for path, entry in tree_entries(repo, head, files).items() if entry})
+        index.add(files)
+        return _select(index.git("ls-files", "--stage", "-z"), paths, oid_field=1)
 
 
 def tree_entries(repo: Repo, tree: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:

@@ -9,6 +9,9 @@ import glob
 import os
 
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.support.heavy.processes import ancestors
+
+_APPLY = ("apply", "--whitespace=nowarn")
 
 
 def stashed_paths(repo: Repo) -> list[str]:
@@ -18,11 +21,15 @@ def stashed_paths(repo: Repo) -> list[str]:
     cache = environment.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     pre_commit_home = environment.get("PRE_COMMIT_HOME") or os.path.join(cache, "pre-commit")
     prek_home = environment.get("PREK_HOME") or os.path.join(cache, "prek")
-    # Both name the patch after their own process, which is our parent.
-    patches = [
-        *glob.glob(os.path.join(glob.escape(pre_commit_home), f"patch*-{os.getppid()}")),
-        *glob.glob(os.path.join(glob.escape(prek_home), "patches", f"*-{os.getppid()}.patch")),
-    ]
-    # One that still applies is not in the work tree. An old run's, with the same process id, rarely does.
-    listings = [repo.git("apply", "--check", "--numstat", "-z", patch, check=False) for patch in patches]
-    return [row.split("\t", 2)[2] for listing in listings if listing.ok for row in listing.fields]
+    found = []
+    for runner in ancestors():
+        # Both name the patch after their own process.
+        for patch in [
+            *glob.glob(os.path.join(glob.escape(pre_commit_home), f"patch*-{runner.pid}")),
+            *glob.glob(os.path.join(glob.escape(prek_home), "patches", f"*-{runner.pid}.patch")),
+        ]:
+            # An old run's, with the same process id, rarely still applies.
+            if runner.has_written(patch, repo.root) or repo.git(*_APPLY, "--check", patch, check=False).ok:
+                rows = repo.git(*_APPLY, "--numstat", "-z", patch, check=False).fields
+                found += [row.split("\t", 2)[2] for row in rows]
+    return found

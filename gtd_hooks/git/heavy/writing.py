@@ -48,6 +48,16 @@ def commit_tree(
     return repo.git("commit-tree", *arguments, tree, feed=feed, env=env).text
 
 
+def internal_commit(
+    repo: Repo, tree: str, parents: Iterable[str | None], message: str = "", time: int = 0
+) -> str:
+    """A commit that never lands on a branch. It needs no identity and no signature."""
+    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents if parent)]
+    lines += [f"{role} gtd <> {time} +0000" for role in ("author", "committer")]
+    feed = "\n".join([*lines, "", f"{message}\n" if message else ""]).encode()
+    return repo.git("hash-object", "-w", "-t", "commit", "--stdin", feed=feed).text
+
+
 def move_head(repo: Repo, old: str | None, new: str | None, reason: str) -> None:
     """Move the branch at HEAD, only if it is still at `old`. None stands for no commit yet."""
     if new is None and repo.branch() is None:

@@ -15,7 +15,7 @@ from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.refusals import explain
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.children import arguments_of_parent
+from gtd_hooks.support.heavy.processes import ancestors
 from gtd_hooks.support.terminal import warn
 
 
@@ -32,8 +32,9 @@ def correct_message(
     if verdict.subject is None and wording.is_blank(text):
         text = proposal.amended.message if proposal.amended else commit.subject or "(no message)"
     message = wording.compose(text, verdict, () if attempt.added else facts.before.state_names).lstrip("\n")
+    arguments = next((parent.cmdline for parent in ancestors() if parent.name == "git"), None)
     try:
-        mended = reword(repo, commit, message, arguments_of_parent("git"))
+        mended = reword(repo, commit, message, arguments or ())
     except CannotSign as error:
         _take_back(repo, commit, attempt, f"{error}\nAmend without -m, which needs no correcting.")
     move_head(repo, commit.oid, mended, "correct the message")

@@ -3,47 +3,59 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
-from gtd_hooks.git.heavy.diffs import patches_of
-from gtd_hooks.git.repo import Repo
-from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.git.changes import patches_of
+from gtd_hooks.referee.context import Context
 from gtd_hooks.support.terminal import inline
 
 _MOST_LISTED = 40
+_NEAR = 6
+_ID = re.compile(r"[0-9a-f]{40,64}")
 
-# For each language: its file endings, a line that defines a test, and a line that skips one.
+# For each language: its file endings, a line that defines a test, a line that skips one, and signs of both
+# that are quick to search for.
 _LANGUAGES = (
     (
         (".py",),
         r"^\s*(?:async\s+)?def\s+(test\w*)",
         r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\(|\bskipTest\(|\bSkipTest\b|^collect_ignore"
         r"|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure)\b",
+        ("test", "skip", "Skip", "xfail", "collect_ignore", "expectedFailure"),
     ),
     (
         (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
         r"""^\s*[xf]?(?:it|test)(?:\.\w+)*\s*\(\s*["'`](.+?)["'`]\s*[,)]""",
         r"\b(?:it|test|describe|suite|context|this|t)(?:\.\w+)*?\.(?:skip|skipIf|todo|only|fixme|failing|fails)\b"
         r"|^\s*(?:xit|xtest|xdescribe|fit|fdescribe)\s*\(|\bskip:\s*true\b",
+        (r"it\s*[.(]", "test", "describe", "skip", r"\.(?:todo|only|fixme|fail)"),
     ),
-    ((".go",), r"^func\s+((?:Test|Fuzz|Example)\w*)\s*\(", r"\b\w+\.Skip(?:f|Now)?\(|^//go:build\s+ignore"),
+    (
+        (".go",),
+        r"^func\s+((?:Test|Fuzz|Example)\w*)\s*\(",
+        r"\b\w+\.Skip(?:f|Now)?\(|^//go:build\s+ignore",
+        ("Test", "Fuzz", "Example", "Skip", "go:build"),
+    ),
     # Settings define no test, but can leave some out.
     (
         ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini", "package.json"),
         r"(?!)",
         r"""--deselect|--ignore\b|-[km][ =]+\W*not\b|testPathIgnorePatterns""",
+        ("-", "testPath"),
     ),
     # Rust marks a test on the line before its name, so the two are joined before matching.
-    ((".rs",), r"#\[(?:\w+::)*(?:test|rstest)\b.*?\bfn\s+(\w+)", r"#\[ignore\b"),
+    ((".rs",), r"#\[(?:\w+::)*(?:test|rstest)\b.*?\bfn\s+(\w+)", r"#\[ignore\b", ("test", "ignore")),
 )
 
 
-def weakened_tests(repo: Repo, cycle: Cycle) -> str:
+def weakened_tests(context: Context) -> str:
     """A paragraph for a reviewer, or nothing. A test that came and went within the cycle is listed too."""
+    repo, cycle = context.repo, context.cycle
     commits = [commit.oid for commit in cycle.commits if len(commit.parents) < 2]
     endings = [f"*{ending}" for language in _LANGUAGES for ending in language[0]]
-    lines = patches_of(repo, commits, endings)
-    found = [entry for oid, files in _commits(lines, set(commits)) for entry in _weakened(oid, files)]
+    patches = patches_of(repo, commits, endings)
+    found = [entry for oid, files in _commits(patches) for entry in _weakened(oid, files)]
     if not found:
         return ""
     listed = [f"- {inline(entry)}" for entry in found[:_MOST_LISTED]]
@@ -56,45 +68,55 @@ def weakened_tests(repo: Repo, cycle: Cycle) -> str:
     return "\n".join([heading, "", *listed, "", ""])
 
 
-def _commits(lines: list[str], oids: set[str]) -> list[tuple[str, dict[str, list[str]]]]:
-    """Each commit, with the patch lines of each of its files."""
-    commits: list[tuple[str, dict[str, list[str]]]] = []
-    current: list[str] = []
-    for line in lines:
-        if line in oids:
-            commits.append((line, {}))
-        elif line.startswith("diff --git "):
-            current = commits[-1][1].setdefault(
-                line.rpartition("b/")[2] if line.endswith('"') else line.rpartition(" b/")[2], []
-            )
-        elif line.startswith("@@") or current:
-            current.append(line)
-    return commits
+def _commits(patches: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each commit, with the hunks of each of its files."""
+    oid = ""
+    files: dict[str, str] = {}
+    for part in patches.split("\ndiff --git "):
+        # No line of a patch is a bare id, so one that ends a part names the commit of the next.
+        patch, _, last = part.rstrip("\n").rpartition("\n")
+        is_id = _ID.fullmatch(last)
+        if oid:
+            header = part.partition("\n")[0]
+            path = header.rpartition("b/")[2][:-1] if header.endswith('"') else header.rpartition(" b/")[2]
+            files[path] = (patch if is_id else part).partition("\n@@")[2]
+        if is_id:
+            yield oid, files
+            oid, files = last, {}
+    yield oid, files
 
 
-def _weakened(oid: str, files: dict[str, list[str]]) -> Iterator[str]:
+def _lines_near(signs: tuple[str, ...], patch: str) -> list[str]:
+    """The lines within a few of a sign. A large file has few, and looking at each of its lines takes long."""
+    lines = patch.split("\n") if any(re.search(sign, patch) for sign in signs) else []
+    near: set[int] = set()
+    for sign in signs if lines else ():
+        number = at = 0
+        for match in re.finditer(f"{sign}.*", patch):
+            number, at = number + patch.count("\n", at, match.start()), match.start()
+            near.update(range(max(number - _NEAR, 0), min(number + _NEAR + 1, len(lines))))
+    return [lines[number] for number in sorted(near)]
+
+
+def _weakened(oid: str, files: dict[str, str]) -> Iterator[str]:
     removed: list[tuple[str, str]] = []
-    added: list[str] = []
-    for quoted_path, lines in files.items():
-        path = quoted_path.removesuffix('"')
-        _, defines, skips = next((lang for lang in _LANGUAGES if path.endswith(lang[0])), ((), "", ""))
-        if not defines:
-            continue
-        before, after = _names(defines, lines, "-"), _names(defines, lines, "+")
-        for name in before:
-            if name in after:
-                after.remove(name)
-            else:
-                removed.append((name, path))
-        added += after
+    added: Counter[str] = Counter()
+    for path, patch in files.items():
+        _, defines, skips, signs = next(
+            (lang for lang in _LANGUAGES if path.endswith(lang[0])), ((), "", "", ())
+        )
+        lines = _lines_near(signs, patch)
+        before, after = (Counter(_names(defines, lines, side)) for side in "-+")
+        removed += [(name, path) for name in (before - after).elements()]
+        added += after - before
         gone = {line[1:].strip() for line in lines if line.startswith("-")}
         lines = [line for line in lines if not line.startswith("-")]
         for number, line in enumerate(lines):
             if line.startswith("+") and line[1:].strip() not in gone and re.search(skips, line[1:1000]):
                 yield f"skipped in {oid[:7]}: {_near(defines, lines, number)}{path}: {line[1:].strip()[:100]}"
     for name, path in removed:
-        if name in added:
-            added.remove(name)  # It moved to another file.
+        if added[name]:
+            added[name] -= 1  # It moved to another file.
         else:
             yield f"removed in {oid[:7]}: {name[:100]} in {path}"
 

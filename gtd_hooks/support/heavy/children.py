@@ -19,8 +19,10 @@ from gtd_hooks.support import hints
 
 _GRACE_SECONDS = 3
 _TICK_SECONDS = 0.5
-# If our end of its pipe closes unannounced, as after SIGKILL, this halts the child and has its family killed.
-_WATCHDOG = 'read -r pid || exit 0; read -r _ || { kill -s STOP -- "-$pid"; exec "$@" "$pid"; }'
+# If our end of its pipe closes unannounced, as after SIGKILL, this notes the time in the file $0, halts the
+# child and has its family killed. Linux gives a file an exact time only if its last one was looked at.
+_WATCHDOG = """read -r pid || exit 0
+read -r _ || { echo >"$0"; [ -s "$0" ]; echo >"$0"; kill -s STOP -- "-$pid"; exec "$@" "$pid"; }"""
 # What git sets for hooks. With these, a test's own scratch repository would write to the real index.
 _HOOK_VARIABLES = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"),
@@ -56,11 +58,15 @@ def run_child(
     timeout: float | None = None,
     tick: Callable[[], None] = lambda: None,
     end_leftovers: bool = False,
+    death_note: str = os.devnull,
 ) -> int | None:
-    """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait."""
+    """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait.
+
+    The file `death_note` is written at the moment that we are killed, if we are.
+    """
     deadline = time.monotonic() + timeout if timeout is not None else float("inf")
     with subprocess.Popen(
-        ["sh", "-c", _WATCHDOG, "watchdog", sys.executable, "-P", "-m", __name__],
+        ["sh", "-c", _WATCHDOG, death_note, sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -94,15 +100,6 @@ def run_child(
             elif end_leftovers:
                 _signal_all(child.pid, [], signal.SIGKILL)
             watchdog.stdin.write(b"done\n")
-
-
-def arguments_of_parent(program: str) -> list[str]:
-    """What the nearest `program` above this process was started with, if that can be seen."""
-    with contextlib.suppress(psutil.Error):
-        for parent in psutil.Process().parents():
-            if parent.name() == program:
-                return parent.cmdline()[1:]
-    return []
 
 
 def _descendants(pid: int) -> list[psutil.Process]:

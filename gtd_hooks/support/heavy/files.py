@@ -18,6 +18,8 @@ def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
         elif os.path.exists(target):
             shutil.copymode(target, draft)
         os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         if os.path.exists(draft):
             os.unlink(draft)

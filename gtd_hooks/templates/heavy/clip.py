@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_FILE_START = "diff --git "
 
 
 def clip(text: str, size: int) -> str:
@@ -12,7 +10,7 @@ def clip(text: str, size: int) -> str:
     size = max(size, 0)
     if len(text) <= size:
         return text
-    return _clip_diff(text, size) if text.startswith("diff --git ") else _clip_middle(text, size)
+    return _clip_diff(text, size) if text.startswith(_FILE_START) else _clip_middle(text, size)
 
 
 def _clip_middle(text: str, size: int) -> str:
@@ -26,7 +24,9 @@ def _clip_middle(text: str, size: int) -> str:
 
 
 def _clip_diff(diff: str, size: int) -> str:
-    files = _FILE_START.split(diff)[1:]
+    files = [
+        f"{_FILE_START}{file}\n" for file in f"\n{diff}".removesuffix("\n").split(f"\n{_FILE_START}")[1:]
+    ]
     room = size
     kept, left_out = [], []
     for file in files:

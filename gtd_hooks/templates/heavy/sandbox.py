@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import functools
 import resource
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -17,6 +19,7 @@ from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.templates.heavy.clip import clip
 from gtd_hooks.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
 
+_SECONDS_FOR_A_RENDER = 2
 _MAX_BITS = 1 << 16
 _MEMORY_FOR_A_RENDER = 384 << 20
 
@@ -71,10 +74,11 @@ def render_jinja(source: str, lookup: Callable[[str], object]) -> str:
     """`lookup` is asked only for names in the template, and may say None."""
     try:
         tree = environment().parse(source)
-        with _memory_cap():
+        with _memory_cap(), _time_cap():
             names = meta.find_undeclared_variables(tree)
         values = {name: value for name in names if (value := lookup(name)) is not None}
-        with _memory_cap():
+        values |= {name: _off_the_clock(value) for name, value in values.items() if callable(value)}
+        with _memory_cap(), _time_cap():
             return join_within_limit(environment().from_string(tree).generate(values))
     except (
         jinja2.TemplateError,
@@ -101,3 +105,45 @@ def _memory_cap() -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, before)
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, which Jinja may swallow."""
+
+
+@contextlib.contextmanager
+def _time_cap() -> Iterator[None]:
+    """It counts processor time, so a busy machine makes no difference. Only the main thread gets signals."""
+
+    def stop(*_: object) -> None:
+        raise _OutOfTime
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_FOR_A_RENDER)
+    try:
+        yield
+    except _OutOfTime:
+        raise RenderError(
+            f"it is over the limit of {_SECONDS_FOR_A_RENDER} seconds. Shorten its loops"
+        ) from None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)
+
+
+def _off_the_clock(function: Callable[..., object]) -> Callable[..., object]:
+    """The first call with a given path is our work, not the template's. Later ones cost nothing."""
+
+    @functools.cache
+    def call(path: str) -> object:
+        left = signal.setitimer(signal.ITIMER_VIRTUAL, 0)[0]
+        try:
+            return function(path)
+        finally:
+            # Even so each costs a little, or a loop over many paths could run for ever.
+            signal.setitimer(signal.ITIMER_VIRTUAL, left and max(left - 0.002, 0.001))
+
+    return lambda path: call(str(path))

@@ -1,0 +1,52 @@
+"""The output of agents and scripts, kept within bounds."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import IO
+
+from gtd_hooks.git.repo import Repo
+
+MOST_BYTES_IN_ONE = 16 << 20
+_MOST_BYTES_IN_ALL = 64 << 20
+_MOST_LOGS = 500
+
+
+@contextlib.contextmanager
+def new_log(repo: Repo, state: str) -> Iterator[IO[bytes]]:
+    directory = Path(repo.own_file("logs"))
+    directory.mkdir(parents=True, exist_ok=True)
+    name = re.sub(r"[^\w-]", "_", state)[:50]
+    path = directory / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{name}.log"
+    try:
+        with open(str(path), "ab", buffering=0) as log:
+            yield log
+    finally:
+        # The agent may have removed it, and a full disk must not hide the error that it has caused.
+        with contextlib.suppress(OSError):
+            _cut_out_the_middle(path)
+            _forget_oldest(directory, path)
+
+
+def _cut_out_the_middle(path: Path) -> None:
+    excess = path.stat().st_size - MOST_BYTES_IN_ONE
+    if excess > 0:
+        with path.open("r+b") as file:
+            file.seek(-MOST_BYTES_IN_ONE // 2, os.SEEK_END)
+            end = file.read()
+            file.seek(MOST_BYTES_IN_ONE // 2)
+            file.write(f"\n[... {excess:,} bytes clipped ...]\n".encode() + end)
+            file.truncate()
+
+
+def _forget_oldest(directory: Path, newest: Path) -> None:
+    size = newest.stat().st_size
+    for number, path in enumerate(sorted(set(directory.iterdir()) - {newest}, reverse=True), 2):
+        size += path.stat().st_size
+        if number > _MOST_LOGS or size > _MOST_BYTES_IN_ALL:
+            path.unlink()

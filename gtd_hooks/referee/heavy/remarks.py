@@ -1,0 +1,94 @@
+"""What people have said and written, read from the cycle so that no script can overwrite it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from gtd_hooks.git import operations
+from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.heavy.diffs import inserted_lines
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Commit, Cycle
+from gtd_hooks.machine.judge import SETUP
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY
+from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.heavy.file_names import relative_path
+from gtd_hooks.referee.heavy.side_lines import all_turns, side_lines
+from gtd_hooks.steering.words import words_in
+from gtd_hooks.support.text import decode_text
+
+
+def notes(context: Context) -> list[dict[str, object]]:
+    return [
+        {"actor": turn.actor, "state": turn.state, "text": turn.note, "byPerson": turn.is_persons}
+        for turn in all_turns(context.repo, context.config.workflow, context.cycle)
+        if turn.note
+    ]
+
+
+def asides(context: Context) -> list[str]:
+    commits = typed_asides(context.cycle)
+    for line in side_lines(context.repo, context.config.workflow, context.cycle):
+        commits += [commit for commit in typed_asides(line.cycle) if commit in line.commits]
+    return [f"{commit.subject}\n{messages.note_of(commit.message)}".strip() for commit in commits]
+
+
+def remarked_files(context: Context) -> list[str]:
+    """The steering files that people have written in during this cycle."""
+    commits = context.cycle.peoples_commits
+    changes = (c for commit in commits for c in changes_between(context.repo, commit.parent, commit.oid))
+    return list(
+        dict.fromkeys(c.path for c in changes if c.status != "D" and c.path.startswith(STEERING_DIRECTORY))
+    )
+
+
+def remarks(context: Context) -> Callable[[object], str]:
+    def added_to(given: object) -> str:
+        """All that people have added to a file in this cycle, oldest first."""
+        repo, path = context.repo, relative_path(context, given)
+        return "\n\n".join(
+            passage
+            for commit in context.cycle.peoples_commits
+            if changes_file(repo, commit, path)
+            for _, passage in added_passages(
+                repo, text_at(repo, commit.parent, path), text_at(repo, commit.oid, path)
+            )
+        )
+
+    return added_to
+
+
+def typed_asides(cycle: Cycle) -> list[Commit]:
+    """The asides whose message a person wrote for the occasion."""
+    not_typed = (None, SETUP, *operations.ALL, *messages.FIXUP_KINDS)
+    return [commit for commit in cycle.asides if commit.trailers.get(messages.ASIDE) not in not_typed]
+
+
+def added_passages(repo: Repo, old: str, new: str) -> list[tuple[int, str]]:
+    """Runs of whole lines in `new` that hold a word which `old` did not have there, each with its line.
+
+    Ticks, wrapping and markup are not words, so running a formatter adds nothing.
+    """
+    lines = new.split("\n")
+    after = list(words_in(new))
+    inserted = inserted_lines(repo, [word for _, word in words_in(old)], [word for _, word in after])
+    added = {after[index][0] for index in inserted}
+    untouched = {number for number, _ in after} - added
+    runs: list[list[int]] = []
+    for number in sorted(added):
+        if runs and untouched.isdisjoint(range(runs[-1][1], number)):
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    return [(first, "\n".join(lines[first : last + 1])) for first, last in runs]
+
+
+def changes_file(repo: Repo, commit: Commit, path: str) -> bool:
+    before, after = (oid and repo.objects.blob_info(oid, path) for oid in (commit.parent, commit.oid))
+    return (before and before.oid) != (after and after.oid)
+
+
+def text_at(repo: Repo, commit: str | None, path: str) -> str:
+    info = repo.objects.blob_info(commit, path) if commit else None
+    return decode_text(repo.read_file(info.oid, path), "replace") if info else ""

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.support.workflows import advance
+
+
+@pytest.fixture
+def building(repo):
+    advance(repo, "building")
+    return repo
