@@ -94,12 +94,9 @@ states:
 
   checking:
     actor: check
-    script: ./scripts/checking.sh
-    on:
-      "A .gtd/FEEDBACK.md": { to: fixing, describe: the tests fail }
-      "M .gtd/FEEDBACK.md": { to: fixing, describe: the tests still fail }
-      "D .gtd/FEEDBACK.md": { to: picking, describe: the tests pass again }
-      C: { to: picking, describe: the tests pass }
+    check: { tests: "{{ vars.testCommand }}" }
+    pass: picking
+    fail: fixing
 
   escalate:
     actor: human
@@ -130,7 +127,7 @@ states:
       "* !.gtd/**": { to: grilling, describe: the agent goes on from your edits }
       "A .gtd/TODO.md": { to: grilling, describe: ask for more }
       "M .gtd/TODO.md": { to: grilling, describe: ask for more }
-      "D .gtd/REVIEW.md": { to: squashing, describe: approve }
+      "D .gtd/REVIEW.md": { to: squashing, approves: true, describe: approve }
       "* **": { to: grilling, describe: ask for changes }
 
   squashing:

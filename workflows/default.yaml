@@ -52,12 +52,9 @@ states:
 
   checking:
     actor: check
-    script: ./scripts/checking.sh
-    on:
-      "A .gtd/FEEDBACK.md": { to: fixing, describe: the tests fail }
-      "M .gtd/FEEDBACK.md": { to: fixing, describe: the tests still fail }
-      "D .gtd/FEEDBACK.md": { to: reviewing, describe: the tests pass again }
-      C: { to: reviewing, describe: the tests pass }
+    check: { tests: "{{ vars.testCommand }}" }
+    pass: reviewing
+    fail: fixing
 
   fixing:
     actor: agent
@@ -101,11 +98,11 @@ states:
     file: .gtd/REVIEW.md
     mode: review
     on:
-      "M .gtd/REVIEW.md": { to: review-deciding, describe: hand in your ticks and notes }
+      "M .gtd/REVIEW.md": { to: review-deciding, approves: true, describe: hand in your ticks and notes }
       "* !.gtd/**": { to: grilling, describe: the agent goes on from your edits }
       "A .gtd/TODO.md": { to: grilling, describe: ask for more }
       "M .gtd/TODO.md": { to: grilling, describe: ask for more }
-      "D .gtd/REVIEW.md": { to: idle, describe: approve }
+      "D .gtd/REVIEW.md": { to: idle, approves: true, describe: approve }
       "* **": { to: grilling, describe: ask for changes }
 
   review-deciding:

@@ -25,12 +25,9 @@ states:
 
   checking:
     actor: check
-    script: ./scripts/checking.sh
-    on:
-      "A .gtd/FEEDBACK.md": { to: fixing, describe: the tests fail }
-      "M .gtd/FEEDBACK.md": { to: fixing, describe: the tests still fail }
-      "D .gtd/FEEDBACK.md": { to: await-review, describe: the tests pass again }
-      C: { to: await-review, describe: the tests pass }
+    check: { tests: "{{ vars.testCommand }}" }
+    pass: await-review
+    fail: fixing
 
   fixing:
     actor: agent
@@ -55,7 +52,7 @@ states:
     file: .gtd/TODO.md
     on:
       "* !.gtd/**": { to: building, describe: the agent goes on from your edits }
-      "D .gtd/TODO.md": { to: squashing, describe: approve }
+      "D .gtd/TODO.md": { to: squashing, approves: true, describe: approve }
       "* **": { to: building, describe: ask for changes }
       C: { to: building, describe: ask for changes in the commit message }
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.suites.excerpt import without_colours
+from gtd_hooks.support.terminal import harmless
 
 MOST_BYTES_IN_ONE = 16 << 20
 _MOST_BYTES_IN_ALL = 64 << 20
@@ -31,6 +34,25 @@ def new_log(repo: Repo, state: str) -> Iterator[IO[bytes]]:
         with contextlib.suppress(OSError):
             _cut_out_the_middle(path)
             _forget_oldest(directory, path)
+
+
+@contextlib.contextmanager
+def following(log: IO[bytes], show: Callable[[str], None]) -> Iterator[Callable[[], None]]:
+    """Gives a function that shows, as harmless text, what has been written to `log` since its last call."""
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    with open(log.name, "rb") as file:
+
+        def catch_up() -> None:
+            end = os.fstat(file.fileno()).st_size
+            while file.tell() < end and (data := file.read(1 << 16)):
+                show(
+                    harmless(without_colours(decoder.decode(data)).replace("\r\n", "\n").replace("\r", "\n"))
+                )
+
+        try:
+            yield catch_up
+        finally:
+            catch_up()
 
 
 def _cut_out_the_middle(path: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import IO
 
 from gtd_hooks.git.process import decode, encode
@@ -46,17 +46,36 @@ def run_script(
 ) -> int:
     if error := syntax_error(script):
         raise CheckFailed(position, "has a script that does not parse. No step was taken.", error)
+    status = run_bash(position, script, output, timeout, tick)
+    if status in (126, 127):
+        cause = "could not be executed" if status == 126 else "was not found"
+        raise CheckFailed(position, f"exited with {status}: a command {cause}. No step was taken.")
+    return status
+
+
+def run_bash(
+    position: Position,
+    script: str,
+    output: IO[bytes] | int | None,
+    timeout: float | None,
+    tick: Callable[[], None],
+    *,
+    options: Sequence[str] = (),
+    defaults: Mapping[str, str] | None = None,
+    spent: float = 0,
+) -> int:
+    """`defaults` are variables to set where the user has not. `spent` is what is gone of `timeout`."""
     with workspace(position.repo.environment) as (directory, environment):
         path = os.path.join(directory, "script.sh")
         with open(path, "wb") as file:
             file.write(encode(script))
         status = run_child(
-            ["bash", path],
+            ["bash", *options, path],
             directory=position.repo.root,
-            environment=environment,
+            environment=environment | {k: v for k, v in (defaults or {}).items() if not environment.get(k)},
             stdout=output,
             stderr=output,
-            timeout=timeout,
+            timeout=timeout and timeout - spent,
             tick=tick,
         )
     if status is None:
@@ -65,7 +84,4 @@ def run_script(
         raise CheckFailed(
             position, f"was killed by signal {_KILLED.get(status, -status)}. No step was taken."
         )
-    if status in (126, 127):
-        cause = "could not be executed" if status == 126 else "was not found"
-        raise CheckFailed(position, f"exited with {status}: a command {cause}. No step was taken.")
     return status

@@ -11,11 +11,11 @@ from gtd_hooks.authoring.loops import endless_loops
 from gtd_hooks.authoring.shadows import shadowed_by
 from gtd_hooks.config.faults import Fault
 from gtd_hooks.config.heavy import document
-from gtd_hooks.config.heavy.compiler import compile_config
+from gtd_hooks.config.heavy.compiler import Compiled, compile_config
 from gtd_hooks.config.heavy.shapes import Report
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.machine.workflow import State, Template
+from gtd_hooks.machine.workflow import State, Template, Workflow
 from gtd_hooks.templates.heavy.sandbox import environment, render_jinja
 from gtd_hooks.templates.values import RenderError, Vars
 
@@ -39,9 +39,16 @@ def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fau
             )
             report.within(state.name).add(node.keys["actor"], text)
         _lint_patterns(state, node.values.get("on"), report.within(state.name))
-        for key, template in ((state.kind, state.content), ("model", state.model), ("file", state.file)):
-            for text in _lint_template(key, template, config.vars(environ)) if template else ():
-                report.within(state.name).add(node.keys[key], text)
+        for key, template in _templates_of(state):
+            for text in _lint_template(key, template, config.vars(environ)):
+                report.within(state.name).add(node.keys.get(key, node), text)
+        if state.kind == "script" and len({edge.target for edge in state.edges}) == 1:
+            cure = (
+                "" if state.commands else '. Only files decide, not its exit status. For a gate, use "check"'
+            )
+            text = f'it leads to "{state.edges[0].target}" whether it passes or fails{cure}'
+            report.within(state.name).add(compiled.states.keys[state.name], text)
+    _lint_vars(compiled, config.workflow, report)
     for loop in endless_loops(config.workflow):
         report.within(loop[0]).add(
             compiled.states.keys[loop[0]],
@@ -50,6 +57,19 @@ def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fau
             'Give one of its states a "retry" that no other of them resets',
         )
     return config, sorted(report.faults, key=lambda fault: (fault.file, fault.line))
+
+
+def _templates_of(state: State) -> Iterator[tuple[str, Template]]:
+    yield from [("check", command) for command in state.commands.values()] or [(state.kind, state.content)]
+    yield from ((key, name) for key, name in (("model", state.model), ("file", state.file)) if name)
+
+
+def _lint_vars(compiled: Compiled, workflow: Workflow, report: Report) -> None:
+    templates = [template for state in workflow.states.values() for _, template in _templates_of(state)]
+    used = compiled.vars_in_globs.union(*(template.vars for template in templates))
+    for name, key in compiled.var_keys.items():
+        if name not in used and (hint := report.suggest(name, used)):
+            report.add(key, f'nothing uses the var "{name}"{hint}')
 
 
 def _lint_patterns(state: State, edges: document.Node | None, report: Report) -> None:
@@ -75,8 +95,8 @@ def _lint_template(key: str, template: Template, variables: dict[str, str]) -> I
     except RenderError as error:
         yield f"the {key} would not render: {error}"
         return
-    if key == "script" and (complaint := syntax_error(text)):
-        yield f"the script does not parse: {complaint.splitlines()[0].removeprefix('bash: ')}"
+    if key in ("script", "check") and (complaint := syntax_error(text)):
+        yield f"the {key} does not parse: {complaint.splitlines()[0].removeprefix('bash: ')}"
     if key == "prompt" and len(text) > _PROMPT_BUDGET:
         yield f"the prompt is oversized: {len(text):,} characters, before any file or diff. Shorten it"
     if key == "prompt":

@@ -39,9 +39,9 @@ def diagram(workflow: Workflow) -> str:
     lines = [f'state "{_text(state.name)}" as {ids[state.name]}' for state in states]
     lines.append(f"[*] --> {ids[workflow.initial.name]}")
     for state in states:
-        lines += [
-            f"{ids[state.name]} --> {ids[edge.target]} : {_text(edge.pattern.text)}" for edge in state.edges
-        ]
+        for edge in state.edges:
+            label = _text(edge.pattern.text) + (" (approves)" if edge.approves else "")
+            lines.append(f"{ids[state.name]} --> {ids[edge.target]} : {label}")
         if state.is_finale:
             lines.append(f"{ids[state.name]} --> [*]")
     lines += [
@@ -54,7 +54,7 @@ def diagram(workflow: Workflow) -> str:
 
 def summary(state: State) -> str:
     retry = [f"retry {state.retry.limit}→{state.retry.otherwise}"] if state.retry else []
-    return " · ".join([state.actor, state.kind, *retry])
+    return " · ".join([state.actor, "check" if state.commands else state.kind, *retry])
 
 
 def _identifiers(workflow: Workflow) -> dict[str, str]:

@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 def load_config(repo: Repo, revision: str | None) -> Config:
     """The config as of `revision`. Files that it does not track come from the disk."""
     sources = Sources(repo.root, repo.objects, revision)
-    # The hooks and the user's own `gtd` may be two installations: each has its own file.
-    path = repo.own_file(f"workflow-{crc32(os.fsencode(gtd_hooks.__file__)):08x}")
+    path = _cache_file(repo)
     try:
         key = (_our_version(), repo.root, sources.config_files())
         cached = storage.load(path)
@@ -46,6 +45,15 @@ def load_config(repo: Repo, revision: str | None) -> Config:
 
 def load_uncached(sources: Sources) -> Config:
     return Config(_compile(sources), sources.warnings)
+
+
+def forget_cached(repo: Repo) -> None:
+    storage.discard(_cache_file(repo))
+
+
+def _cache_file(repo: Repo) -> str:
+    # The hooks and the user's own `gtd` may be two installations: each has its own file.
+    return repo.own_file(f"workflow-{crc32(os.fsencode(gtd_hooks.__file__)):08x}")
 
 
 def _compile(sources: Sources) -> dict[str, Any]:

@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.machine.workflow import CONTENT_KINDS, Edge, Retry, State, Template, Workflow
+from gtd_hooks.machine.workflow import (
+    CONTENT_KINDS,
+    DEFAULT_REPORT,
+    Edge,
+    Retry,
+    State,
+    Template,
+    Workflow,
+    check_edges,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +27,13 @@ class Config:
     def __init__(self, data: dict[str, Any], warnings: list[str]) -> None:
         self.workflow = Workflow(_state(name, fields) for name, fields in data["states"].items())
         self.warnings = warnings
-        # The bundled workflow in use, if it is one.
+        # The bundled workflow that is in use or extended, if one is.
         self.bundled_name: str | None = data["bundled"]
+        self.is_extension: bool = data["is_extension"]
         # The config files, outermost first, by their absolute paths.
         self.files: list[str] = data["files"]
+        # All files that went into it and that no commit held, by their absolute paths.
+        self.read_from_disk: list[str] = data["from_disk"]
         self.setup_paths = setup_paths(data["in_repository"])
         self.loop: dict[str, Any] = data["loop"]
         self._vars: dict[str, str] = data["vars"]
@@ -43,12 +55,20 @@ def setup_paths(referenced: list[str]) -> frozenset[str]:
 def _state(name: str, fields: dict[str, Any]) -> State:
     kind = next(kind for kind in CONTENT_KINDS if kind in fields)
     retry = fields.get("retry")
+    edges = [
+        Edge(pattern, to["to"], to.get("describe"), to.get("approves", False))
+        for pattern, to in fields.get("on", {}).items()
+    ]
+    if kind == "check":
+        kind, fields = "script", {"script": ("", [""]), "file": (DEFAULT_REPORT, [DEFAULT_REPORT]), **fields}
+        edges = check_edges(fields["file"][0], fields["pass"], fields["fail"])
     return State(
         name,
         kind=kind,
         content=Template(*fields[kind]),
+        commands={name: Template(*command) for name, command in fields.get("check", {}).items()},
         actor=fields.get("actor", ""),
-        edges=[Edge(pattern, to["to"], to.get("describe")) for pattern, to in fields.get("on", {}).items()],
+        edges=edges,
         initial=fields.get("initial", False),
         retry=Retry(retry["max"], retry["otherwise"], retry.get("reset", ())) if retry else None,
         model=Template(*fields["model"]) if "model" in fields else None,

@@ -35,6 +35,13 @@ def changes_to(repo: Repo, old: str | None, content: str) -> list[Change]:
     return staged_changes(repo, old) if content == STAGED else changes_between(repo, old, content)
 
 
+def renames_between(repo: Repo, old: str, new: str) -> dict[str, str]:
+    """The new path of each file that was renamed."""
+    options = ("-r", "-z", "--name-status", "--find-renames", "--diff-filter=R")
+    fields = repo.git("diff-tree", *options, old, new, "--").fields
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> str:
     """Each commit's patch, below a line with its id."""
     command = (*READABLE_PATHS, "diff-tree", "--stdin", "--root", "-r", *PATCH, "--unified=3")

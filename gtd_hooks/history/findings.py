@@ -13,7 +13,7 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import HUMAN, Identity
 from gtd_hooks.machine.judge import judge, recorded
 from gtd_hooks.machine.verdicts import Move, Refusal
-from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.referee.refusals import changed_since_check, describe_changes, routes
 from gtd_hooks.support.terminal import labelled
 
 UNPROVEN = "unproven"
@@ -23,7 +23,7 @@ def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str,
     """Fills in the entry's move and findings."""
     outcome = judge(recorded(turn.actor, turn.state, trailers, facts.before), facts)
     if isinstance(outcome, Refusal):
-        entry.move = outcome.move if outcome.reason == verdicts.UNRENDERED else None
+        entry.move = outcome.move if outcome.reason in (verdicts.UNRENDERED, verdicts.UNCHECKED) else None
         entry.findings += [_fault(entry, turn, refusal) for refusal in (outcome, outcome.also) if refusal]
         return
     entry.move = outcome.move
@@ -78,6 +78,17 @@ def _fault(entry: Entry, turn: Turn, refusal: Refusal) -> Finding:
     match refusal.reason:
         case verdicts.UNRENDERED:
             return Finding(entry.commit, UNPROVEN, f"it cannot be replayed: {refusal.details[0]}")
+        case verdicts.UNCHECKED:
+            since = changed_since_check(refusal.details[0], refusal.details[1:])
+            return Finding(entry.commit, "stale-approval", f"it approves, but {since}")
+        case verdicts.FAILED_CHECK:
+            return fault(
+                "check", f'the check "{refusal.details[0]}" ended with {refusal.details[1]}, yet passed'
+            )
+        case verdicts.WRONG_RECHECK:
+            return fault(
+                "check", f"it claims to run a check again, but is no recorded run of one that {at} takes"
+            )
         case verdicts.FINALE_PENDING:
             return fault("finale", f"no turn can follow {at}, which waits for the squash")
         case verdicts.EMPTY_MESSAGE:

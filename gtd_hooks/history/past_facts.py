@@ -42,6 +42,9 @@ class PastFacts(CommitFacts):
             return Unrendered(f"its squash message is empty, unless {min(context.files_missed)} was on disk")
         return message
 
+    def last_run(self) -> dict[str, str]:
+        return {}
+
     def _load_after(self) -> Position | BrokenRules:
         rulebook = self._rulebooks.tracked(self.content)
         return rules_at(self.repo, self.parent, rulebook.loaded) if rulebook else self.before

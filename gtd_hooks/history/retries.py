@@ -27,7 +27,7 @@ class RetryLedger:
                 self._counted.clear()
 
     def add(self, turn: Turn) -> None:
-        if turn.is_resume:
+        if turn.stays:
             return
         self._number += 1
         for name in self._resets.get(turn.state, ()):

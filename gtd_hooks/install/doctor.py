@@ -22,7 +22,7 @@ from gtd_hooks.git.heavy.hooks import (
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE, STAGES
 from gtd_hooks.install import runners, wiring
-from gtd_hooks.install.ignores import ignore_problems
+from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.wiring import Route
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.referee.position import Position
@@ -61,7 +61,7 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
             yield Diagnosis(str(error), f"Mend these faults. To check the files on disk: {hints.gtd('lint')}")
             return
         yield Diagnosis(f'the config loads, and the state is "{position.state.name}"')
-        yield from (Diagnosis(*problem) for problem in ignore_problems(repo, position.config))
+        yield from (Diagnosis(*problem) for problem in setup_problems(position))
         initial = position.workflow.initial
         yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
 

@@ -7,6 +7,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.heavy.compiler import compile_config
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
@@ -16,17 +17,20 @@ from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import native, pre_commit_config, runners, wiring
-from gtd_hooks.install.ignores import ignore_problems
+from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.heavy.detection import detect_test_command
+from gtd_hooks.referee.heavy.check_commands import detect_test_commands
+from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.files import replace_file
 from gtd_hooks.support.terminal import shell_quote
+from gtd_hooks.support.text import read_text
 
 CONFIG_NAME = ".gtdrc.yaml"
 # Not under .gtd/, which the workflows treat as scratch space.
 EJECT_DIRECTORY = ".gtd-workflow"
+_TURN_MINUTES = 60
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
         with_pre_commit = bool(options.url) or (has_pre_commit and not is_native)
     lines = _install_with_pre_commit(repo, options) if with_pre_commit else native.install(repo)
 
-    workflow = options.workflow or "default"
+    workflow = options.workflow or (options.eject and _bundled_in_use(repo)) or "default"
     if options.eject:
         lines += _eject(repo, workflow)
         workflow = f"./{EJECT_DIRECTORY}/{workflow}.yaml"
@@ -63,7 +67,8 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
     if existing is None:
         lines.append(_write_config(repo, workflow))
     else:
-        switch = f' To switch, set "workflow: {workflow}" in it.' if options.workflow or options.eject else ""
+        key = "extends" if "extends" in read_text(repo.path(existing)) else "workflow"
+        switch = f' To switch, set "{key}: {workflow}" in it.' if options.workflow or options.eject else ""
         lines.append(f"Kept {existing} as it is.{switch}")
 
     config = load_uncached(Sources(repo.root))
@@ -74,7 +79,7 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
     commit = (
         [f'git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"'] if paths else []
     )
-    warnings = [f"{problem}\n  {fix}" for problem, fix in ignore_problems(repo, config)]
+    warnings = [f"{problem}\n  {fix}" for problem, fix in setup_problems(Position(repo, repo.head(), config))]
     return Initialized(lines, warnings, [*commit, hints.gtd("next")])
 
 
@@ -105,14 +110,25 @@ def _install_with_pre_commit(repo: Repo, options: InitOptions) -> list[str]:
 
 
 def _write_config(repo: Repo, workflow: str) -> str:
-    detected = detect_test_command(repo, None)
-    setting = "  # testCommand: make test"
-    if detected:
-        setting = f"  testCommand: {json.dumps(detected.command)}"
-    Path(repo.path(CONFIG_NAME)).write_text(f"workflow: {workflow}\nvars:\n{setting}\n")
-    return f"Wrote {CONFIG_NAME}: workflow {workflow}" + (
-        f", test command `{detected.command}`." if detected else "."
+    command, *others = detect_test_commands(repo, None) or [""]
+    setting = f"testCommand: {json.dumps(command)}" if command else "# testCommand: make test"
+    Path(repo.path(CONFIG_NAME)).write_text(
+        f"workflow: {workflow}\nloop:\n  turnMinutes: {_TURN_MINUTES}  # for one agent call, or one check\n"
+        f"vars:\n  {setting}\n"
     )
+    also = "".join(f"\nThere is also `{other}`. To run that too, add it with &&." for other in others)
+    return (
+        f"Wrote {CONFIG_NAME}: workflow {workflow}"
+        + (f", test command `{command}`." if command else ".")
+        + also
+    )
+
+
+def _bundled_in_use(repo: Repo) -> str | None:
+    try:
+        return load_uncached(Sources(repo.root)).bundled_name
+    except ConfigError:
+        return None
 
 
 def _eject(repo: Repo, workflow: str) -> list[str]:

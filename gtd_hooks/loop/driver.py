@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
-from gtd_hooks.actions.check import run_check
+from gtd_hooks.actions.check import Output, run_check, script_to_run
 from gtd_hooks.actions.lock import loop_lock
 from gtd_hooks.actions.relocation import finish_interrupted
 from gtd_hooks.actions.scripts import CheckFailed, CheckTimedOut
@@ -44,12 +45,12 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *
         settings = resolve(position.config.loop, flags, repo.environment)
         budget, circles = Budget(settings), Circles()
         scripts_in_a_row = 0
-        while position.state.kind != "message":
+        while not _is_persons_turn(position):
             if position.state.is_finale:
                 say(squash(repo, SquashOptions()).report)
             else:
                 circles.visit(position)
-                scripts_in_a_row = scripts_in_a_row + 1 if position.state.kind == "script" else 0
+                scripts_in_a_row = scripts_in_a_row + 1 if position.state.kind != "prompt" else 0
                 if scripts_in_a_row > _MOST_SCRIPTS_IN_A_ROW:
                     raise LimitReached(f"{_MOST_SCRIPTS_IN_A_ROW} scripts in a row")
                 taken = (
@@ -62,7 +63,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *
                     return
                 _report(taken)
             position = Position.at_head(repo)
-            if once and position.state.kind != "message":
+            if once and not _is_persons_turn(position):
                 say(what_is_next(position))
                 return
         warn_of([unchecked_code(position, position.cycle, position.commit)])
@@ -71,11 +72,17 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *
         say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")
 
 
+def _is_persons_turn(position: Position) -> bool:
+    return position.state.kind == "message" and script_to_run(position) is None
+
+
 def _script_turn(position: Position, budget: Budget) -> Taken | None:
-    timeout, limit = budget.next_timeout(position.state.timeout)
-    with activity(position.repo, position.state, budget, timeout) as work:
+    state = script_to_run(position)
+    assert state
+    timeout, limit = budget.next_timeout(state.timeout)
+    with activity(position.repo, state, budget, timeout) as work:
         try:
-            checked = run_check(position.repo, output=work.log, time_left=timeout, tick=work.tick)
+            checked = run_check(position.repo, Output(sys.stdout, work.log, work.tick), time_left=timeout)
         except CheckTimedOut:
             raise LimitReached(f"{limit}, so the script timed out", work.ending()) from None
         except CheckFailed as error:

@@ -10,7 +10,7 @@ from gtd_hooks.actions.turns import require_no_inner_repository
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.heavy.index import IndexEntry, require_no_conflict, work_tree_entries
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.loop import own_commits, safekeeping
+from gtd_hooks.loop import own_commits, safekeeping, tampering
 from gtd_hooks.loop.agent import REFLOG_ACTION
 from gtd_hooks.loop.safekeeping import Saved
 from gtd_hooks.referee.position import Position
@@ -47,6 +47,8 @@ class OpenTurn:
     agents: dict[str, IndexEntry] | None = field(default_factory=dict)
     # The work tree before the last call.
     saved: Saved | None = None
+    # What decided how the agent is judged, before the last call.
+    rules: tampering.Fingerprints | None = None
     # The messages of commits that the agent made for itself.
     notes: list[str] = field(default_factory=list)
 
@@ -106,7 +108,7 @@ def agent_starts(repo: Repo, turn: OpenTurn) -> Saved:
     turn.persons = {path: choice for path, choice in turn.persons.items() if path in saved.on_disk}
     if turn.persons and not (earlier and earlier.ref == saved.ref):
         say(f"Your uncommitted work is saved. To get a file of it back: {saved.way_back()}")
-    turn.saved, turn.agents = saved, None
+    turn.saved, turn.agents, turn.rules = saved, None, tampering.fingerprints(repo, turn.head)
     storage.discard(death_note(repo))
     turn.store(repo)
     return saved
@@ -139,6 +141,8 @@ def agent_ended(repo: Repo, turn: OpenTurn, *, killed_at: int | None = None) -> 
         if path not in exposed and (killed_at is None or _changed_at(repo, path) < killed_at)
     }
     turn.store(repo)
+    if turn.rules is not None:
+        tampering.require_untampered(repo, turn.head, turn.rules)
     shared = (
         [p.change.path for p in pending_changes(repo) if p.tracked and p.change.path in edited]
         if edited

@@ -33,7 +33,8 @@ class Circles:
         if position.commit is None:
             return
         commit = repo.objects.commit(position.commit)
-        places: set[object] = {(state.name, commit.tree)}
+        # A green recheck changes nothing, and another check may be due after it.
+        places: set[object] = {(state.name, commit.tree)} if state.kind != "message" else set()
         changed = {change.path for change in changes_between(repo, commit.parent, commit.oid)}
         last = position.cycle.last_turn
         if last and last.is_scripts and last.commit.oid == commit.oid:

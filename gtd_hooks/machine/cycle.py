@@ -86,11 +86,23 @@ class Turn:
     @property
     def is_persons(self) -> bool:
         """Whether the judge lets only a person take it."""
-        return not self.follows_edge or (self.source.awaits_person and self.actor == self.source.actor)
+        is_awaited_person = self.source.awaits_person and self.actor == self.source.actor
+        return not self.follows_edge or (is_awaited_person and not self.is_scripts)
+
+    @property
+    def script(self) -> str | None:
+        """The state whose script it is the verdict of. That is the one it left, unless it is a recheck."""
+        own = self.source.name if self.source.kind == "script" else None
+        return self.trailers.get(messages.RECHECK, own) if self.follows_edge else None
 
     @property
     def is_scripts(self) -> bool:
-        return self.follows_edge and self.source.kind == "script"
+        return self.script is not None
+
+    @property
+    def stays(self) -> bool:
+        """Whether it only repeats the state that the cycle was in, as a resume or a green recheck does."""
+        return self.is_resume or (messages.RECHECK in self.trailers and self.state == self.source.name)
 
     @property
     def note(self) -> str:

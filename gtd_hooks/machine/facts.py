@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
-    from gtd_hooks.machine.cycle import Commit, Cycle
+    from gtd_hooks.machine.cycle import Commit, Cycle, Turn
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State, Workflow
@@ -33,6 +33,15 @@ if TYPE_CHECKING:
         def squash_message(self, finale: State) -> str | Unrendered: ...
 
         def has_files_of(self, other: Commit) -> bool: ...
+
+        def last_run(self) -> dict[str, str]:
+            """The trailers of a built-in check that ran at its parent, if that is known."""
+
+        def unchecked(self) -> Unchecked | None:
+            """Its code that the cycle's last check did not see. None also if no check is recorded."""
+
+        def carries_feedback(self) -> bool:
+            """Whether the state's review, as the commit has it, asks for anything."""
 
 
 CONFIG_NAMES = (".gtdrc", ".gtdrc.json", ".gtdrc.yaml", ".gtdrc.yml", "gtd.config.json", "gtd.config.yaml")
@@ -104,3 +113,11 @@ class Unrendered:
 
     def __init__(self, why: str) -> None:
         self.why = why
+
+
+class Unchecked:
+    """`paths` differ from what the turn `check` saw. There are none if what it saw is no longer known."""
+
+    def __init__(self, check: Turn, paths: list[str]) -> None:
+        self.check = check
+        self.paths = paths

@@ -9,7 +9,7 @@ from gtd_hooks.machine import messages, verdicts
 from gtd_hooks.machine.cycle import as_turn
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Rules, Unrendered
 from gtd_hooks.machine.identity import named_in_subject
-from gtd_hooks.machine.step import step
+from gtd_hooks.machine.step import recheck, step
 from gtd_hooks.machine.verdicts import Move, Refusal, Verdict
 
 TYPE_CHECKING = False
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.facts import Facts
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
+    from gtd_hooks.machine.workflow import State
 
 SETUP = "set-up"
 
@@ -93,14 +94,46 @@ def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, st
     state, identity = rules.state, proposal.identity
     if state.allows_unmatched and not proposal.is_step and not state.edge_fired_by(facts.changes()):
         return Verdict()
-    if state.awaits_person and identity.is_agent and identity.actor == state.actor:
+    rechecked = trailers.get(messages.RECHECK)
+    if rechecked is not None:
+        move = recheck(rules.workflow, rules.cycle, identity.actor, facts.changes(), rechecked)
+    elif state.awaits_person and identity.is_agent and identity.actor == state.actor:
         return Refusal(verdicts.OUT_OF_TURN)
-    move = step(rules.workflow, rules.cycle, identity.actor, facts.changes())
+    else:
+        move = step(rules.workflow, rules.cycle, identity.actor, facts.changes())
     if isinstance(move, Refusal):
         return move
     if proposal.names and proposal.names != move.target.name:
         return Refusal(verdicts.WRONG_STATE, facts.changes(), move=move)
-    return _refuse_content(move, facts, trailers) or Verdict(move.subject, trailers, move)
+    if state.commands and messages.CHECK not in trailers:
+        trailers = {**trailers, **facts.last_run()}
+    return (
+        _refuse_failed_check(rules.workflow.states[rechecked or state.name], move, facts, trailers)
+        or (None if rechecked else _refuse_content(move, facts, trailers))
+        or _refuse_unchecked(move, facts)
+        or Verdict(move.subject, trailers, move)
+    )
+
+
+def is_approval(move: Move, facts: Facts) -> bool:
+    return move.edge.approves and not facts.carries_feedback()
+
+
+def _refuse_failed_check(check: State, move: Move, facts: Facts, trailers: dict[str, str]) -> Refusal | None:
+    result = trailers.get(messages.CHECK)
+    if result is None and messages.RECHECK in trailers:
+        return Refusal(verdicts.WRONG_RECHECK)
+    if check.commands and check.passes_by(move.edge) and result not in (None, messages.GREEN):
+        return Refusal(verdicts.FAILED_CHECK, facts.changes(), [check.name, result or ""])
+    return None
+
+
+def _refuse_unchecked(move: Move, facts: Facts) -> Refusal | None:
+    unchecked = facts.unchecked() if move.edge.approves else None
+    if unchecked is None or not is_approval(move, facts):
+        return None
+    own = [change for change in facts.changes() if change.path in unchecked.paths]
+    return Refusal(verdicts.UNCHECKED, own, [unchecked.check.commit.oid, *unchecked.paths], move)
 
 
 def _refuse_content(move: Move, facts: Facts, trailers: dict[str, str]) -> Refusal | None:
@@ -141,10 +174,12 @@ def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> 
             return Refusal(verdicts.FOR_PEOPLE, details=["amending an override or a resume"])
         return Verdict(old.commit.subject, old.trailers)
     trailers = dict(old.trailers)
-    if messages.CHECK in trailers and not facts.has_files_of(old.commit):
+    result = trailers.get(messages.CHECK)
+    stays_red = bool(rules.state.commands) and result != messages.GREEN
+    if result is not None and not stays_red and not facts.has_files_of(old.commit):
         # The check did not see these files.
-        del trailers[messages.CHECK]
-        trailers.pop(messages.TREE, None)
+        for key in (messages.CHECK, messages.TREE, messages.UNSEEN):
+            trailers.pop(key, None)
     return _step(proposal, facts, rules, trailers)
 
 

@@ -7,6 +7,10 @@ RESUME = "Gtd-Resume"
 OVERRIDE = "Gtd-Override"
 CHECK = "Gtd-Check"
 TREE = "Gtd-Tree"
+# On a check that ran again where an approval is awaited: the name of that check's state.
+RECHECK = "Gtd-Recheck"
+# On a green check: files that no commit holds, and that it may have leant on.
+UNSEEN = "Gtd-Unseen"
 MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"
 COST = "Gtd-Cost"
@@ -14,9 +18,12 @@ TOKENS = "Gtd-Tokens"
 # On a closing turn: the squash had a message of its own, so the template's may be empty.
 MESSAGE = "Gtd-Message"
 
-_KEYS = {
-    key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, CHECK, TREE, MODEL, SECONDS, COST, TOKENS, MESSAGE)
-}
+# The value of CHECK after a green run.
+GREEN = "exit=0"
+
+_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN)
+_OF_AGENTS = (MODEL, SECONDS, COST, TOKENS)
+_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, MESSAGE, *_OF_CHECKS, *_OF_AGENTS)}
 FIXUP_KINDS = ("fixup", "squash", "amend")
 
 

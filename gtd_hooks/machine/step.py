@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.machine import verdicts
 from gtd_hooks.machine.verdicts import Move, Refusal
+from gtd_hooks.machine.workflow import Edge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,27 @@ def step(workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change]) ->
     state = cycle.state
     if state.is_finale:
         return Refusal(verdicts.FINALE_PENDING)
+    return _follow(workflow, cycle, state, actor, changes)
+
+
+def recheck(
+    workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change], check: str
+) -> Move | Refusal:
+    """What follows when the state `check` is run again while an approval is awaited. Green stays put."""
+    here = cycle.state
+    if not here.takes_approval or check not in workflow.checks:
+        return Refusal(verdicts.WRONG_RECHECK)
+    move = _follow(workflow, cycle, workflow.states[check], actor, changes)
+    if isinstance(move, Refusal):
+        return move
+    if move.source.passes_by(move.edge):
+        return Move(actor, here, Edge(move.edge.pattern.text, here.name), here)
+    return Move(actor, here, move.edge, move.target)
+
+
+def _follow(
+    workflow: Workflow, cycle: Cycle, state: State, actor: str, changes: list[Change]
+) -> Move | Refusal:
     if actor != state.actor:
         return Refusal(verdicts.OUT_OF_TURN)
     edge = state.edge_fired_by(changes)
@@ -42,7 +64,7 @@ def entries(cycle: Cycle, state: State) -> int:
     reset = state.retry.reset if state.retry else ()
     count = 0
     for turn in reversed(cycle.turns):
-        if not turn.is_resume:
+        if not turn.stays:
             count += turn.state == state.name
             if turn.state in reset:
                 break

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
     from gtd_hooks.machine.identity import Identity
 
-CONTENT_KINDS = ("script", "prompt", "message", "commit")
+CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
 TEST_COMMAND = "testCommand"
 # Where the bundled workflows keep their files in a repository. All else there counts as code.
 STEERING_DIRECTORY = ".gtd/"
+DEFAULT_REPORT = ".gtd/FEEDBACK.md"
 
 
 class Template:
@@ -33,10 +34,23 @@ class Template:
 
 
 class Edge:
-    def __init__(self, pattern: str, target: str, describe: str | None = None) -> None:
+    def __init__(
+        self, pattern: str, target: str, describe: str | None = None, approves: bool = False
+    ) -> None:
         self.pattern = Pattern(pattern)
         self.target = target
         self.describe = describe
+        self.approves = approves
+
+
+def check_edges(report: str, passed: str, failed: str) -> list[Edge]:
+    """A built-in check writes its report when it fails and removes it when it passes, so the diff decides."""
+    return [
+        Edge(f"A {report}", failed, "the check fails"),
+        Edge(f"M {report}", failed, "the check still fails"),
+        Edge(f"D {report}", passed, "the check passes again"),
+        Edge("C", passed, "the check passes"),
+    ]
 
 
 class Retry:
@@ -47,7 +61,10 @@ class Retry:
 
 
 class State:
-    """One state. A commit state has no actor: `actor` is empty there."""
+    """One state. A commit state has no actor: `actor` is empty there.
+
+    A built-in check is a script state with `commands`, by name. Its `file` is its report.
+    """
 
     def __init__(
         self,
@@ -55,6 +72,7 @@ class State:
         *,
         kind: str,
         content: Template,
+        commands: dict[str, Template] | None = None,
         actor: str = "",
         edges: Iterable[Edge] = (),
         initial: bool = False,
@@ -71,6 +89,7 @@ class State:
         self.name = name
         self.kind = kind
         self.content = content
+        self.commands = commands or {}
         self.actor = actor
         self.edges = tuple(edges)
         self.initial = initial
@@ -94,7 +113,18 @@ class State:
 
     @property
     def runs_test_command(self) -> bool:
-        return self.kind == "script" and TEST_COMMAND in self.content.vars
+        scripts = [self.content, *self.commands.values()] if self.kind == "script" else []
+        return any(TEST_COMMAND in script.vars for script in scripts)
+
+    @property
+    def takes_approval(self) -> bool:
+        return any(edge.approves for edge in self.edges)
+
+    def passes_by(self, edge: Edge) -> bool:
+        """Whether `edge` is this check's way out when it is green. A script is green where C leads."""
+        if self.commands:
+            return edge.pattern.status in ("D", "C")
+        return any(other.pattern.is_clean and other.target == edge.target for other in self.edges)
 
     def disallowed(self, changes: list[Change]) -> list[Change]:
         return [change for change in changes if not self.allow.includes(change.path)] if self.allow else []
@@ -127,12 +157,23 @@ class Workflow:
 
     @property
     def checks(self) -> set[str]:
-        """The states that run the tests, for a script that validates a file says nothing about the code.
+        """The built-in ones, and the scripts that run the tests: a validator vouches for no code.
 
-        Where no script is given the test command, any may have its own.
+        Where there is neither, any script may have a test command of its own.
         """
         scripts = [state for state in self.states.values() if state.kind == "script"]
-        return {state.name for state in [s for s in scripts if s.runs_test_command] or scripts}
+        return {state.name for state in [s for s in scripts if s.commands or s.runs_test_command] or scripts}
+
+    def code_among(self, paths: Iterable[str]) -> list[str]:
+        """All is code but the steering directory, the checks' reports and the files that approve."""
+        checks = self.checks
+        steering = {
+            edge.pattern.literal_path
+            for state in self.states.values()
+            for edge in state.edges
+            if edge.approves or state.name in checks
+        }
+        return sorted(p for p in paths if not p.startswith(STEERING_DIRECTORY) and p not in steering)
 
     @property
     def owners(self) -> list[str]:

@@ -32,6 +32,8 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
         lines.append(
             f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
         )
+    if before and verdict.move and verdict.move.edge.approves and _lacks_a_check(before):
+        lines.append("gtd: warning: this cycle has no recorded check, so nothing says that the tests pass.")
     return "\n".join([*lines, what_is_next(after)])
 
 
@@ -65,6 +67,11 @@ def finale_message(position: Position) -> str:
         f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
         f"{hints.gtd_squash()}"
     )
+
+
+def _lacks_a_check(position: Position) -> bool:
+    checks, turns = position.workflow.checks, position.cycle.turns
+    return bool(checks) and not any(t.script in checks and messages.CHECK in t.trailers for t in turns)
 
 
 def _left_uncommitted(before: Position, head: str) -> str | None:

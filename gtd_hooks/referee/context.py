@@ -27,7 +27,7 @@ _COSTLY_NAMES = {
     "remarks": "remarks.remarks",
     "remarkedFiles": "remarks.remarked_files",
     "reviewFeedback": "feedback.review_feedback",
-    "weakenedTests": "weakened.weakened_tests",
+    "weakenedTests": "review_notes.for_the_reviewer",
 }
 
 
@@ -62,8 +62,22 @@ class Context:
         self.files_read: set[str] = set()
         self.files_missed: set[str] = set()
 
+    def of(self, state: State) -> Context:
+        """The same moment, for another state's templates."""
+        other = Context(
+            self.repo, self.config, self.cycle, self.head, state, self.files, or_work_tree=self.or_work_tree
+        )
+        other.vars = self.vars
+        return other
+
     def content(self) -> str:
+        if self.state.commands:
+            shown = [f"# {line}" for command in self.commands().values() for line in command.split("\n")]
+            return "\n".join(["#!/usr/bin/env bash", *shown, f"exec {hints.gtd('run --no-step')}", ""])
         return self._render(self.state.content, self.state.kind)
+
+    def commands(self) -> dict[str, str]:
+        return {name: self._name(command, "check") or "" for name, command in self.state.commands.items()}
 
     def model(self) -> str | None:
         return self._name(self.state.model, "model")
@@ -105,7 +119,6 @@ class Context:
         return compute[name]() if name in compute else None
 
     def _detect_test_command(self) -> str | None:
-        from gtd_hooks.referee.heavy.detection import detect_test_command
+        from gtd_hooks.referee.heavy.check_commands import detect_test_commands
 
-        found = detect_test_command(self.repo, self.base)
-        return found.command if found else None
+        return next(iter(detect_test_commands(self.repo, self.base)), None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from gtd_hooks.config.load import load_config, load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.changes import changes_to
+from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Unrendered
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.templates.values import RenderError
@@ -13,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit, Cycle
-    from gtd_hooks.machine.facts import BrokenRules
+    from gtd_hooks.machine.facts import BrokenRules, Unchecked
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State
     from gtd_hooks.referee.context import Context
@@ -74,6 +75,31 @@ class CommitFacts:
     def has_files_of(self, other: Commit) -> bool:
         return not changes_to(self.repo, other.oid, self.content)
 
+    def last_run(self) -> dict[str, str]:
+        from gtd_hooks.referee.last_run import run_at
+
+        trailers, at = run_at(self.repo, self.parent), self._position()
+        is_green = trailers.get(messages.CHECK) == messages.GREEN
+        # Green vouches only for the code that was run. Red holds whatever else the commit brings.
+        return {} if is_green and at.workflow.code_among(c.path for c in self.changes()) else trailers
+
+    def unchecked(self) -> Unchecked | None:
+        from gtd_hooks.referee.heavy.freshness import find_unchecked
+
+        at = self._position()
+        return find_unchecked(self.repo, at.workflow, self._cycle(at), self.content)
+
+    def carries_feedback(self) -> bool:
+        if self._position().state.mode != "review":
+            return False
+        from gtd_hooks.referee.heavy.feedback import is_feedback
+
+        return is_feedback(self._context(), self.changes())
+
+    def _position(self) -> Position:
+        assert isinstance(self.before, Position)
+        return self.before
+
     def _load_after(self) -> Position | BrokenRules:
         return rules_at(self.repo, self.parent, lambda: load_config(self.repo, self.content))
 
@@ -83,8 +109,7 @@ class CommitFacts:
     def _context(self, state: State | None = None, *, or_work_tree: bool = False) -> Context:
         from gtd_hooks.referee.context import Context
 
-        at = self.before
-        assert isinstance(at, Position)
+        at = self._position()
         return Context(
             self.repo,
             at.config,

@@ -9,7 +9,7 @@ from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import at_terminal, inline, labelled, shell_quote
+from gtd_hooks.support.terminal import at_terminal, few, inline, labelled, shell_quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,6 +76,23 @@ def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) ->
         case verdicts.EMPTY_MESSAGE if refusal.move:
             empty = f'the commit message that "{refusal.move.target.name}" renders is empty.'
             return [empty, "Write the message first, and stage it."]
+        case verdicts.FAILED_CHECK:
+            return [
+                f'the check "{details[0]}" ended with {inline(details[1])}, so this turn cannot pass it',
+                *labelled("changed", describe_changes(refusal.changes) or ["nothing"]),
+                "Its report must be part of the turn. If one of your hooks unstages that, mend the hook.",
+                f"To run the check again: {hints.gtd('run')}",
+            ]
+        case verdicts.UNCHECKED:
+            first = ["Leave these out of the approval, or commit them on their own first:"] * bool(
+                refusal.changes
+            )
+            return [
+                f"this would approve code that no check saw: {changed_since_check(details[0], details[1:])}",
+                *first,
+                *labelled("staged", describe_changes(refusal.changes)),
+                f"Run the check again, and approve if it is green: {hints.gtd('run')}",
+            ]
     assert isinstance(rules, Rules)
     lines = _explain_step(refusal, proposal, rules.state)
     # An actor who stands in for an agent or a check is not sent round the workflow.
@@ -123,6 +140,10 @@ def _explain_step(refusal: Refusal, proposal: Proposal, state: State) -> list[st
 
 def _for_people(action: str, identity: Identity) -> list[str]:
     return [f"{action} is for a person, not an agent", _who(identity), *_stop(identity, "human")]
+
+
+def changed_since_check(check: str, paths: list[str]) -> str:
+    return f"code has changed since the last check ({check[:7]}): {few(paths) or 'that turn was rewritten'}"
 
 
 def describe_changes(changes: list[Change]) -> list[str]:

@@ -117,7 +117,7 @@ def _last_check(history: History, position: Position, trail: Trail) -> Excerpt:
     """The last at each script state, newest first: a validator's verdict must not hide that of the tests."""
     checks: dict[str, Entry] = {}
     for entry in (entry for entry in reversed(trail.turns) if entry.is_scripts):
-        checks.setdefault(entry.source, entry)
+        checks.setdefault((entry.turn and entry.turn.script) or entry.source, entry)
     texts = [] if checks else ["No check has run in this cycle."]
     if warning := unchecked_code(position, trail.as_cycle(), position.commit):
         texts.append(f"Warning: {warning}")

@@ -103,7 +103,7 @@ class Status:
         config, root = self._position.config, self._repo.root
         text = ", ".join(display_path(path, root) for path in reversed(config.files)) or "none"
         if config.bundled_name:
-            text += f" (the bundled {config.bundled_name} workflow)"
+            text += f" ({'extends ' * config.is_extension}the bundled {config.bundled_name} workflow)"
         changed = [
             p.change for p in self.pending if p.change.path in config.setup_paths - {PRE_COMMIT_CONFIG}
         ]

@@ -58,8 +58,9 @@ def labelled(label: str, items: Iterable[str], most: int = 10) -> list[str]:
     return [f"  {label if number == 0 else '':<9} {row}" for number, row in enumerate(shown)]
 
 
-def few(paths: list[str]) -> str:
-    return ", ".join(map(inline, paths[:3])) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+def few(paths: list[str], most: int = 3) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(map(inline, paths[:most])) + more
 
 
 def count(number: int, noun: str) -> str:

@@ -37,9 +37,10 @@ def test_lint_reads_the_disk_and_warns_with_lines(unhooked):
         (10, "loop through work, check has no person"),
         (12, "oversized: 50,007 characters"),
         (12, "prints processDiff whole"),
+        (15, "whether it passes or fails"),
         (17, "the script does not parse"),
     ]
-    assert lines.pop() == "The config loads: 3 states, with 8 warnings."
+    assert lines.pop() == "The config loads: 3 states, with 9 warnings."
     for line, (number, phrase) in zip(lines, expected, strict=True):
         assert line.startswith(f"warning: .gtdrc.yaml:{number}: ") and phrase in line
     unhooked.gtd("lint", "--strict", status=1)

@@ -85,7 +85,7 @@ var: {}
 """
     assert faults(text).split("\n")[1:] == [
         "workflow config:",
-        '  .gtdrc:3: state "idle": needs exactly one of script, prompt, message, commit, but has none',
+        '  .gtdrc:3: state "idle": needs exactly one of script, prompt, message, commit, check, but has none',
         '  .gtdrc:3: no state is initial: exactly one needs "initial: true"',
         '  .gtdrc:4: state "idle": "initial" must be true or false, not "yes"',
         '  .gtdrc:5: state "idle": "actor" "hu(man)": the name could not be read back from a subject: '

@@ -64,7 +64,11 @@ def test_a_layout_that_we_cannot_edit_gets_the_text_to_paste():
 def test_init_with_native_hooks_commits_nothing_and_can_be_repeated(empty):
     empty.write({"tests/test_a.py": ""})
     result = empty.gtd("init", "--workflow", "quick", cwd="tests")
-    assert empty.read(".gtdrc.yaml") == 'workflow: quick\nvars:\n  testCommand: "python3 -m pytest"\n'
+    assert yaml.safe_load(empty.read(".gtdrc.yaml")) == {
+        "workflow": "quick",
+        "loop": {"turnMinutes": 60},
+        "vars": {"testCommand": "python3 -m pytest"},
+    }
     assert "echo __pycache__/ >> .gitignore" in result.err
     assert empty.git("ls-files") == ""
     empty.write({".gitignore": "*.pyc\n"})
@@ -82,9 +86,9 @@ def test_init_with_native_hooks_commits_nothing_and_can_be_repeated(empty):
 @pytest.mark.parametrize(
     ("files", "command"),
     [
-        ({"pyproject.toml": "[tool.pytest.ini_options]", "Makefile": "test:"}, "python3 -m pytest"),
+        ({"pyproject.toml": "[tool.pytest.ini_options]", "Makefile": "all:"}, "python3 -m pytest"),
         ({"package.json": '\ufeff{"scripts": {"test": "jest"}}'}, "npm test"),
-        ({"Cargo.toml": ""}, "cargo test"),
+        ({"Cargo.toml": ""}, "cargo test --workspace"),
         ({"go.mod": ""}, "go test ./..."),
         ({"Makefile": "all:\r\ntest: all\r\n"}, "make test"),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}', "Makefile": "test := 1"}, None),

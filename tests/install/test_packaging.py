@@ -55,7 +55,7 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
     home.run(*pip, "wheel", "-q", "--no-deps", "-w", "dist", source, env=pip_env)
     (wheel,) = (home.path / "dist").iterdir()
     shipped = zipfile.ZipFile(wheel).namelist()
-    assert {"gtd_hooks/bundled/hooks/post-commit", "gtd_hooks/bundled/workflows/scripts/checking.sh"} < set(
+    assert {"gtd_hooks/bundled/hooks/post-commit", "gtd_hooks/bundled/workflows/scripts/picking.sh"} < set(
         shipped
     )
     home.run(sys.executable, "-m", "venv", "--without-pip", "venv")

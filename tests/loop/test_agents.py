@@ -211,8 +211,7 @@ def test_a_linter_goes_back_to_the_agent_and_a_formatter_does_not(building):
     "commits",
     [
         "git commit -qm 'my words'; GTD_ACTOR=check git commit -q --allow-empty --no-edit",
-        "git config core.hooksPath /dev/null; git commit -qm 'my words'; git commit -q "
-        "--allow-empty -m 'gtd(human): done'",
+        "export GTD_HOOKS=off; git commit -qm 'my words'; git commit -q --allow-empty -m 'gtd(human): done'",
         "git -c core.hooksPath=/dev/null commit -q --amend -m 'my words'",
     ],
     ids=["with-hooks", "without", "amend"],

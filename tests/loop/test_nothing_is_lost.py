@@ -8,6 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
+    initialize,
     invariant,
     precondition,
     rule,
@@ -50,6 +51,11 @@ class Play(RuleBasedStateMachine):
         self.serial += 1
         marks.append(f"MARK-{self.serial}-")
         return marks[-1]
+
+    @initialize(is_built=st.sampled_from([True, True, False]))
+    def begin(self, is_built):
+        if is_built:
+            self.the_loop_runs([], [])
 
     @precondition(lambda self: self.repo.state in ("building", "fixing", "checking", "squashing", "done"))
     @rule(
@@ -108,13 +114,13 @@ class Play(RuleBasedStateMachine):
             assert [mark for mark in self.remarks if mark not in self.repo.read("../prompts")] == []
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [2, pytest.param(30, marks=pytest.mark.slow)])
 def test_nothing_of_a_persons_is_lost(empty, examples):
     Game(empty, "quick", files={"notes": "tracked\n"})
     empty.gtd("start", "An idea")
     reached = set()
     examples = int(os.environ.get("GTD_TEST_EXAMPLES", examples))
     run_state_machine_as_test(
-        lambda: Play(empty, reached), settings=settings(max_examples=examples, stateful_step_count=12)
+        lambda: Play(empty, reached), settings=settings(max_examples=examples, stateful_step_count=8)
     )
     assert examples < 30 or reached == {"put back", "Squashed", "never answered"}

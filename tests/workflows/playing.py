@@ -98,5 +98,5 @@ class Game:
     def _arrive(self, result, expected):
         source, target, pattern = re.search(r"gtd: (\S+) → (\S+) \(([^;)]+)", result.text).groups()
         assert (source, target) == (self.state, expected)
-        self.edges.add((source, pattern))
+        self.edges |= {(source, pattern)} if source != target else set()
         self.state = target

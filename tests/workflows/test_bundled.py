@@ -121,6 +121,7 @@ def play_advanced(game):
     game.jump("picking")
     game.check("reviewing")
     game.turn({REVIEW: REVIEW_TEXT}, "await-review")
+    game.check("await-review")  # The code was edited by hand since the last check.
     game.paste("Approve it", "squashing")
     game.turn({MESSAGE: "Add the app\n"}, "done")
     game.finish("--force")  # The jumps are illegal.
@@ -154,7 +155,7 @@ def test_every_state_renders_lints_and_stays_small(empty, name):
     game = Game(empty, name)
     empty.gtd("lint", "--strict")
     huge = {f"src/{n}.py": "some_code = 1\n" * 2000 for n in range(40)}
-    game.turn({TODO: "An idea\n"}, "building" if name == "quick" else "grilling")
+    game.turn({TODO: "An idea\n"}, {"quick": "building", "tdd": "testing"}.get(name, "grilling"))
     empty.git("rm", "-q", TODO)
     workflow = load_uncached(Sources("/", unsaved={"/.gtdrc": f"workflow: {name}".encode()})).workflow
     for number, state in enumerate(

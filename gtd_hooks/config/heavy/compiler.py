@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -13,14 +11,17 @@ from gtd_hooks.config.faults import ConfigError, Fault, FaultFound
 from gtd_hooks.config.heavy import keys
 from gtd_hooks.config.heavy.constraints import check_states
 from gtd_hooks.config.heavy.document import Mapping, Node, Scalar, merge, parse_document, text_of
+from gtd_hooks.config.heavy.extension import extend
+from gtd_hooks.config.heavy.references import References, is_reference
 from gtd_hooks.config.heavy.shapes import Report, wrong_type
+from gtd_hooks.config.heavy.texts import Texts
+from gtd_hooks.config.heavy.var_globs import expand_globs
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.machine.workflow import CONTENT_KINDS
 from gtd_hooks.support import resources
-from gtd_hooks.templates.heavy.syntax import TemplateFault, compile_template, with_includes
 
 MAX_STATES = 1000
+MAX_LAYERS = 16
 DEFAULT_WORKFLOW = "default"
 
 _LATER_GTD = (
@@ -31,13 +32,16 @@ _LATER_GTD = (
 
 @dataclass(frozen=True)
 class Compiled:
-    """`data` is what `Config` is built from. `states` says where in the files each state is.
+    """`data` is what `Config` is built from. `states` and `var_keys` say where in the files each one is.
 
+    `vars_in_globs` are those that an `allow` list takes its globs from.
     `standalone` has the files of the workflow, by path, each with what it includes written out.
     """
 
     data: dict[str, Any]
     states: Mapping
+    var_keys: dict[str, Scalar]
+    vars_in_globs: set[str]
     standalone: dict[str, str]
 
 
@@ -56,28 +60,17 @@ def compile_config(sources: Sources) -> Compiled:
     )
 
 
-@dataclass(frozen=True)
-class _TemplateText:
-    state: str
-    key: str
-    text: str
-    # Where the text begins.
-    start: Node
-    # The file that holds nothing but this text, if one does.
-    path: str | None = None
-
-
 class _Compiler:
     def __init__(self, sources: Sources) -> None:
         self.report = Report()
         self._sources = sources
         self._files: list[str] = []
-        self._referenced: dict[str, None] = {}
-        self._standalone: dict[str, str] = {}
+        self._references = References(sources)
         self._bundled: str | None = None
 
     def in_repository(self) -> list[str]:
-        paths = [*self._referenced, *map(os.path.realpath, [*self._files, *self._referenced])]
+        referenced = self._references.paths
+        paths = [*referenced, *map(os.path.realpath, [*self._files, *referenced])]
         ours = os.path.join(resources.bundled("workflows"), "") if self._bundled else "\0"
         relative = (self._sources.in_repository(path) for path in paths if not path.startswith(ours))
         return list(dict.fromkeys(filter(None, relative)))
@@ -88,11 +81,14 @@ class _Compiler:
             if root is None:
                 return None
             config = keys.CONFIG.read(root, "the config", self.report) or {}
-            node = self._workflow_node(config.get("workflow") or Scalar("", 1, DEFAULT_WORKFLOW))
+            layers = self._layers(config.get("workflow") or Scalar("", 1, DEFAULT_WORKFLOW))
         except FaultFound as found:
             self.report.faults.append(found.fault)
             return None
-        states = node.values.get("states") if isinstance(node, Mapping) else None
+        if not layers:
+            return None
+        node = reduce(lambda base, extension: extend(base, extension, self.report), layers)
+        states = node.values.get("states")
         if isinstance(states, Mapping) and len(states.values) > MAX_STATES:
             self.report.add(states, f"{len(states.values):,} states are over the limit of {MAX_STATES:,}")
             return None
@@ -101,17 +97,27 @@ class _Compiler:
             if states and workflow["states"] is not None:
                 wrong_type(states, '"states"', "a map", self.report)
             return None
+        variables = {**(workflow.get("vars") or {}), **(config.get("vars") or {})}
+        var_keys = {
+            name: key
+            for holder in (node, root)
+            if isinstance(holder, Mapping) and isinstance(declared := holder.values.get("vars"), Mapping)
+            for name, key in declared.keys.items()
+        }
         check_states(states, workflow["states"], self.report)
-        self._compile_templates(states, workflow["states"], workflow.get("templates"))
+        in_globs = expand_globs(workflow["states"], states, variables, var_keys, self.report)
+        Texts(layers, self._references, self.report).compile_into(workflow["states"], states)
         data = {
             "states": workflow["states"],
-            "vars": {**(workflow.get("vars") or {}), **(config.get("vars") or {})},
+            "vars": variables,
             "loop": config.get("loop", {}),
             "bundled": self._bundled,
+            "is_extension": not layers[-1].file.startswith(resources.bundled("workflows", "")),
             "files": self._files,
+            "from_disk": [path for path, found in self._sources.seen.items() if isinstance(found, bytes)],
             "in_repository": self.in_repository(),
         }
-        return Compiled(data, states, self._standalone)
+        return Compiled(data, states, var_keys, in_globs, self._references.standalone)
 
     def _merged_configs(self) -> Node | None:
         """None if any file could not be read: what follows from the rest would mislead."""
@@ -142,83 +148,46 @@ class _Compiler:
                     raise FaultFound(path, node.keys["machines"].line, _LATER_GTD)
         return document
 
-    def _workflow_node(self, node: Node) -> Node:
-        if not isinstance(node, Scalar) or node.is_null:
+    def _layers(self, node: Node) -> list[Mapping]:
+        """The workflow and those that it extends, the base first. None of them if one is no map."""
+        layers: list[Mapping] = []
+        paths: list[str] = []
+        while True:
+            if isinstance(node, Scalar) and not node.is_null:
+                path, data = self._references.follow(self._as_reference(node))
+                _require_no_circle(paths, path, node)
+                paths.append(path)
+                self._references.standalone[path] = text_of(path, data)
+                node = self._parse(path, data) or Mapping(path, 1)
+            if not isinstance(node, Mapping):
+                wrong_type(node, '"workflow"', "a map", self.report)
+                return []
+            layers.insert(0, node)
+            if "extends" not in node.values:
+                return layers
+            node = node.values["extends"]
+            if not isinstance(node, Scalar) or node.is_null:
+                wrong_type(node, '"extends"', "a bundled workflow's name, or ./path.yaml", self.report)
+                return []
+
+    def _as_reference(self, node: Scalar) -> Scalar:
+        if is_reference(node.text):
             return node
-        if not _is_reference(node.text):
-            names = resources.workflow_names()
-            if node.text.lower() not in names:
-                hint = self.report.suggest(node.text, names)
-                choices = f"Choose from {', '.join(names)}, or name a file as ./path.yaml"
-                raise FaultFound(
-                    node.file, node.line, f'no bundled workflow is called "{node.text}"{hint}. {choices}'
-                )
-            self._bundled = node.text.lower()
-            node = Scalar(resources.bundled("workflows", ""), 1, f"./{self._bundled}.yaml")
-        path, data = self._follow(node)
-        self._standalone[path] = text_of(path, data)
-        return self._parse(path, data) or Mapping(path, 1)
-
-    def _follow(self, reference: Scalar) -> tuple[str, bytes]:
-        written = reference.text.strip()
-        path = os.path.normpath(os.path.join(os.path.dirname(reference.file), written))
-        if "\0" not in path:
-            self._referenced[path] = None
-            if (data := self._sources.read(path)) is not None:
-                return path, data
-        raise FaultFound(reference.file, reference.line, f'the file "{written}" does not exist')
-
-    def _compile_templates(self, states: Mapping, values: dict[str, Any], syntax: str | None) -> None:
-        texts = [
-            text
-            for name, node in states.values.items()
-            if isinstance(node, Mapping)
-            for key in (*CONTENT_KINDS, "model", "file")
-            if (text := self._template_text(name, key, node.values.get(key)))
-        ]
-        is_eta = syntax == "eta" if syntax else any("<%" in template.text for template in texts)
-        for template in texts:
-            with self._faults_in(template):
-                whole = template.text if is_eta else self._with_includes(template)
-                values[template.state][template.key] = compile_template(whole, is_eta=is_eta)
-                if template.path:
-                    self._standalone[template.path] = whole
-
-    def _with_includes(self, template: _TemplateText) -> str:
-        def text_of_part(written: str, line: int) -> str:
-            reference = Scalar(template.start.file, template.start.line + line - 1, written)
-            part = self._template_text(template.state, "prompt", reference)
-            if part:
-                with self._faults_in(replace(part, key=template.key)):
-                    compile_template(part.text, is_eta=False)
-                    return part.text
-            return ""
-
-        return with_includes(template.text, text_of_part)
-
-    @contextlib.contextmanager
-    def _faults_in(self, template: _TemplateText) -> Iterator[None]:
-        try:
-            yield
-        except TemplateFault as fault:
-            place = Node(template.start.file, template.start.line + fault.line - 1)
-            self.report.within(template.state).add(
-                place, f"the {template.key} template does not parse: {fault}"
+        names = resources.workflow_names()
+        if node.text.lower() not in names:
+            hint = self.report.suggest(node.text, names)
+            choices = f"Choose from {', '.join(names)}, or name a file as ./path.yaml"
+            raise FaultFound(
+                node.file, node.line, f'no bundled workflow is called "{node.text}"{hint}. {choices}'
             )
-
-    def _template_text(self, state: str, key: str, node: Node | None) -> _TemplateText | None:
-        if not isinstance(node, Scalar):
-            return None
-        if key not in CONTENT_KINDS or not _is_reference(node.text):
-            return _TemplateText(state, key, node.text, Node(node.file, node.line + node.block))
-        try:
-            path, data = self._follow(node)
-            return _TemplateText(state, key, text_of(path, data), Node(path, 1), path)
-        except FaultFound as found:
-            self.report.faults.append(Fault(found.fault.file, found.fault.line, found.fault.text, state))
-            return None
+        self._bundled = self._bundled or node.text.lower()
+        return Scalar(resources.bundled("workflows", ""), 1, f"./{node.text.lower()}.yaml")
 
 
-def _is_reference(text: str) -> bool:
-    # A script of several lines may well begin with a command such as ./configure.
-    return text.startswith(("./", "../")) and "\n" not in text.strip()
+def _require_no_circle(paths: list[str], path: str, reference: Scalar) -> None:
+    real = [os.path.realpath(earlier) for earlier in paths]
+    if os.path.realpath(path) in real:
+        circle = " → ".join(map(os.path.basename, [*paths[real.index(os.path.realpath(path)) :], path]))
+        raise FaultFound(reference.file, reference.line, f'"extends" goes round in a circle: {circle}')
+    if len(paths) == MAX_LAYERS:
+        raise FaultFound(reference.file, reference.line, f'"extends" is over the limit of {MAX_LAYERS} files')

@@ -13,6 +13,7 @@ from gtd_hooks.config.heavy.shapes import (
     Key,
     ListOf,
     MapOf,
+    OneOrNamed,
     Record,
     Schema,
     Text,
@@ -32,6 +33,10 @@ class Need:
 
 
 NEEDS = (
+    Need("check", ("pass",), 'needs "pass": the state to enter when it passes'),
+    Need("check", ("fail",), 'needs "fail": the state to enter when it fails'),
+    Need("pass", ("check",), 'goes with "check"'),
+    Need("fail", ("check",), 'goes with "check"'),
     Need("mode", ("file",), 'requires "file"'),
     Need("validate", ("mode",), 'requires "mode"'),
     Need("unmatched", ("initial",), "is allowed only on the initial state"),
@@ -42,6 +47,7 @@ NEEDS = (
     ),
 )
 NOT_ON_COMMIT_STATES = ("actor", "on", "initial")
+NOT_ON_CHECKS = ("on", "mode")
 FLAGS = ("initial", "validate")
 
 
@@ -70,6 +76,7 @@ _EDGE = Record(
     {
         "to": Key(Text(), "The state to enter.", required=True),
         "describe": Key(Text(), "What taking this edge means, for gtd status and refusals."),
+        "approves": Key(Flag(), "A turn along this edge approves the change, unless it carries feedback."),
     },
     shorthand="to",
 )
@@ -88,6 +95,9 @@ STATE = Record(
             Text(_actor_problem, pattern=r"^[^\s()]([^()\x00-\x1f]*[^\s()])?$"), "Who may step here."
         ),
         "script": Key(Text(), f"A bash script that gtd run runs. {_OR_FILE}"),
+        "check": Key(OneOrNamed(Text()), "A command that must pass, or several by name. Each is a template."),
+        "pass": Key(Text(), "The state to enter when every command of the check passes."),
+        "fail": Key(Text(), "The state to enter when one of them fails."),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),
@@ -98,7 +108,7 @@ STATE = Record(
         "initial": Key(Flag(), "True on exactly one state."),
         "retry": Key(_RETRY, "A cap on how often this state is entered."),
         "model": Key(Text(), "A model hint for drivers. A template."),
-        "file": Key(Text(), "The state's steering file. A template."),
+        "file": Key(Text(), "The state's steering file, as a template. For a check, the path of its report."),
         "mode": Key(Choice(MODES), "The format of the steering file."),
         "unmatched": Key(
             Choice(("refuse", "allow")), "On the initial state: what a commit that matches no pattern gets."
@@ -114,7 +124,10 @@ STATE = Record(
     },
     rules={
         "oneOf": [{"required": [kind]} for kind in CONTENT_KINDS],
-        "allOf": [{"if": _has_any(need.key), "then": _has_any(*need.others)} for need in NEEDS],
+        "allOf": [
+            *({"if": _has_any(need.key), "then": _has_any(*need.others)} for need in NEEDS),
+            {"if": _has_any("check"), "then": {"not": _has_any(*NOT_ON_CHECKS)}},
+        ],
         "if": _has_any("commit"),
         "then": {"not": _has_any(*NOT_ON_COMMIT_STATES)},
         "else": _has_any("actor"),
@@ -123,6 +136,7 @@ STATE = Record(
 
 WORKFLOW = Record(
     {
+        "extends": Key(Text(), "The workflow that this one changes: a bundled one's name, or ./path.yaml."),
         "vars": Key(_VARS, "Default values for templates."),
         "states": Key(MapOf(STATE, of_states=True), "The states, by name.", required=True),
         "templates": Key(
@@ -144,11 +158,31 @@ LOOP = Record(
     }
 )
 
+
+def _extension_schema() -> Schema:
+    schema = {**WORKFLOW.schema(), "required": ["extends"]}
+    schema["properties"]["states"]["additionalProperties"] = _as_change(STATE.schema())
+    return schema
+
+
+def _as_change(schema: Schema) -> Schema:
+    """In a workflow that extends another, any key may be left out, or be null."""
+    loose = {key: value for key, value in schema.items() if key not in ("required", *STATE.rules)}
+    if "anyOf" in loose:
+        loose["anyOf"] = list(map(_as_change, loose["anyOf"]))
+    if "properties" in loose:
+        loose["properties"] = {key: _as_change(value) for key, value in loose["properties"].items()}
+    if loose.get("additionalProperties"):
+        loose["additionalProperties"] = _as_change(loose["additionalProperties"])
+    described = {"description": loose.pop("description")} if "description" in loose else {}
+    return {**described, "anyOf": [{"type": "null"}, loose]}
+
+
 CONFIG = Record(
     {
         "$schema": Key(Deferred({}), "Ignored."),
         "workflow": Key(
-            Deferred({"anyOf": [{"type": "string"}, WORKFLOW.schema()]}),
+            Deferred({"anyOf": [{"type": "string"}, WORKFLOW.schema(), _extension_schema()]}),
             "A workflow, the name of a bundled one, or ./path.yaml.",
         ),
         "vars": Key(_VARS, "Values for templates. They win over the workflow's own."),

@@ -186,6 +186,24 @@ class MapOf(Shape):
 
 
 @dataclass(frozen=True)
+class OneOrNamed(Shape):
+    """One value, which is given the empty name, or a map of at least one."""
+
+    value: Shape
+
+    def read(self, node: Node, label: str, report: Report) -> dict[str, Any] | None:
+        if isinstance(node, Scalar):
+            return {"": self.value.read(node, label, report)}
+        if isinstance(node, Mapping) and not node.values:
+            report.add(node, f"{label} is empty, and needs at least one entry")
+        return MapOf(self.value).read(node, label, report)
+
+    def schema(self) -> Schema:
+        one = self.value.schema()
+        return {"anyOf": [one, {"type": "object", "additionalProperties": one, "minProperties": 1}]}
+
+
+@dataclass(frozen=True)
 class Key:
     shape: Shape
     description: str

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from gtd_hooks.git.heavy.writing import commit_tree, internal_commit
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle
 
 
-@dataclass(frozen=True)
 class Foundation:
     """`tips` are the fewest commits that hold the base and all that was merged in. `tree` is their merge."""
 
-    tips: list[str]
-    tree: str
-    conflicted: bool = False
+    # No dataclass: the message at a review needs this, and that import would cost its hook a tenth more.
+    def __init__(self, tips: list[str], tree: str, conflicted: bool = False) -> None:
+        self.tips = tips
+        self.tree = tree
+        self.conflicted = conflicted
 
 
 def foundation_of(repo: Repo, cycle: Cycle) -> Foundation:

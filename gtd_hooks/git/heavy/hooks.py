@@ -1,4 +1,4 @@
-"""What git says about its hooks, and having it run one."""
+"""What git says about its hooks and its set-up, and having it run one."""
 
 from __future__ import annotations
 
@@ -40,3 +40,16 @@ def run_commit_msg_hook(repo: Repo, path: str, env: Mapping[str, str]) -> Result
     """As `git commit` would with no editor."""
     command = ("hook", "run", "--ignore-missing", "commit-msg", "--", path)
     return repo.git(*command, env={**env, "GIT_EDITOR": ":"}, check=False)
+
+
+def settings_in_files(repo: Repo) -> dict[str, list[str]]:
+    """Git's config as it is right now, with every value of each key."""
+    settings: dict[str, list[str]] = {}
+    for entry in repo.git("config", "--list", "-z").fields:
+        settings.setdefault(entry.partition("\n")[0], []).append(entry)
+    return settings
+
+
+def replacements(repo: Repo) -> list[str]:
+    """The refs by which git reads one object in place of another."""
+    return repo.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/replace").lines

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit, Cycle
+from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.heavy.diff_names import readable_diff
@@ -17,6 +18,7 @@ from gtd_hooks.referee.heavy.remarks import added_passages, changes_file, text_a
 from gtd_hooks.steering.review import parse_review
 from gtd_hooks.steering.words import UNTICKED
 from gtd_hooks.templates.heavy.clip import clip
+from gtd_hooks.templates.values import RenderError
 
 _DIFF_BUDGET = 12_000
 
@@ -25,6 +27,18 @@ def review_feedback(context: Context) -> Callable[[object], str]:
     return lambda path: feedback_on(
         context.repo, context.cycle, relative_path(context, path), text_if_any(context, path)
     )
+
+
+def is_feedback(context: Context, changes: list[Change]) -> bool:
+    """Whether a turn that makes `changes` hands in the state's review with anything still to do."""
+    try:
+        path = relative_path(context, context.file() or "")
+        text = text_if_any(context, path)
+    except RenderError:
+        return False
+    if text is None or not any(change.path == path for change in changes):
+        return False
+    return bool(_hand_edits(changes, path) or feedback_on(context.repo, context.cycle, path, text))
 
 
 def feedback_on(repo: Repo, cycle: Cycle, path: str, current: str | None) -> str:
@@ -83,15 +97,14 @@ def _added_words(repo: Repo, written: str, current: str) -> Iterator[str]:
 
 def _edits(repo: Repo, commits: list[Commit], review: str) -> Iterator[str]:
     for commit in commits:
-        paths = [
-            change.path
-            for change in changes_between(repo, commit.parent, commit.oid)
-            if change.path != review
-            and not (change.status == "D" and change.path.startswith(STEERING_DIRECTORY))
-        ]
-        if paths:
+        if _hand_edits(changes_between(repo, commit.parent, commit.oid), review):
             diff = clip(readable_diff(repo, commit, review), _DIFF_BUDGET)
             yield f"From `git show {commit.oid[:12]}`:\n\n{_fenced(diff.rstrip(), 'diff')}"
+
+
+def _hand_edits(changes: list[Change], review: str) -> list[Change]:
+    tidying = [c for c in changes if c.status == "D" and c.path.startswith(STEERING_DIRECTORY)]
+    return [change for change in changes if change.path != review and change not in tidying]
 
 
 def _fenced(text: str, language: str = "") -> str:

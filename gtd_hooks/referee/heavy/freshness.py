@@ -2,15 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from gtd_hooks.git.changes import Pending, changes_between
+from gtd_hooks.git.changes import Pending, changes_between, changes_to
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle, Turn
-from gtd_hooks.machine.workflow import STEERING_DIRECTORY
+from gtd_hooks.machine.facts import Unchecked
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY, Workflow
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import changed_since_check
+from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import few
+
+
+def last_runs(repo: Repo, workflow: Workflow, cycle: Cycle) -> list[Turn]:
+    """The last recorded run of each check that followed the last turn to change code, oldest first."""
+    checks, runs = workflow.checks, dict[str, Turn]()
+    for turn in reversed(cycle.turns):
+        if len(runs) == len(checks):
+            break
+        if turn.script in checks and messages.CHECK in turn.trailers:
+            runs.setdefault(turn.script or "", turn)
+        elif runs and workflow.code_among(
+            change.path for change in changes_between(repo, turn.commit.parent, turn.commit.oid)
+        ):
+            break
+    return list(runs.values())[::-1]
+
+
+def find_unchecked(
+    repo: Repo,
+    workflow: Workflow,
+    cycle: Cycle,
+    content: str,
+    uncommitted: Collection[str] = (),
+    ignore: Collection[str] = (),
+) -> Unchecked | None:
+    """The first of the last checks that did not see the code in `content`: a commit, a tree or STAGED."""
+    for run in last_runs(repo, workflow, cycle):
+        seen = _seen_by(repo, workflow, run)
+        if seen is None:
+            return Unchecked(run, [])
+        paths = {*(change.path for change in changes_to(repo, seen, content)), *uncommitted}
+        if code := workflow.code_among(paths.difference(ignore)):
+            return Unchecked(run, code)
+    return None
+
+
+def check_to_repeat(position: Position) -> str | None:
+    """Where an approval is awaited: the check that must run again first."""
+    if not (position.state.takes_approval and position.commit):
+        return None
+    unchecked = find_unchecked(position.repo, position.workflow, position.cycle, position.commit)
+    return unchecked.check.script if unchecked else None
 
 
 def unchecked_code(
@@ -23,39 +68,21 @@ def unchecked_code(
     finishing: bool = False,
 ) -> str | None:
     """A warning, if the code in `content` is not what the cycle's last check saw."""
-    repo, checks = position.repo, position.workflow.checks
-    runs = _last_runs(repo, cycle, checks)
+    repo, workflow, checks = position.repo, position.workflow, position.workflow.checks
     has_left_a_check = any(turn.source.name in checks and not turn.is_resume for turn in cycle.turns)
-    if not (has_left_a_check or (finishing and checks)):
+    if content is None or not (has_left_a_check or (finishing and checks)):
         return None
-    for run in runs or (None,):
-        seen = _seen_by(repo, run) if run else cycle.base
-        since = f"code has changed since the last check ({run.commit.oid[:7]})" if run else None
-        if run and seen is None:
-            return f"{since}: that turn was rewritten"
-        paths = {*(change.path for change in changes_between(repo, seen, content)), *uncommitted}
-        if code := _code(paths.difference(ignore)):
-            return f"{since or 'code has changed, and no check has run in this cycle'}: {few(code)}"
-    if finishing and runs and (result := runs[-1].trailers[messages.CHECK]) != "exit=0":
+    if unchecked := find_unchecked(repo, workflow, cycle, content, uncommitted, ignore):
+        way_on = f". To check it: {hints.gtd('run')}" if check_to_repeat(position) else ""
+        return changed_since_check(unchecked.check.commit.oid, unchecked.paths) + way_on
+    runs = last_runs(repo, workflow, cycle)
+    if not runs:
+        paths = {*(change.path for change in changes_between(repo, cycle.base, content)), *uncommitted}
+        code = workflow.code_among(paths.difference(ignore))
+        return f"code has changed, and no check has run in this cycle: {few(code)}" if code else None
+    if finishing and (result := runs[-1].trailers[messages.CHECK]) != messages.GREEN:
         return f"the last check ({runs[-1].commit.oid[:7]}) ended with {result}"
     return None
-
-
-def _last_runs(repo: Repo, cycle: Cycle, checks: set[str]) -> list[Turn]:
-    """The last run of each check that followed the last turn to change code, oldest first."""
-    runs: dict[str, Turn] = {}
-    for turn in reversed(cycle.turns):
-        if len(runs) == len(checks):
-            break
-        if turn.is_scripts and turn.source.name in checks and messages.CHECK in turn.trailers:
-            runs.setdefault(turn.source.name, turn)
-        elif runs and _code(c.path for c in changes_between(repo, turn.commit.parent, turn.commit.oid)):
-            break
-    return list(runs.values())[::-1]
-
-
-def _code(paths: Iterable[str]) -> list[str]:
-    return sorted(path for path in paths if not path.startswith(STEERING_DIRECTORY))
 
 
 def untracked_code(position: Position, pending: list[Pending]) -> list[str]:
@@ -64,9 +91,10 @@ def untracked_code(position: Position, pending: list[Pending]) -> list[str]:
     return [p for p in paths if not p.startswith(STEERING_DIRECTORY) and p not in position.config.setup_paths]
 
 
-def _seen_by(repo: Repo, check: Turn) -> str | None:
-    """The files as the check left them. A rebase keeps its trailers, but may put other files under it."""
+def _seen_by(repo: Repo, workflow: Workflow, check: Turn) -> str | None:
+    """The files that the check vouches for. A rebase keeps its trailers, but may put other files under it."""
     checked, parent = check.trailers.get(messages.TREE), check.commit.parent
     if checked is None or parent is None or checked == repo.objects.commit(parent).tree:
-        return check.commit.oid
+        # A script may change code, as a formatter does. A built-in check never does.
+        return parent if parent and workflow.states[check.script or ""].commands else check.commit.oid
     return repo.resolve(f"{checked}^{{tree}}") if checked.isalnum() else None

@@ -18,7 +18,7 @@ import psutil
 from gtd_hooks.support import hints
 
 _GRACE_SECONDS = 3
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.1
 # If our end of its pipe closes unannounced, as after SIGKILL, this notes the time in the file $0, halts the
 # child and has its family killed. Linux gives a file an exact time only if its last one was looked at.
 _WATCHDOG = """read -r pid || exit 0

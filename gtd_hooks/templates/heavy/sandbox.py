@@ -8,6 +8,7 @@ import resource
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -77,7 +78,8 @@ def render_jinja(source: str, lookup: Callable[[str], object]) -> str:
         with _memory_cap(), _time_cap():
             names = meta.find_undeclared_variables(tree)
         values = {name: value for name in names if (value := lookup(name)) is not None}
-        values |= {name: _off_the_clock(value) for name, value in values.items() if callable(value)}
+        clock = _Clock()
+        values |= {name: clock.paused_in(value) for name, value in values.items() if callable(value)}
         with _memory_cap(), _time_cap():
             return join_within_limit(environment().from_string(tree).generate(values))
     except (
@@ -134,16 +136,24 @@ def _time_cap() -> Iterator[None]:
         signal.signal(signal.SIGVTALRM, handler)
 
 
-def _off_the_clock(function: Callable[..., object]) -> Callable[..., object]:
+class _Clock:
     """The first call with a given path is our work, not the template's. Later ones cost nothing."""
 
-    @functools.cache
-    def call(path: str) -> object:
-        left = signal.setitimer(signal.ITIMER_VIRTUAL, 0)[0]
-        try:
-            return function(path)
-        finally:
-            # Even so each costs a little, or a loop over many paths could run for ever.
-            signal.setitimer(signal.ITIMER_VIRTUAL, left and max(left - 0.002, 0.001))
+    def __init__(self) -> None:
+        # Kept here, since the kernel rounds its timer up each time that it is set.
+        self._deadline = time.process_time() + _SECONDS_FOR_A_RENDER
 
-    return lambda path: call(str(path))
+    def paused_in(self, function: Callable[..., object]) -> Callable[..., object]:
+        @functools.cache
+        def call(path: str) -> object:
+            is_timed, began = signal.setitimer(signal.ITIMER_VIRTUAL, 0)[0], time.process_time()
+            value = function(path)
+            # Even so each costs a little, or a loop over many paths could run for ever.
+            self._deadline += time.process_time() - began - 0.0002
+            if is_timed:
+                if (left := self._deadline - time.process_time()) <= 0:
+                    raise _OutOfTime
+                signal.setitimer(signal.ITIMER_VIRTUAL, max(left, 0.001))
+            return value
+
+        return lambda path: call(str(path))

@@ -13,6 +13,7 @@ from gtd_hooks.templates.heavy.eta import EtaError, translate_eta
 from gtd_hooks.templates.heavy.sandbox import environment
 
 _INCLUDE = re.compile(r"""\s*\{%\s*include\s*(["'])(\.\.?/.+)\1\s*%\}\s*""")
+_SUPER = re.compile(r"\{\{\s*super\(\s*\)\s*\}\}")
 
 
 class TemplateFault(Exception):
@@ -50,6 +51,21 @@ def with_includes(text: str, text_of: Callable[[str, int], str]) -> str:
             raise TemplateFault(include.lineno, 'write {% include "./path" %} on a line of its own')
         lines[include.lineno - 1] = text_of(written.group(2), include.lineno).removesuffix("\n")
     return "\n".join(lines)
+
+
+def with_inherited(text: str, inherited: Callable[[], str | None], most: int) -> str:
+    """`text`, with `{{ super() }}` replaced by the template that it overrides."""
+    with _as_faults():
+        names = environment().parse(text).find_all(nodes.Name) if "super" in text else ()
+    lines = [name.lineno for name in names if name.name == "super"]
+    if not lines or not _SUPER.search(text):
+        return text
+    source = inherited()
+    if source is None:
+        raise TemplateFault(lines[0], "super() stands for the inherited text, and this state inherits none")
+    if len(source) * len(lines) > most:
+        raise TemplateFault(lines[0], "with what it inherits, it is over the limit of 16 MiB")
+    return _SUPER.sub(lambda _: source.removesuffix("\n"), text)
 
 
 @contextlib.contextmanager

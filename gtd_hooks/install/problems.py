@@ -1,18 +1,22 @@
-"""What must be ignored for checks to work, and what must not be."""
+"""What would keep a workflow's checks from working: ignore rules, and the commands themselves."""
 
 from __future__ import annotations
 
-from gtd_hooks.config.model import Config
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import TEST_COMMAND
+from gtd_hooks.referee.heavy.check_commands import check_commands, reader_of
 from gtd_hooks.referee.heavy.checkout import sparse_problem
-from gtd_hooks.referee.heavy.detection import detect_test_command, litter_of
+from gtd_hooks.referee.position import Position
+from gtd_hooks.suites.detection import litter_of
+from gtd_hooks.suites.pitfalls import pitfalls
+from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.support.terminal import shell_quote
 
 
-def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
+def setup_problems(position: Position) -> list[tuple[str, str]]:
     """Each problem, with its fix."""
+    repo, config = position.repo, position.config
     states = config.workflow.states.values()
     problems = list(filter(None, [sparse_problem(repo, config.workflow)]))
     named = [path for state in states for edge in state.edges if (path := edge.pattern.literal_path)]
@@ -23,24 +27,20 @@ def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
                 f"Remove the rule that this shows: git check-ignore -v {shell_quote(hidden[0])}",
             )
         )
-    if not any(state.runs_test_command for state in states):
-        return problems
+    for command in check_commands(position.context()):
+        if not command.strip():
+            missing = "no test command was detected, so gtd run will fail"
+            problems.append((missing, f"Set vars.{TEST_COMMAND} in .gtdrc.yaml."))
+        problems += [*pitfalls(command, reader_of(repo, None)), *_litter_problems(repo, command)]
+    return problems
 
-    command = config.vars(repo.environment).get(TEST_COMMAND)
-    if not command and (detected := detect_test_command(repo, repo.head())):
-        command = detected.command
-    if not command:
-        return [
-            *problems,
-            (
-                "no test command was detected, so gtd run will fail",
-                f"Set vars.{TEST_COMMAND} in .gtdrc.yaml.",
-            ),
-        ]
+
+def _litter_problems(repo: Repo, command: str) -> list[tuple[str, str]]:
     # Ask about a file in each directory, so that a rule such as *.pyc counts too.
-    samples = {f"{directory}x.pyc": directory for directory in litter_of(command)}
+    whole = "\n".join(spelled_out(command, reader_of(repo, None)))
+    samples = {f"{directory}x.pyc": directory for directory in litter_of(whole)}
     ignored = ignored_paths(repo, list(samples))
-    problems += [
+    return [
         (
             f"`{command}` writes {directory}, which is not git-ignored, so a passing check would be an error",
             f"echo {directory} >> .gitignore && git add .gitignore",
@@ -48,4 +48,3 @@ def ignore_problems(repo: Repo, config: Config) -> list[tuple[str, str]]:
         for sample, directory in samples.items()
         if sample not in ignored
     ]
-    return problems

@@ -1,0 +1,64 @@
+"""Following a command into the make targets and package scripts that it starts."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+NODE_TOOLS = ("npm", "pnpm", "yarn", "bun")
+
+_RULE = re.compile(r"^([\w./ -]+)::?(?![:=])(.*(?:\n(?:\t.*|(?=\n)))*)", re.MULTILINE)
+
+
+def words_of(command: str) -> list[str]:
+    return re.findall(r"""[^\s;&|()<>'"`=,]+""", command)
+
+
+def make_recipes(makefile: str) -> dict[str, str]:
+    """Each target's prerequisites and recipe."""
+    recipes: dict[str, str] = {}
+    for targets, body in _RULE.findall(makefile):
+        for target in targets.split():
+            recipes[target] = recipes.get(target, "") + body.replace("\t@", "\t") + "\n"
+    return recipes
+
+
+def package_json(text: str) -> dict[str, Any]:
+    """Whatever the file holds, the result has `scripts`, as a map of texts."""
+    try:
+        manifest = json.loads(text)
+    except (ValueError, RecursionError):
+        manifest = None
+    manifest = manifest if isinstance(manifest, dict) else {}
+    scripts = manifest["scripts"] if isinstance(manifest.get("scripts"), dict) else {}
+    return {**manifest, "scripts": {name: str(script) for name, script in scripts.items()}}
+
+
+def spelled_out(command: str, read: Callable[[str], str]) -> list[str]:
+    """`command`, then each recipe and script that it leads to. `read` gives a file's text, or nothing."""
+    texts, words = [command], words_of(command)
+    known: dict[str, list[str]] = {}
+    opened: set[bool] = set()
+    while True:
+        for is_make in {word == "make" for word in words if word in ("make", *NODE_TOOLS)} - opened:
+            opened.add(is_make)
+            for name, text in (_targets(read) if is_make else _scripts(read)).items():
+                known.setdefault(name, []).append(text)
+        reached = [text for word in words for text in known.pop(word, ())]
+        if not reached:
+            return texts
+        texts += reached
+        words += words_of(" ".join(reached))
+
+
+def _targets(read: Callable[[str], str]) -> dict[str, str]:
+    return make_recipes("\n".join(map(read, MAKEFILES)))
+
+
+def _scripts(read: Callable[[str], str]) -> dict[str, str]:
+    scripts = package_json(read("package.json"))["scripts"]
+    around = ("pre", "", "post")
+    return {name: "\n".join(scripts.get(when + name, "") for when in around) for name in scripts}

@@ -1,0 +1,81 @@
+import pytest
+
+from gtd_hooks.suites.detection import commands_for
+from gtd_hooks.suites.layout import Runner
+from gtd_hooks.suites.pitfalls import pitfalls
+
+PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]\n"}
+NODE = {"package.json": '{"scripts": {"test": "jest"}}'}
+DJANGO = {"manage.py": "from django.core import management", "app/tests.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (PYTEST, "python3 -m pytest"),
+        *(({**PYTEST, f"{tool}.lock": ""}, f"{tool} run pytest") for tool in ("uv", "poetry", "pdm")),
+        ({"pyproject.toml": "[tool.poetry.group.dev]\npytest = '*'"}, "poetry run pytest"),
+        ({"pyproject.toml": "[tool.pdm.scripts]\nlint = 'x'\ntest = 'pytest -x'"}, "pdm run test"),
+        ({"uv.lock": "", "tests/test_a.py": ""}, "uv run pytest"),
+        (DJANGO, "python3 manage.py test"),
+        ({**DJANGO, "uv.lock": ""}, "uv run python manage.py test"),
+        ({**DJANGO, **PYTEST}, "python3 -m pytest"),
+        (NODE, "npm test"),
+        ({**NODE, "pnpm-lock.yaml": ""}, "pnpm test"),
+        ({**NODE, "yarn.lock": ""}, "yarn test"),
+        ({**NODE, "bun.lock": ""}, "bun run test"),
+        ({"package.json": "[]", "bun.lockb": ""}, "bun test"),
+        ({"package.json": '{"packageManager": "pnpm@9", "scripts": {"test": "x"}}'}, "pnpm test"),
+        ({"Cargo.toml": ""}, "cargo test --workspace"),
+        ({"pom.xml": ""}, "mvn test"),
+        ({"pom.xml": "", "mvnw": ""}, "./mvnw test"),
+        ({"build.gradle.kts": "", "gradlew": ""}, "./gradlew test"),
+        ({"build.gradle": ""}, "gradle test"),
+        ({**PYTEST, "Makefile": ".PHONY: test\nlint test: venv\n\tpytest\n"}, "make test"),
+        ({**PYTEST, "Makefile": ".PHONY: test\ntest := 1\n"}, "python3 -m pytest"),
+    ],
+)
+def test_the_command_is_the_one_that_the_project_uses(files, expected):
+    assert commands_for(files, files.get)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "is_watching"),
+    [
+        ("jest --watch", "", True),
+        ("npm test", "jest --watchAll", True),
+        ("make test", "vitest watch", True),
+        ("npm test", "jest --watchAll=false --watchman", False),
+        ("npm test", "vitest", False),
+        ("pytest", "jest --watch", False),
+    ],
+)
+def test_a_watching_command_is_found_behind_scripts_and_targets(command, script, is_watching):
+    files = {"package.json": f'{{"scripts": {{"test": "{script}"}}}}', "Makefile": "test:\n\t@npm test\n"}
+    assert bool(list(pitfalls(command, lambda name: files.get(name, "")))) == is_watching
+
+
+def test_cargo_without_its_workspace():
+    def read(_):
+        return "[package]\n[workspace]\n"
+
+    assert [len(list(pitfalls(f"cargo test{flag}", read))) for flag in ("", " --workspace")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "counts"),
+    [
+        ("pyproject.toml", "[project]\nversion = 1", "[project]\nversion = 2", False),
+        ("pyproject.toml", "[project]\n", "[project]\n[tool.pytest.ini_options]\naddopts = '--co'", True),
+        ("pyproject.toml", "[tool.ruff.lint]\nignore = []", "[tool.ruff.lint]\nignore = ['F']", True),
+        ("package.json", '{"scripts": {"start": "a"}}', '{"scripts": {"start": "b"}, "version": 2}', False),
+        ("package.json", '{"scripts": {"test": "jest"}}', '{"scripts": {"test": "true"}}', True),
+        ("package.json", "{}", '{"jest": {"testMatch": []}}', True),
+        ("ruff.toml", "", "exclude = ['*']", True),
+        ("pytest.py", "", "pass", True),
+    ],
+)
+def test_which_edits_change_how_tests_run(path, old, new, counts):
+    runner = Runner(["ruff check . && python3 -m pytest && npm test"])
+    assert runner.may_rest_on(path)
+    assert (runner.what_counts_in(path, old) != runner.what_counts_in(path, new)) == counts

@@ -1,0 +1,62 @@
+"""Git enforces test first."""
+
+from tests.workflows.playing import MESSAGE, TODO, Game
+
+WRONG = ".gtd/WRONG_TEST.md"
+COMMAND = "for t in tests/*; do sh $t; done"
+
+
+def test_a_whole_cycle_with_a_test_that_passes_and_one_that_is_wrong(empty):
+    game = Game(empty, "tdd", COMMAND, {"tests/old": "true\n"})
+    game.turn({TODO: "Say hello\n"}, "testing")
+    game.turn({"tests/new": "grep hello app", "app": "hello"}, None)
+    for attempt, then in enumerate(["testing", "testing", "not-failing"]):
+        game.turn({"tests/new": f"true {attempt}\n"}, "must-fail")
+        game.check(then)
+        assert ("shows nothing" in game.prompt()) == (then == "testing")
+    game.paste("Give a hint", "testing")
+    game.turn({"tests/new": "grep helo app || { echo NO GREETING; exit 1; }\n"}, "must-fail")
+    game.check("building")
+    assert all(part in game.prompt() for part in ("Say hello", "NO GREETING", WRONG))
+    game.turn({"tests/new": "true", "app": "hello"}, None)
+    game.turn({"app": "hello\n"}, "checking")
+    game.check("fixing")
+    game.turn({"tests/new": None}, None)
+    game.turn({WRONG: "It has a typo.\n"}, "disputed")
+    assert "It has a typo." in game.prompt()
+    game.paste("If the test stands", "checking")
+    game.check("fixing")
+    game.turn({WRONG: "It really has.\n"}, "disputed")
+    game.paste("If you agree", "mending")
+    game.turn({"app": "helo"}, None)
+    game.turn({"tests/new": "grep hello app\n", WRONG: None}, "checking")
+    game.check("await-review")
+    game.turn({TODO: "Say hello, and more\n"}, "testing")
+    empty.git("reset", "-q", "--hard", "HEAD~")
+    game.state = "await-review"
+    game.paste("Approve it:", "squashing")
+    game.turn({MESSAGE: "Say hello\n"}, "done")
+    empty.gtd("verify", "--strict")
+    empty.gtd("squash")
+    assert empty.git("show", "--format=", "--name-only").split() == ["app", "tests/new"]
+
+
+def test_only_the_config_sets_the_test_paths(empty):
+    empty.configure("workflow: tdd\nvars: {testPaths: 'checks/** !checks/helper'}")
+    empty.install()
+    empty.gtd("start", "An idea")
+    for path in ("tests/a", "checks/helper"):
+        empty.commit({path: "1"}, actor="agent", env={"GTD_VAR_testPaths": "**"}, status=1)
+        empty.git("reset", "-q", "--hard")
+    empty.commit({"checks/a": "1"}, actor="agent")
+    empty.gtd("goto", "building")
+    empty.commit({"checks/a": "2"}, actor="agent", status=1)
+    empty.commit({"checks/a": "1", "checks/helper": "1", "tests/a": "1"}, actor="agent")
+
+
+def test_ejected_it_rests_on_nothing_bundled(empty):
+    empty.gtd("init", "--workflow", "tdd", "--eject")
+    empty.write({".gtd-workflow/prompts/building-quick.md": "EDITED\n"})
+    empty.commit_unhooked({}, "gtd(check): building")
+    assert empty.gtd("next").out.startswith("EDITED\n\n## The tests are written")
+    empty.gtd("lint", "--strict")

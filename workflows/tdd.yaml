@@ -1,0 +1,65 @@
+# Test first, with git as the judge: tests that fail, then code that makes them pass.
+extends: ./quick.yaml
+
+vars:
+  testPaths: >-
+    **/test/** **/tests/** **/spec/** **/__tests__/** **/__snapshots__/** **/testdata/**
+    **/test_*.py **/tests.py **/conftest.py **/test.* **/*_test.* **/*.test.* **/*_spec.* **/*.spec.*
+
+states:
+  idle:
+    on: { "A .gtd/TODO.md": testing, "M .gtd/TODO.md": testing }
+
+  testing:
+    actor: agent
+    prompt: ./prompts/testing.md
+    allow: ["{{ vars.testPaths }}"]
+    retry: { max: 3, otherwise: not-failing, reset: [not-failing, await-review] }
+    on:
+      "* **": { to: must-fail, describe: the tests are written }
+
+  must-fail:
+    actor: check
+    check: { tests: "{{ vars.testCommand }}" }
+    pass: testing
+    fail: building
+
+  not-failing:
+    actor: human
+    message: ./messages/not-failing.md
+    on:
+      "* !.gtd/**": { to: must-fail, describe: try the test that you wrote }
+      "* **": { to: testing, describe: have the agent try again }
+      C: { to: testing, describe: have the agent try again }
+
+  building: &no-tests
+    prompt: ./prompts/building-tdd.md
+    allow: ["**", "!.gtd/TODO.md", "!{{ vars.testPaths }}"]
+    on:
+      "A .gtd/WRONG_TEST.md": { to: disputed, describe: a test is wrong }
+      "M .gtd/WRONG_TEST.md": { to: disputed, describe: a test is wrong }
+
+  fixing: *no-tests
+
+  disputed:
+    actor: human
+    message: ./messages/disputed.md
+    file: .gtd/WRONG_TEST.md
+    on:
+      "D .gtd/WRONG_TEST.md": { to: checking, describe: "the tests stand, as they are now" }
+      "* **": { to: mending, describe: have the agent mend the test }
+      C: { to: mending, describe: have the agent mend the test }
+
+  mending:
+    actor: agent
+    prompt: ./prompts/mending.md
+    allow: ["{{ vars.testPaths }}", .gtd/WRONG_TEST.md]
+    on:
+      "* **": { to: checking, describe: the test is mended }
+
+  await-review:
+    message: |
+      {{ super() }}
+      What you add to .gtd/TODO.md gets a failing test first. With any other feedback, the tests stay as they are.
+    on:
+      "M .gtd/TODO.md": { to: testing, describe: "ask for more, test first" }
