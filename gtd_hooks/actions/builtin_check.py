@@ -68,6 +68,8 @@ def run_commands(
                         name, command, status, excerpt(lines_in(output), _REPORT_BUDGET // len(commands))
                     )
                 )
+    if failures and len(commands) > 1:
+        log.write(encode(f"Failed: {', '.join(failure.name for failure in failures)}\n"))
     report = Path(position.repo.path(context.file() or ""))
     if not failures:
         _require_no_edits(position)

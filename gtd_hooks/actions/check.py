@@ -12,6 +12,7 @@ from gtd_hooks.actions.scripts import CheckFailed, run_script
 from gtd_hooks.actions.turns import Step, Taken, take_turn
 from gtd_hooks.actions.unseen_files import unseen_files
 from gtd_hooks.actions.watching import Watch
+from gtd_hooks.config.model import VAR_PREFIX
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.heavy.checkout import is_free, write_work_tree
 from gtd_hooks.git.heavy.index import set_index, staging, tree_entries
@@ -137,7 +138,8 @@ def _run(
 
     trailers = {} if state is position.state else {messages.RECHECK: state.name}
     # A file that the run wrote is its output, and not its input.
-    if not status and (leant_on := list(filter(watch.left_alone, unseen))):
+    leant_on = [*_overridden_vars(position, state), *filter(watch.left_alone, unseen)]
+    if leant_on and not status:
         trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
     trailers[messages.TREE] = (
         repo.objects.commit(position.commit).tree if position.commit else repo.empty_tree
@@ -146,6 +148,12 @@ def _run(
     if position.state.commands:
         note_run(repo, position.commit, trailers)
     return trailers, watch
+
+
+def _overridden_vars(position: Position, state: State) -> list[str]:
+    read = {var for template in (state.content, *state.commands.values()) for var in template.vars}
+    names = [f"{VAR_PREFIX}{var}" for var in sorted(read)] if state.name in position.workflow.checks else []
+    return [f"${name}" for name in names if name in position.repo.environment]
 
 
 def _run_built_in(position: Position, state: State, output: Output, timeout: float | None) -> int:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
-_VAR_PREFIX = "GTD_VAR_"
+VAR_PREFIX = "GTD_VAR_"
 
 
 class Config:
@@ -40,9 +40,9 @@ class Config:
 
     def vars(self, environment: Mapping[str, str]) -> dict[str, str]:
         overrides = {
-            name.removeprefix(_VAR_PREFIX): value
+            name.removeprefix(VAR_PREFIX): value
             for name, value in environment.items()
-            if name.startswith(_VAR_PREFIX)
+            if name.startswith(VAR_PREFIX)
         }
         return {**self._vars, **overrides}
 

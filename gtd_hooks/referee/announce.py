@@ -39,6 +39,8 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
 
 def edge_taken(move: Move) -> str:
     how = move.edge.pattern.text
+    if move.source is move.target and move.actor != move.source.actor:
+        how = "checked again, and green"
     if move.redirected:
         how += f'; "{move.edge.target}" is at its retry cap'
     return f"{move.source.name} → {move.target.name} ({how})"

@@ -94,7 +94,7 @@ var: {}
         '  .gtdrc:8: state "idle": bad pattern "X a": write "<status> <glob>" with status A, M, D or *, '
         'or "C" for no change',
         '  .gtdrc:9: state "idle": target "bulding" is not a defined state (did you mean "building"?)',
-        '  .gtdrc:10: state "building": needs exactly one of script, prompt, message, commit, '
+        '  .gtdrc:10: state "building": needs exactly one of script, prompt, message, commit, check, '
         "but has script and prompt",
         "  .gtdrc:14: state \"building\": the prompt template does not parse: unexpected 'end of template'",
         '  .gtdrc:15: state "building": the file "./missing.sh" does not exist',
