@@ -66,6 +66,8 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("a call with 20,000 cut-off JSON lines", t["output 20000"], t["output 2000"], "2,000", 10)
     yield ratio("`gtd next` with a 10 MB source file", t["source 10"], t["source 1"], "1 MB", 10)
     yield ratio("the same", t["source 10"], t["diff 10"], "`git diff`")
+    yield ratio("`verify --receipts` of 1,000 rebased commits", t["receipts 1000"], 30_000, "30 s", 1)
+    yield ratio("the same", t["receipts 1000"], t["receipts 100"], "100 commits", 11)
 
 
 def main() -> None:
@@ -83,6 +85,8 @@ def main() -> None:
             )
         os.sync()
         times = medians(chosen, options.rounds)
+        if not options.small:
+            times |= medians({f"receipts {n}": cases.receipts(home, n) for n in (100, 1000)}, rounds=3)
         peak = cases.peak_megabytes(home)
     rows = [*everyday_rows(times), *([] if options.small else large_rows(times))]
     rows.append(("a hook's peak memory", f"{peak:.0f} MB", "", "30 MB", "met" if peak <= 30 else "MISSED"))

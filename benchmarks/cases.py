@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 
-from benchmarks.bench import STAGES, Case, Files, Project, runner_config
+from benchmarks.bench import CONFIG, STAGES, Case, Files, Project, runner_config
+from gtd_hooks.receipts.format import Receipt, Statement
+from gtd_hooks.receipts.ssh import SigningKey
 
 History = list[tuple[str, Files]]
 
@@ -183,3 +186,22 @@ def peak_megabytes(home: Path) -> float:
     )
     size = int(project.run(sys.executable, "-IS", "-c", probe, actor="agent"))
     return size / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def receipts(home: Path, commits: int) -> Case:
+    """Each commit was approved on the one before, and then all were rebased, which is the costly case."""
+    project, key = Project(home, f"receipts{commits}"), home / f"key{commits}"
+    project.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", str(key))
+    setup = {".gtdrc.yaml": CONFIG + "approvals: {signers: ./signers}\n", **tree(200, "x\n")}
+    setup["signers"] = f"b@example.invalid {key.with_suffix('.pub').read_text()}"
+    edits = [{f"src/0/{n % 2}/{n % 200}.txt": f"{n}\n"} for n in range(commits)]
+    project.import_history([("Require approvals", setup), *(("A change", files) for files in edits)])
+    ids = [line.split() for line in project.run("git", "log", "--reverse", "--format=%H %T").split("\n")[1:]]
+    signer, history = SigningKey(str(key), "ssh-keygen", project.env), []
+    for ((base, old), (_, new)), files in zip(pairwise(ids), edits, strict=True):
+        approved = Statement("human", "green", base, old, new, ids[0][0])
+        receipt = Receipt("b@example.invalid", approved, signer.sign(approved.signed_text))
+        history.append(("\n".join(["A change", "", *receipt.as_trailer]), files))
+    rebased = Project(home, f"rebased{commits}")
+    rebased.import_history([("Require approvals", setup), ("Move on", {"news": "1\n"}), *history])
+    return _timed(rebased, "gtd", "verify", "--receipts", f"HEAD~{commits}..", expected=f"{commits} approved")

@@ -8,13 +8,10 @@ import yaml
 from gtd_hooks.config.heavy import keys
 from gtd_hooks.install.pre_commit_config import with_our_entries
 from gtd_hooks.support import resources
+from tests.support.docs import blocks
 from tests.support.sandbox import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (CHECKOUT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def test_the_readmes_transcript_is_from_the_demo(home):
@@ -58,7 +55,7 @@ def test_every_command_and_config_key_is_documented(home):
     assert [name for name in commands if f"gtd {name}" not in text] == []
     assert [
         key
-        for record in (keys.CONFIG, keys.STATE, keys.LOOP)
+        for record in (keys.CONFIG, keys.STATE, keys.LOOP, keys.APPROVALS)
         for key in record.keys
         if f"`{key}`" not in text
     ] == []

@@ -90,7 +90,9 @@ def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
 
 def _as_declared(workflow: Workflow, person: Identity) -> Identity:
     # A subject counts as a turn only if the workflow declares its actor.
-    return person if person.actor in workflow.actors else Identity(workflow.initial.actor, person.reason)
+    return (
+        person if person.actor in workflow.actors else person.acting_as(workflow.initial.actor, person.reason)
+    )
 
 
 def _report(repo: Repo, head: str, headline: str) -> str:

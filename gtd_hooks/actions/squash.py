@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from gtd_hooks.actions import squash_message
 from gtd_hooks.actions.relocation import Relocation, finish_interrupted, relocate
-from gtd_hooks.config.heavy.pathspecs import select_paths
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.git.heavy import ancestry, kept
-from gtd_hooks.git.heavy.index import staging, tree_with
+from gtd_hooks.git.heavy.index import staging
 from gtd_hooks.git.heavy.writing import commit_tree
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -20,8 +19,13 @@ from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.step import after_retry
+from gtd_hooks.receipts.approving import signed
+from gtd_hooks.receipts.collecting import collect_receipts
+from gtd_hooks.receipts.format import Receipt
+from gtd_hooks.receipts.policy import policy_on
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.heavy.freshness import unchecked_code, untracked_code
+from gtd_hooks.referee.heavy.outcome import squashed_tree
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_verdict
 from gtd_hooks.support import hints
@@ -70,9 +74,11 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
         closing = Proposal(
             identity, is_step=True, trailers={messages.MESSAGE: "given"} if has_message else {}
         )
-        verdict = require_verdict(closing, CommitFacts(repo, position.commit, tree, before=position))
+        facts = CommitFacts(repo, position.commit, tree, before=position)
+        verdict = require_verdict(closing, facts)
         if verdict.move and verdict.move.target.is_finale:
-            message = wording.compose("", verdict)
+            is_unsigned = options.dry_run or options.force
+            message = wording.compose("", verdict if is_unsigned else signed(verdict, facts))
             return squash_closing_turn(repo, position.commit, tree, message, {}, options)
 
     if position.cycle.under_way:
@@ -127,14 +133,20 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
     pushed_to = _check_remotes(repo, cycle, force=options.force)
     draft, files_read = _draft(position, cycle, options)
     foundation = ancestry.foundation_of(repo, cycle)
-    left_out = _left_out(position, cycle, foundation, files_read)
-    tree = tree_with(repo, tip, dict.fromkeys(left_out)) if left_out else repo.objects.commit(tip).tree
+    message_files = files_read.intersection(_closing_turns_paths(repo, cycle))
+    tree, left_out = squashed_tree(
+        repo, foundation.tree, repo.objects.commit(tip).tree, cycle.state, message_files
+    )
+    receipts, about_receipts = _receipts(
+        position, cycle, foundation, tree, options, is_signed=head == tip or not options.dry_run
+    )
     closing = [change.path for change in changes_between(repo, head, tip)] if head != tip else []
 
     details = [
         *labelled("merged in", [merged[:7] for merged in foundation.tips if merged != cycle.base]),
         *labelled("folded in", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
         *labelled("left out", left_out, most=100),
+        *about_receipts,
     ]
     if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
         details.append(f"Warning: {warning}")
@@ -154,7 +166,7 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
         return Squashed(tip, "\n".join([f"Would squash {turns} onto {onto}, as:", *text, *files, *details]))
 
     edit = options.edit if options.edit is not None else _wants_editor(position, options)
-    message = squash_message.finalize(repo, draft, edit=edit)
+    message = squash_message.finalize(repo, draft, receipts, edit=edit)
     commit = commit_tree(repo, tree, ancestry.parents_on(repo, foundation), message)
     headline = f"Squashed {turns} into {commit[:7]}: {messages.subject_of(message)}"
     report = "\n".join([headline, *details, f"To take it back: {hints.gtd('undo')}"])
@@ -226,15 +238,30 @@ def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[st
     return (rendered if options.message is None else options.message), context.files_read
 
 
-def _left_out(
-    position: Position, cycle: Cycle, foundation: ancestry.Foundation, files_read: set[str]
-) -> list[str]:
-    repo = position.repo
-    closing = next(
-        turn.commit for turn in reversed(cycle.turns) if not turn.is_resume or turn is cycle.turns[0]
-    )
-    new = [c.path for c in changes_between(repo, foundation.tree, cycle.commits[-1].oid) if c.status == "A"]
-    message_files = files_read & {
-        change.path for change in changes_between(repo, closing.parent, closing.oid)
-    }
-    return sorted({*select_paths(cycle.state.drop, new), *message_files.intersection(new)})
+def _closing_turns_paths(repo: Repo, cycle: Cycle) -> list[str]:
+    closing = (cycle.last_turn or cycle.turns[0]).commit
+    return [change.path for change in changes_between(repo, closing.parent, closing.oid)]
+
+
+def _receipts(
+    position: Position,
+    cycle: Cycle,
+    foundation: ancestry.Foundation,
+    tree: str,
+    options: SquashOptions,
+    *,
+    is_signed: bool,
+) -> tuple[list[Receipt], list[str]]:
+    """With the lines that report on them. A dry run does not sign its closing turn."""
+    policy = policy_on(position, foundation.tree)
+    if policy is None:
+        return [], []
+    if options.force:
+        return [], ["Warning: with --force it has no receipt, so gtd verify --receipts will refuse it."]
+    collected = collect_receipts(position, cycle, policy, foundation, tree)
+    if collected.refusal and is_signed:
+        first, *rest = collected.refusal
+        without = f"To squash with no receipt: {hints.gtd_squash()} --force"
+        raise NeedsForce("\n".join([f"refusing to squash: {first}", *rest, without]))
+    approvers = [f"by {receipt.signer}, as {receipt.statement.actor}" for receipt in collected.receipts]
+    return collected.receipts, labelled("approved", approvers)

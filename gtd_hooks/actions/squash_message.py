@@ -14,6 +14,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.receipts.format import Receipt, without_receipts
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support import hints
@@ -47,7 +48,7 @@ def can_edit() -> bool:
     return os.isatty(0) and os.isatty(1)
 
 
-def finalize(repo: Repo, draft: str, *, edit: bool) -> str:
+def finalize(repo: Repo, draft: str, receipts: list[Receipt], *, edit: bool) -> str:
     """The message as it will be committed. It stays in a file, so that a refusal loses no edit."""
     path = repo.own_file("SQUASH_EDITMSG")
     os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -55,6 +56,8 @@ def finalize(repo: Repo, draft: str, *, edit: bool) -> str:
     if edit:
         _run_editor(repo, path)
     _require_usable(_tidy(repo, path))
+    # A linter must see the message as it will be.
+    _write(repo, path, _with_receipts(_tidy(repo, path), receipts))
     hook = run_commit_msg_hook(repo, path, {OWN_COMMIT: "1"})
     if not hook.ok:
         raise Refused(
@@ -63,7 +66,13 @@ def finalize(repo: Repo, draft: str, *, edit: bool) -> str:
         )
     message = _tidy(repo, path)
     _require_usable(message)
-    return message
+    return _with_receipts(message, receipts)
+
+
+def _with_receipts(message: str, receipts: list[Receipt]) -> str:
+    return messages.append_trailer_lines(
+        message, [line for receipt in receipts for line in receipt.as_trailer]
+    )
 
 
 def _idea(position: Position, cycle: Cycle) -> str | None:
@@ -94,8 +103,9 @@ def _write(repo: Repo, path: str, text: str) -> None:
 def _tidy(repo: Repo, path: str) -> str:
     """Lines that start with # stay: we put no comments in the file, and Markdown has headings."""
     with open(path, "rb") as file:
-        stripped = strip_space(repo, file.read())
-    message = messages.quote_trailers(decode_message(stripped, repo.message_encoding).removeprefix("\ufeff"))
+        text = without_receipts(decode_message(file.read(), repo.message_encoding).removeprefix("\ufeff"))
+    stripped = strip_space(repo, encode_message(text, repo.message_encoding))
+    message = messages.quote_trailers(decode_message(stripped, repo.message_encoding))
     _write(repo, path, message)
     return message
 

@@ -18,6 +18,7 @@ from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import BrokenRules, Proposal
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
+from gtd_hooks.receipts.approving import signed
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.referee.refusals import Refused, require_verdict
@@ -58,7 +59,7 @@ def step_as(repo: Repo, actor: str, note: str) -> Taken | None:
     caller = repo.committer()
     reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
     try:
-        return take_turn(repo, Step(Identity(actor, reason, caller.marker), note))
+        return take_turn(repo, Step(caller.acting_as(actor, reason), note))
     except Refused as refused:
         raise Refused(
             f"step refused: {refused}", "Nothing was committed, and the index is as it was."
@@ -74,7 +75,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
     closing = closing_paths(before, step.only) if isinstance(before, Position) else None
     step = step if closing is None else replace(step, only=closing)
     require_no_inner_repository(repo, step.only)
-    rejected_tree = rejection = None
+    rejected_tree = rejection = verdict = None
     while True:
         with staging(repo, head, step.only) as index:
             tree = index.write_tree()
@@ -82,7 +83,7 @@ def take_turn(repo: Repo, step: Step) -> Taken | None:
                 raise rejection
             facts = CommitFacts(repo, head, tree, before=before)
             try:
-                verdict = _judge(facts, step)
+                verdict = _judge(facts, step, verdict)
             except Refused as refused:
                 if refused.refusal and refused.refusal.reason == NOTHING_CHANGED:
                     return None
@@ -130,8 +131,9 @@ def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict, arguments
     return mended
 
 
-def _judge(facts: CommitFacts, step: Step) -> Verdict:
-    return require_verdict(Proposal(step.identity, is_step=True, trailers=dict(step.trailers)), facts)
+def _judge(facts: CommitFacts, step: Step, earlier: Verdict | None) -> Verdict:
+    verdict = require_verdict(Proposal(step.identity, is_step=True, trailers=dict(step.trailers)), facts)
+    return signed(verdict, facts, [earlier.trailers.get(messages.APPROVED_BY)] if earlier else ())
 
 
 def _message(step: Step, verdict: Verdict) -> str:
@@ -164,7 +166,7 @@ def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Ste
                 raise Refused("another commit landed meanwhile. Look at it, then step again.")
             if commit.tree != tree:
                 # One of the user's hooks staged more.
-                verdict = _judge(CommitFacts(repo, head, commit.tree, before=facts.before), step)
+                verdict = _judge(CommitFacts(repo, head, commit.tree, before=facts.before), step, verdict)
                 _stage(
                     repo, commit.tree, [change.path for change in changes_between(repo, tree, commit.tree)]
                 )

@@ -12,13 +12,12 @@ from gtd_hooks.support.terminal import count, say
 @click.command("doctor")
 def command() -> int:
     """Prove that the hooks would fire here, and name each fix."""
-    problems = 0
+    labels = []
     with Repo() as repo:
         for diagnosis in diagnose(repo):
-            problems += diagnosis.fix is not None
+            labels.append("ok" if diagnosis.fix is None else "WARNING" if diagnosis.is_warning else "PROBLEM")
             text = diagnosis.text if diagnosis.fix is None else f"{diagnosis.text}\nfix: {diagnosis.fix}"
-            say(
-                f"{'ok' if diagnosis.fix is None else 'PROBLEM':<8} {textwrap.indent(text, ' ' * 9).lstrip()}"
-            )
-    say(f"\n{count(problems, 'problem')}." if problems else "\nAll is well.")
-    return 1 if problems else 0
+            say(f"{labels[-1]:<8} {textwrap.indent(text, ' ' * 9).lstrip()}")
+    found = [count(labels.count(label), label.lower()) for label in ("PROBLEM", "WARNING") if label in labels]
+    say(f"\n{', '.join(found)}." if found else "\nAll is well.")
+    return 1 if "PROBLEM" in labels else 0

@@ -21,8 +21,15 @@ from gtd_hooks.support.terminal import say, warn_of
 @click.option("--native", is_flag=True, help="Install native hooks, which are faster.")
 @click.option("--repo", "url", metavar="URL", help="Where pre-commit fetches gtd-hooks from.")
 @click.option("--rev", metavar="REV", help="The revision that pre-commit fetches.")
+@click.option("--approvals", is_flag=True, help="Have approvals signed, and enrol your key.")
 def command(
-    workflow: str | None, eject: bool, pre_commit: bool, native: bool, url: str | None, rev: str | None
+    workflow: str | None,
+    approvals: bool,
+    eject: bool,
+    pre_commit: bool,
+    native: bool,
+    url: str | None,
+    rev: str | None,
 ) -> None:
     """Write .gtdrc.yaml and install the hooks.
 
@@ -32,7 +39,8 @@ def command(
         raise click.UsageError("--native cannot go with --pre-commit, --repo or --rev.")
     with Repo() as repo:
         done = init(
-            repo, InitOptions(workflow, eject, pre_commit if pre_commit or native else None, url, rev)
+            repo,
+            InitOptions(workflow, eject, pre_commit if pre_commit or native else None, url, rev, approvals),
         )
     say("\n".join(done.lines))
     warn_of(done.warnings)

@@ -10,6 +10,8 @@ from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.trail import Finding
 from gtd_hooks.history.verify import verify
+from gtd_hooks.receipts.audit import audit
+from gtd_hooks.reports.receipts import ReceiptReport
 from gtd_hooks.support.terminal import say, warn_of
 
 # Fewer commits than this are done before a bar could be read.
@@ -20,12 +22,19 @@ _WORTH_A_BAR = 500
 @click.argument("revisions", nargs=-1, metavar="[RANGE]")
 @click.option("--finished", is_flag=True, help="Also fail if a cycle is still under way.")
 @click.option("--strict", is_flag=True, help="Also fail on overrides, resumes, asides and other notes.")
+@click.option("--receipts", is_flag=True, help="Prove who approved each commit, in place of replaying turns.")
 @json_option
-def command(revisions: tuple[str, ...], finished: bool, strict: bool, as_json: bool) -> int:
+def command(revisions: tuple[str, ...], finished: bool, strict: bool, receipts: bool, as_json: bool) -> int:
     """Replay history, and fail on a turn that breaks the rules.
 
     RANGE is written as for git log. It defaults to the branch's own commits, or else the latest cycle.
+    With --receipts it is TRUSTED..TIP, and the rules and the signers come from TRUSTED.
     """
+    if receipts:
+        with Repo() as repo:
+            report = ReceiptReport(*audit(repo, revisions), strict)
+        print_json(report.data()) if as_json else say("\n".join(report.lines()))
+        return 0 if report.ok else 1
     with Repo() as repo:
         history = History(repo)
         selection = select(history, revisions)

@@ -35,6 +35,8 @@ class Config:
         # All files that went into it and that no commit held, by their absolute paths.
         self.read_from_disk: list[str] = data["from_disk"]
         self.setup_paths = setup_paths(data["in_repository"])
+        # What `receipts.policy.Policy` is built from.
+        self.approvals: dict[str, Any] | None = data["approvals"]
         self.loop: dict[str, Any] = data["loop"]
         self._vars: dict[str, str] = data["vars"]
 

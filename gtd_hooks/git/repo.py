@@ -127,6 +127,10 @@ class Repo:
         return any(key.startswith("filter.") for key in self.settings())
 
     @property
+    def is_partial(self) -> bool:
+        return any(key.endswith((".promisor", ".partialclone")) for key in self.settings())
+
+    @property
     def empty_tree(self) -> str:
         return _EMPTY_TREES[self.setting("extensions.objectformat") or "sha1"]
 

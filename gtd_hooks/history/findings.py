@@ -11,7 +11,7 @@ from gtd_hooks.machine import messages, verdicts
 from gtd_hooks.machine.cycle import Commit, Turn
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import HUMAN, Identity
-from gtd_hooks.machine.judge import judge, recorded
+from gtd_hooks.machine.judge import is_approval, judge, recorded
 from gtd_hooks.machine.verdicts import Move, Refusal
 from gtd_hooks.referee.refusals import changed_since_check, describe_changes, routes
 from gtd_hooks.support.terminal import labelled
@@ -21,12 +21,17 @@ UNPROVEN = "unproven"
 
 def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str, str]) -> None:
     """Fills in the entry's move and findings."""
+    if variable := turn.trailers.get(messages.AGENT):
+        _note(entry, "by-agent", f"it was taken for {turn.actor} in an agent's process ({variable} was set)")
     outcome = judge(recorded(turn.actor, turn.state, trailers, facts.before), facts)
     if isinstance(outcome, Refusal):
         entry.move = outcome.move if outcome.reason in (verdicts.UNRENDERED, verdicts.UNCHECKED) else None
         entry.findings += [_fault(entry, turn, refusal) for refusal in (outcome, outcome.also) if refusal]
         return
     entry.move = outcome.move
+    is_unsigned = entry.config.approvals and messages.APPROVED_BY not in turn.trailers
+    if outcome.move and is_unsigned and is_approval(outcome.move, facts):
+        _note(entry, "unsigned", "it approves with no signature, so the squash has no receipt from it")
     if turn.is_resume:
         _note(entry, RESUME, f'{turn.actor} resumed the cycle at "{turn.state}"', _changed(entry))
     elif not turn.follows_edge:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gtd_hooks.git.heavy.ancestry import default_remote_branches
+from gtd_hooks.git.heavy.ancestry import default_remote_branches, trunks
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History, Line
 
@@ -24,7 +24,7 @@ def select(history: History, revisions: Sequence[str]) -> Selection:
         return Selection(" ".join(revisions), history.lines_through(history.commits_in(revisions)))
     if pushed := _being_pushed(repo):
         return Selection("the commits being pushed", history.lines_through(history.commits_in(pushed)))
-    head, bases = repo.head(), _bases(repo)
+    head, bases = repo.head(), trunks(repo)
     if head and bases and (own := history.commits_in([head, *(f"^{ref}" for ref in bases.values())])):
         return Selection(f"{', '.join(bases)}..HEAD", history.lines_through(own))
     latest = history.latest(head)
@@ -43,17 +43,6 @@ def _being_pushed(repo: Repo) -> list[str]:
     remote = f"refs/remotes/{repo.environment.get('PRE_COMMIT_REMOTE_NAME')}/"
     published = [ref for ref in _remote_bases(repo).values() if ref.startswith(remote)]
     return [tip, *(f"^{ref}" for ref in [old, *published] if ref)]
-
-
-def _bases(repo: Repo) -> dict[str, str]:
-    """The branches that this one will be merged into, by short name."""
-    if remote := _remote_bases(repo):
-        return remote
-    names = filter(None, ("main", "master", repo.setting("init.defaultbranch")))
-    local = {name: f"refs/heads/{name}" for name in names}
-    return (
-        {} if repo.branch() in local.values() else {n: ref for n, ref in local.items() if repo.resolve(ref)}
-    )
 
 
 def _remote_bases(repo: Repo) -> dict[str, str]:

@@ -93,6 +93,15 @@ class Entry:
         return _number(int, (self.check or "").removeprefix("exit="))
 
     @property
+    def agent_variable(self) -> str | None:
+        return self._trailer(messages.AGENT)
+
+    @property
+    def signed_as(self) -> str | None:
+        """What the turn claims. The squash and `verify --receipts` check the signature."""
+        return (self._trailer(messages.APPROVED_BY) or "").partition(" ")[0] or None
+
+    @property
     def model(self) -> str | None:
         return self._trailer(messages.MODEL)
 

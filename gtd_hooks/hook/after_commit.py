@@ -9,6 +9,7 @@ from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import warn
 
 TYPE_CHECKING = False
@@ -39,14 +40,22 @@ def _judge_and_mend(facts: CommitFacts, commit: Commit, attempt: Attempt) -> tup
     typed = wording.without_added(commit.message, attempt.added)
     proposal = attempt.proposal(facts.repo, typed, amends=attempt.head != commit.parent)
     outcome = judge(proposal, facts)
-    if isinstance(outcome, Verdict) and wording.reads_as(commit.message, outcome):
-        return outcome, commit.oid
+    try:
+        if isinstance(outcome, Refusal):
+            from gtd_hooks.referee.refusals import Refused, explain
 
-    from gtd_hooks.hook.heavy import mending
+            raise Refused(*explain(outcome, proposal, facts.before))
+        verdict = attempt.signed(outcome, facts, commit.message)
+        if wording.reads_as(commit.message, verdict):
+            return verdict, commit.oid
+    except GtdError as error:
+        from gtd_hooks.hook.heavy.mending import take_back
 
-    if isinstance(outcome, Refusal):
-        mending.refuse(facts, commit, attempt, proposal, outcome)
-    return outcome, mending.correct_message(facts, commit, attempt, proposal, outcome)
+        take_back(facts.repo, commit, attempt, str(error))
+
+    from gtd_hooks.hook.heavy.mending import correct_message
+
+    return verdict, correct_message(facts, commit, attempt, proposal, verdict)
 
 
 def _handover_for(repo: Repo, commit: Commit) -> Handover | None:

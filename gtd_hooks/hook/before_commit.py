@@ -26,7 +26,9 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == head
     # With no editor, nobody has typed the text of `commit.template`, and git would keep even its comments.
     is_untyped = source == "template" and repo.environment.get("GIT_EDITOR") == ":" and not added
-    _judge_and_write(repo, message, added, reuses_head=reuses_head, is_untyped=is_untyped)
+    # A person may yet leave the editor, so a signature waits for commit-msg then.
+    is_final = repo.environment.get("GIT_EDITOR") == ":"
+    _judge_and_write(repo, message, added, reuses_head=reuses_head, is_untyped=is_untyped, is_final=is_final)
 
 
 def commit_msg(repo: Repo, path: str) -> None:
@@ -47,7 +49,13 @@ def commit_msg(repo: Repo, path: str) -> None:
 
 
 def _judge_and_write(
-    repo: Repo, message: MessageFile, added: list[str], *, reuses_head: bool, is_untyped: bool = False
+    repo: Repo,
+    message: MessageFile,
+    added: list[str],
+    *,
+    reuses_head: bool,
+    is_untyped: bool = False,
+    is_final: bool = True,
 ) -> None:
     """Gather the facts, ask the judge, and write what the message must say."""
     typed = wording.without_added(message.text, added)
@@ -57,6 +65,8 @@ def _judge_and_write(
     attempt = Attempt(repo.head(), operation, is_picked, added)
 
     facts, verdict = _likeliest_verdict(repo, attempt, typed, reuses_head=reuses_head)
+    if is_final:
+        verdict = attempt.signed(verdict, facts, message.text)
 
     if verdict.subject and is_untyped:
         typed = ""
@@ -65,7 +75,9 @@ def _judge_and_write(
         message.write(wording.compose(typed, verdict, () if added else facts.before.state_names))
         attempt.added = wording.added_lines(typed, verdict)
     is_plain = verdict.is_ordinary and facts.parent == attempt.head and not facts.before.mid_cycle
-    Handover(attempt, (message.data, index_stamp(repo)), reuses_head, is_plain).save(repo)
+    # With no stamp, commit-msg looks again.
+    stamp = index_stamp(repo) if is_final or not verdict.may_approve else (0,)
+    Handover(attempt, (message.data, stamp), reuses_head, is_plain).save(repo)
 
 
 def _likeliest_verdict(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import site
 import subprocess
 from collections.abc import Iterator
@@ -28,6 +29,8 @@ _AS_AGENT = "GTD_ACTOR=agent git commit -q"
 class _Command:
     text: str
     refused: bool = False
+    # It is left out where there is no ssh-keygen.
+    signs: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class TranscriptLine:
 _SCENES = {
     "A small project, with the quick workflow": [
         _Command("gtd install"),
+        _Command('ssh-keygen -q -t ed25519 -N "" -f ~/key && git config gtd.signingKey ~/key', signs=True),
+        _Command("gtd init --approvals | grep Enrolled", signs=True),
         _Command('git add -A && git commit -q -m "Add a greeting"'),
     ],
     "You ask for a change. A plain commit is the step": [
@@ -61,6 +66,11 @@ _SCENES = {
         _Command(f"{_AS_AGENT} -a --no-edit"),
         _Command("gtd run"),
     ],
+    "The agent tries to approve its own work, in your name": [
+        _Command("git rm -q .gtd/TODO.md", signs=True),
+        _Command("AI_AGENT=1 GTD_ACTOR=human git commit -q --no-edit", refused=True, signs=True),
+        _Command("git reset -q --hard", signs=True),
+    ],
     "You approve": [_Command("git rm -q .gtd/TODO.md && git commit -q --no-edit")],
     "The agent tries to slip in more code, which matches no pattern here": [
         _Command("echo 'exit 0' >> greet.sh"),
@@ -76,6 +86,13 @@ _SCENES = {
         _Command("gtd-squash"),
         _Command("git log --oneline --stat"),
     ],
+    "Its receipt proves, in any clone, who approved this very change": [
+        _Command("gtd verify --receipts HEAD~..HEAD", signs=True),
+    ],
+    "One more line after the approval, and it fails": [
+        _Command("echo 'exit 0' >> greet.sh && git commit -q -a --amend --no-edit", signs=True),
+        _Command("gtd verify --receipts HEAD~..HEAD", refused=True, signs=True),
+    ],
 }
 
 
@@ -90,8 +107,11 @@ def play() -> Iterator[TranscriptLine]:
         sealed |= {name: os.environ[name] for name in ("TMPDIR", "PYTHONPATH") if name in os.environ}
         sealed["PYTHONUSERBASE"] = site.getuserbase()
         _run(_Command("git init -q"), project, sealed)
-        for title, commands in _SCENES.items():
-            yield TranscriptLine("title", title)
+        can_sign = shutil.which("ssh-keygen") is not None
+        for title, scene in _SCENES.items():
+            commands = [command for command in scene if can_sign or not command.signs]
+            if commands:
+                yield TranscriptLine("title", title)
             for command in commands:
                 yield TranscriptLine("command", command.text)
                 if output := _run(command, project, sealed):

@@ -22,6 +22,7 @@ from gtd_hooks.git.heavy.hooks import (
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE, STAGES
 from gtd_hooks.install import runners, wiring
+from gtd_hooks.install.approvals import key_warnings
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.wiring import Route
 from gtd_hooks.machine.messages import turn_subject
@@ -42,10 +43,11 @@ _LINTER_FIX = (
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A problem if it has a `fix`."""
+    """With a `fix` it is a problem, or only a warning."""
 
     text: str
     fix: str | None = None
+    is_warning: bool = False
 
 
 def diagnose(repo: Repo) -> Iterator[Diagnosis]:
@@ -62,6 +64,9 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
             return
         yield Diagnosis(f'the config loads, and the state is "{position.state.name}"')
         yield from (Diagnosis(*problem) for problem in setup_problems(position))
+        if position.config.approvals:
+            warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
+            yield from warnings or [Diagnosis("your signing key did not sign without you")]
         initial = position.workflow.initial
         yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
 

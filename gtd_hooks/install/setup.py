@@ -16,7 +16,7 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install import native, pre_commit_config, runners, wiring
+from gtd_hooks.install import approvals, native, pre_commit_config, runners, wiring
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.referee.heavy.check_commands import detect_test_commands
@@ -42,6 +42,7 @@ class InitOptions:
     pre_commit: bool | None = None
     url: str | None = None
     rev: str | None = None
+    approvals: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Initialized:
 
 
 def init(repo: Repo, options: InitOptions) -> Initialized:
+    signer = approvals.signer_line(repo) if options.approvals else None
     has_pre_commit = os.path.exists(repo.path(PRE_COMMIT_CONFIG))
     with_pre_commit = options.pre_commit
     if with_pre_commit is None:
@@ -66,10 +68,12 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
     existing = next((name for name in CONFIG_NAMES if os.path.lexists(repo.path(name))), None)
     if existing is None:
         lines.append(_write_config(repo, workflow))
-    else:
+    elif options.workflow or options.eject or not signer:
         key = "extends" if "extends" in read_text(repo.path(existing)) else "workflow"
         switch = f' To switch, set "{key}: {workflow}" in it.' if options.workflow or options.eject else ""
         lines.append(f"Kept {existing} as it is.{switch}")
+
+    lines += approvals.enrol(repo, existing or CONFIG_NAME, signer) if signer else []
 
     config = load_uncached(Sources(repo.root))
     uncommitted = [p.change.path for p in pending_changes(repo) if p.change.path in config.setup_paths]

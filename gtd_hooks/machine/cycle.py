@@ -160,8 +160,8 @@ def read_cycle(
 ) -> Cycle:
     """Read `history`, newest first, only as far as the cycle reaches.
 
-    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`.
-    `resuming` reads it as a resume on top of it would.
+    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`,
+    which also looks through merges on top of it. `resuming` reads it as a resume on top of it would.
     """
     turns: list[Turn] = []
     commits: list[Commit] = []
@@ -176,7 +176,7 @@ def read_cycle(
             turns.append(turn)
             length = len(commits) + 1
             forgiven = LOOKBACK if turn.is_resume else 0
-        elif not commit.is_aside:
+        elif not (commit.is_aside or (even_if_ended and not turns and len(commit.parents) > 1)):
             if not forgiven:
                 warning = None if turns else _undeclared_warning(workflow, commit)
                 break

@@ -26,28 +26,41 @@ LOOP_TURN = "GTD_LOOP_TURN"
 
 
 class Identity:
-    """`marker` is the variable or the setting that gave a coding agent away. Anyone else is a person."""
+    """`marker` is the variable or the setting that gave a coding agent away. Anyone else is a person.
 
-    def __init__(self, actor: str, reason: str, marker: str | None = None) -> None:
+    `agent_variable` is a coding agent's variable that the process has, even if GTD_ACTOR overrules it.
+    """
+
+    def __init__(
+        self, actor: str, reason: str, marker: str | None = None, agent_variable: str | None = None
+    ) -> None:
         self.actor = actor
         self.reason = reason
         self.marker = marker
+        self.agent_variable = agent_variable
+
+    def acting_as(self, actor: str, reason: str) -> Identity:
+        return Identity(actor, reason, self.marker, self.agent_variable)
 
     @property
     def is_agent(self) -> bool:
         return self.marker is not None
 
 
+def agent_variable(environment: Mapping[str, str]) -> str | None:
+    return next((name for name in (LOOP_TURN, *AGENT_MARKERS) if environment.get(name)), None)
+
+
 def identify(environment: Mapping[str, str], configured: str | None) -> Identity:
     """`configured` is the value of `git config gtd.actor`."""
     named = environment.get("GTD_ACTOR", "").strip()
-    marker = next((name for name in AGENT_MARKERS if environment.get(name)), None)
-    if environment.get(LOOP_TURN):
-        return Identity(named or AGENT, "this is the agent's turn in gtd-loop", LOOP_TURN)
+    marker = agent_variable(environment)
+    if marker == LOOP_TURN:
+        return Identity(named or AGENT, "this is the agent's turn in gtd-loop", marker, marker)
     if named:
-        return Identity(named, "GTD_ACTOR says so", "GTD_ACTOR" if named == AGENT else None)
+        return Identity(named, "GTD_ACTOR says so", "GTD_ACTOR" if named == AGENT else None, marker)
     if marker:
-        return Identity(AGENT, f"{marker} is set", marker)
+        return Identity(AGENT, f"{marker} is set", marker, marker)
     if configured:
         return Identity(
             configured, "git config gtd.actor says so", "gtd.actor" if configured == AGENT else None

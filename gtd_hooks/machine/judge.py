@@ -87,7 +87,17 @@ def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     new = facts.after() if named and _setup_changes(facts) else None
     if named and isinstance(new, Rules) and not new.workflow.declares(*named):
         return Refusal(verdicts.TURN_DROPPED, details=named)
+    variable = proposal.identity.agent_variable
+    if isinstance(outcome, Verdict) and named and variable and _is_not_an_agents_to_take(outcome):
+        outcome.trailers = {**outcome.trailers, messages.AGENT: variable}
     return outcome
+
+
+def _is_not_an_agents_to_take(turn: Verdict) -> bool:
+    if turn.move is None:
+        return True
+    left = turn.move.source
+    return left.awaits_person or (left.kind == "script" and messages.CHECK not in turn.trailers)
 
 
 def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, str]) -> Verdict | Refusal:
@@ -173,7 +183,8 @@ def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> 
         if proposal.identity.is_agent:
             return Refusal(verdicts.FOR_PEOPLE, details=["amending an override or a resume"])
         return Verdict(old.commit.subject, old.trailers)
-    trailers = dict(old.trailers)
+    # A signature is put back only if it still fits.
+    trailers = {key: value for key, value in old.trailers.items() if key != messages.APPROVED_BY}
     result = trailers.get(messages.CHECK)
     stays_red = bool(rules.state.commands) and result != messages.GREEN
     if result is not None and not stays_red and not facts.has_files_of(old.commit):

@@ -11,6 +11,10 @@ TREE = "Gtd-Tree"
 RECHECK = "Gtd-Recheck"
 # On a green check: files that no commit holds, and that it may have leant on.
 UNSEEN = "Gtd-Unseen"
+# On a person's or a check's turn that was typed in an agent's process: the variable that gave it away.
+AGENT = "Gtd-Agent"
+# On an approving turn, and on its squash: who signed what. `receipts/` reads it.
+APPROVED_BY = "Gtd-Approved-By"
 MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"
 COST = "Gtd-Cost"
@@ -22,8 +26,10 @@ MESSAGE = "Gtd-Message"
 GREEN = "exit=0"
 
 _OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN)
-_OF_AGENTS = (MODEL, SECONDS, COST, TOKENS)
-_KEYS = {key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, MESSAGE, *_OF_CHECKS, *_OF_AGENTS)}
+_OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
+_KEYS = {
+    key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, MESSAGE, APPROVED_BY, *_OF_CHECKS, *_OF_AGENTS)
+}
 FIXUP_KINDS = ("fixup", "squash", "amend")
 
 
@@ -91,14 +97,17 @@ def quote_trailers(text: str) -> str:
 
 
 def add_trailers(message: str, trailers: dict[str, str]) -> str:
-    """Append trailers, joining a block of trailers that already ends the message."""
+    return append_trailer_lines(message, [f"{key}: {one_line(value)}" for key, value in trailers.items()])
+
+
+def append_trailer_lines(message: str, lines: list[str]) -> str:
+    """They join a block of trailers that already ends the message."""
     text = message.rstrip()
-    if not trailers:
+    if not lines:
         return text + "\n"
     earlier, _, last_paragraph = text.rpartition("\n\n")
     joins = earlier.strip() and all(map(_looks_like_trailer, last_paragraph.split("\n")))
-    lines = [f"{key}: {one_line(value)}\n" for key, value in trailers.items()]
-    return text + ("\n" if joins else "\n\n") + "".join(lines)
+    return text + ("\n" if joins else "\n\n") + "".join(f"{line}\n" for line in lines)
 
 
 def one_line(text: str) -> str:

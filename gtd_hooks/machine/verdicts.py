@@ -66,6 +66,10 @@ class Verdict:
         self.move = move
 
     @property
+    def may_approve(self) -> bool:
+        return self.move is not None and self.move.edge.approves
+
+    @property
     def is_ordinary(self) -> bool:
         return not (self.subject or self.trailers)
 

@@ -50,7 +50,9 @@ def reads_as(message: str, verdict: Verdict) -> bool:
     if verdict.subject:
         # Without a blank line below it, git would take the next line for part of the subject.
         stands_alone = not "".join(message.lstrip("\r\n").split("\n")[1:2]).strip()
-        return subject == verdict.subject and stands_alone and trailers.keys() == verdict.trailers.keys()
+        is_signed_alike = trailers.get(messages.APPROVED_BY) == verdict.trailers.get(messages.APPROVED_BY)
+        has_trailers = trailers.keys() == verdict.trailers.keys() and is_signed_alike
+        return subject == verdict.subject and stands_alone and has_trailers
     return not messages.parse_subject(subject) and (messages.ASIDE in trailers) == bool(verdict.trailers)
 
 

@@ -176,6 +176,19 @@ class Workflow:
         return sorted(p for p in paths if not p.startswith(STEERING_DIRECTORY) and p not in steering)
 
     @property
+    def approvers(self) -> list[str]:
+        return list(dict.fromkeys(state.actor for state in self.states.values() if state.takes_approval))
+
+    def end_nearest(self, start: State) -> State:
+        """Where a cycle that goes on from `start` can end soonest."""
+        reached = [start]
+        for state in reached:
+            if state.is_finale or state.initial:
+                return state
+            reached += {self.states[e.target]: 0 for e in state.edges if self.states[e.target] not in reached}
+        return self.initial
+
+    @property
     def owners(self) -> list[str]:
         """The actors who may change set-up files mid-cycle."""
         return list(dict.fromkeys([HUMAN, self.initial.actor]))

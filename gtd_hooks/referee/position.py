@@ -51,7 +51,8 @@ class Position(Rules):
         """The cycle under way, or else the one that has just ended. It is empty if there is neither."""
         if self.cycle.under_way:
             return self.cycle
-        return read_cycle(self.workflow, self.repo.objects.history(self.commit), even_if_ended=True)
+        cycle = read_cycle(self.workflow, self.repo.objects.history(self.commit), even_if_ended=True)
+        return self.cycle if cycle.under_way else cycle
 
     def broken_off(self) -> BrokenOff | None:
         return find_broken_off(self.workflow, self.repo.objects.history(self.commit))

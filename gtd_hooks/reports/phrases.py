@@ -69,6 +69,8 @@ def facts(entry: Entry) -> list[str]:
     found = [
         entry.elapsed is not None and f"after {duration(entry.elapsed)}",
         entry.check,
+        entry.agent_variable and f"taken in an agent's process ({entry.agent_variable})",
+        entry.signed_as and f"signed as {entry.signed_as}",
         entry.capped and f"{entry.capped} is at its retry cap",
         entry.model,
         entry.agent_seconds is not None and f"ran {duration(entry.agent_seconds)}",

@@ -59,6 +59,8 @@ def _entry_data(entry: Entry) -> dict[str, object]:
         time=phrases.moment(entry.commit.time).strftime("%Y-%m-%dT%H:%M:%SZ"),
         seconds=entry.elapsed,
         exit=entry.exit_status,
+        agentVariable=entry.agent_variable,
+        signedAs=entry.signed_as,
         model=entry.model,
         agentSeconds=entry.agent_seconds,
         cost=entry.cost,

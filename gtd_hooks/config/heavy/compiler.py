@@ -9,6 +9,7 @@ from typing import Any
 
 from gtd_hooks.config.faults import ConfigError, Fault, FaultFound
 from gtd_hooks.config.heavy import keys
+from gtd_hooks.config.heavy.approvals import compile_approvals
 from gtd_hooks.config.heavy.constraints import check_states
 from gtd_hooks.config.heavy.document import Mapping, Node, Scalar, merge, parse_document, text_of
 from gtd_hooks.config.heavy.extension import extend
@@ -78,7 +79,7 @@ class _Compiler:
     def run(self) -> Compiled | None:
         try:
             root = self._merged_configs()
-            if root is None:
+            if not isinstance(root, Mapping):
                 return None
             config = keys.CONFIG.read(root, "the config", self.report) or {}
             layers = self._layers(config.get("workflow") or Scalar("", 1, DEFAULT_WORKFLOW))
@@ -101,13 +102,21 @@ class _Compiler:
         var_keys = {
             name: key
             for holder in (node, root)
-            if isinstance(holder, Mapping) and isinstance(declared := holder.values.get("vars"), Mapping)
+            if isinstance(declared := holder.values.get("vars"), Mapping)
             for name, key in declared.keys.items()
         }
         check_states(states, workflow["states"], self.report)
         in_globs = expand_globs(workflow["states"], states, variables, var_keys, self.report)
         Texts(layers, self._references, self.report).compile_into(workflow["states"], states)
+        approvals = compile_approvals(
+            root.values.get("approvals"),
+            config.get("approvals"),
+            workflow["states"],
+            self._references,
+            self.report,
+        )
         data = {
+            "approvals": approvals,
             "states": workflow["states"],
             "vars": variables,
             "loop": config.get("loop", {}),

@@ -159,6 +159,19 @@ LOOP = Record(
 )
 
 
+APPROVALS = Record(
+    {
+        "signers": Key(Text(), "./path to the keys that may approve, in git's allowed_signers format.", True),
+        "roles": Key(MapOf(ListOf(Text())), "For an actor, who may approve as that. Otherwise any signer."),
+        "require": Key(
+            ListOf(Text()), "The actors who must approve. Default: each that has an approving edge."
+        ),
+        "touch": Key(Flag(), "Only a hardware key that was touched counts."),
+        "exempt": Key(_GLOBS, "A commit that touches only these needs no receipt. Never set-up files."),
+    }
+)
+
+
 def _extension_schema() -> Schema:
     schema = {**WORKFLOW.schema(), "required": ["extends"]}
     schema["properties"]["states"]["additionalProperties"] = _as_change(STATE.schema())
@@ -187,6 +200,7 @@ CONFIG = Record(
         ),
         "vars": Key(_VARS, "Values for templates. They win over the workflow's own."),
         "loop": Key(LOOP, "Settings for gtd-loop."),
+        "approvals": Key(APPROVALS, "Have approvals signed, and a receipt put on the squash."),
     }
 )
 

@@ -87,3 +87,20 @@ def default_remote_branches(repo: Repo) -> list[str]:
         name for name, _ in rows if name.partition("/")[0] not in recorded and name.partition("/")[2] in usual
     ]
     return [*recorded.values(), *guessed]
+
+
+def trunks(repo: Repo) -> dict[str, str]:
+    """The refs that this branch will be merged into, by short name."""
+    if remote := default_remote_branches(repo):
+        return {name: f"refs/remotes/{name}" for name in remote}
+    names = filter(None, ("main", "master", repo.setting("init.defaultbranch")))
+    local = {name: f"refs/heads/{name}" for name in names}
+    return (
+        {} if repo.branch() in local.values() else {n: ref for n, ref in local.items() if repo.resolve(ref)}
+    )
+
+
+def fork_point(repo: Repo, tips: list[str]) -> str | None:
+    """The newest commit of the trunk that `tips` hold."""
+    trunk = next(iter(trunks(repo).values()), None)
+    return (repo.git("merge-base", trunk, *tips, check=False).text or None) if trunk and tips else None

@@ -87,7 +87,7 @@ def _only_git_can_read(repo: Repo) -> bool:
         len(repo.empty_tree) != 40
         or any(repo.environment.get(name) for name in _REDIRECTIONS)
         # A partial clone fetches objects as git asks for them.
-        or any(key.endswith((".promisor", ".partialclone")) for key in repo.settings())
+        or repo.is_partial
         or os.path.exists(os.path.join(repo.common_dir, "info", "grafts"))
         or bool(repo.git("for-each-ref", "--count=1", "refs/replace").stdout)
     )

@@ -44,3 +44,23 @@ def mentions(repo: Repo, commit: str, word: str, besides: Collection[str]) -> bo
     }
     others = [f":(exclude,literal){path}" for path in besides]
     return word in names or repo.git("grep", "-qwF", "-e", word, commit, "--", *others, check=False).ok
+
+
+def range_ends(repo: Repo, revisions: Sequence[str]) -> tuple[str, str] | None:
+    """The two commits of a range such as A..B. None for anything else."""
+    if any(revision.startswith("-") for revision in revisions):
+        return None
+    listing = repo.git("rev-parse", *revisions, "--", check=False)
+    ends = sorted((line for line in listing.lines if line != "--"), key=lambda line: line[0] != "^")
+    if not listing.ok or [end[0] == "^" for end in ends] != [True, False]:
+        return None
+    left, right = (find_commit(repo, end.removeprefix("^")) for end in ends)
+    return (left, right) if left and right else None
+
+
+def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
+    return repo.git("merge-base", "--is-ancestor", older, newer, check=False).ok
+
+
+def single_parent_commits(repo: Repo, tip: str) -> list[str]:
+    return repo.git("rev-list", "--no-merges", tip, "--").lines

@@ -11,18 +11,11 @@ from gtd_hooks.hook.handover import Attempt, mark_settled
 from gtd_hooks.machine import wording
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import Proposal
-from gtd_hooks.machine.verdicts import Refusal, Verdict
+from gtd_hooks.machine.verdicts import Verdict
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.refusals import explain
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.processes import ancestors
 from gtd_hooks.support.terminal import warn
-
-
-def refuse(
-    facts: CommitFacts, commit: Commit, attempt: Attempt, proposal: Proposal, why: Refusal
-) -> NoReturn:
-    _take_back(facts.repo, commit, attempt, "\n".join(explain(why, proposal, facts.before)))
 
 
 def correct_message(
@@ -36,13 +29,13 @@ def correct_message(
     try:
         mended = reword(repo, commit, message, arguments or ())
     except CannotSign as error:
-        _take_back(repo, commit, attempt, f"{error}\nAmend without -m, which needs no correcting.")
+        take_back(repo, commit, attempt, f"{error}\nAmend without -m, which needs no correcting.")
     move_head(repo, commit.oid, mended, "correct the message")
     warn(f"gtd: corrected the message, so the commit is {mended[:7]}: {repo.objects.commit(mended).subject}")
     return mended
 
 
-def _take_back(repo: Repo, commit: Commit, attempt: Attempt, why: str) -> NoReturn:
+def take_back(repo: Repo, commit: Commit, attempt: Attempt, why: str) -> NoReturn:
     move_head(repo, commit.oid, attempt.head, "take back a refused commit")
     mark_settled(repo, attempt.head)
     was = "amend" if attempt.head != commit.parent else "commit"

@@ -1,0 +1,86 @@
+"""A scratch repository that borrows another's objects, and nothing else of it.
+
+No config, attribute, replace ref or graft applies there, so it runs no filter or merge driver, and gives
+every clone the same answers. What it writes goes away with it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gtd_hooks.git.process import GitError, Process, encode
+from gtd_hooks.git.repo import Repo
+
+
+@dataclass(frozen=True)
+class Merged:
+    tree: str
+    conflicts: list[str]
+    is_clean: bool
+
+
+@contextlib.contextmanager
+def sealed_view(repo: Repo) -> Iterator[Repo]:
+    objects = repo.git("rev-parse", "--path-format=absolute", "--git-path", "objects").text
+    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        environment = {
+            "PATH": repo.environment.get("PATH", os.defpath),
+            "HOME": directory,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_ATTR_NOSYSTEM": "1",
+        }
+        kind = repo.setting("extensions.objectformat") or "sha1"
+        Process(
+            directory, ["init", "-q", "--template=", f"--object-format={kind}", "r"], environment
+        ).finish()
+        Path(directory, "r/.git/objects/info/alternates").write_bytes(encode(_quoted(objects) + "\n"))
+        with Repo(os.path.join(directory, "r"), environment) as view:
+            yield view
+
+
+def merge_trees(view: Repo, base: str, ours: str, theirs: str) -> Merged:
+    """`ours`, with the change from `base` to `theirs`."""
+    if base in (ours, theirs) or ours == theirs:
+        return Merged(theirs if base == ours else ours, [], True)
+    # git 2.39 cannot be given a merge base, so three commits stand in for the trees.
+    root = _throwaway_commit(view, base, [])
+    return merge_commits(view, [_throwaway_commit(view, tree, [root]) for tree in (ours, theirs)])
+
+
+def merge_commits(view: Repo, commits: Sequence[str]) -> Merged:
+    """What git would make of them by itself."""
+    so_far, merged = commits[0], Merged("", [], False)
+    for commit in commits[1:]:
+        options = ("--write-tree", "--no-messages", "--name-only", "-z", "--allow-unrelated-histories")
+        result = view.git("merge-tree", *options, so_far, commit, check=False)
+        if result.status > 1 or not result.fields:
+            raise GitError(f"git merge-tree failed: {result.transcript}")
+        merged = Merged(result.fields[0], list(filter(None, result.fields[1:])), result.ok)
+        if not result.ok or commit is commits[-1]:
+            break
+        so_far = _throwaway_commit(view, merged.tree, [so_far, commit])
+    return merged
+
+
+def _throwaway_commit(view: Repo, tree: str, parents: list[str]) -> str:
+    """Written as a loose object: starting git for each would take most of a verification's time."""
+    lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+    body = "\n".join([*lines, "author gtd <> 0 +0000", "committer gtd <> 0 +0000", "", ""]).encode()
+    raw = b"commit %d\0%s" % (len(body), body)
+    oid = hashlib.new("sha1" if len(tree) == 40 else "sha256", raw).hexdigest()
+    path = Path(view.git_dir, "objects", oid[:2], oid[2:])
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(zlib.compress(raw))
+    return oid
+
+
+def _quoted(path: str) -> str:
+    return '"' + path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -1,0 +1,119 @@
+"""Setting up signed approvals, and saying how far the user's key can be trusted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from gtd_hooks.config.faults import ConfigError, display_path
+from gtd_hooks.config.load import load_uncached
+from gtd_hooks.config.model import Config
+from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.identity import agent_variable
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.ssh import signing_key
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.text import decode_text, encoding_of
+
+SIGNERS = ".gtd-signers"
+_MAKE_A_KEY = (
+    "ssh-keygen -t ed25519 -f ~/.ssh/gtd-approval   # give it a passphrase, and keep it out of ssh-agent\n"
+    "git config --global gtd.signingKey ~/.ssh/gtd-approval"
+)
+
+
+def signer_line(repo: Repo) -> str:
+    """The user's own, for the signers file."""
+    key, email = signing_key(repo), repo.setting("user.email")
+    public = key and key.public()
+    if not public:
+        fact = f"the public key of {key.named} cannot be read" if key else "you have no signing key yet"
+        steps = f"{_MAKE_A_KEY}\n{hints.gtd('init --approvals')}".replace("\n", "\n  ")
+        raise GtdError(f"{fact}, so nothing was changed. To make one, and go on:\n  {steps}")
+    if not email or any(char.isspace() or char in '",*?!' for char in email):
+        raise GtdError("a signer goes by an address. Set yours: git config --global user.email ADDRESS")
+    return f"{email} {public}"
+
+
+def enrol(repo: Repo, config_name: str, line: str) -> list[str]:
+    config, said = load_uncached(Sources(repo.root)), []
+    if config.approvals is None:
+        config = _add_to_config(repo, config_name)
+        said.append(f"Added approvals to {config_name}.")
+    policy, (email, _, key) = Policy(config), line.split()
+    name = display_path(policy.signers_path, repo.root)
+    if policy.names_of(key):
+        return [*said, f"Your key is in {name} already."]
+    _append(policy.signers_path, f"{line}\n")
+    later = (
+        " Others' checks accept it once a listed person has approved this change."
+        if policy.signers.strip()
+        else ""
+    )
+    return [*said, f"Enrolled your key in {name}, as {email}.{later}"]
+
+
+def _add_to_config(repo: Repo, name: str) -> Config:
+    path = repo.path(name)
+    old = Path(path).read_bytes()
+    before, brace, after = decode_text(old).rpartition("}")
+    if before.lstrip().startswith("{") and not after.strip():
+        comma = "" if before.strip() == "{" else ","
+        text = f'{before.rstrip()}{comma}\n  "approvals": {{"signers": "./{SIGNERS}"}}\n{brace}\n'
+        new = _encoded_like(old, text)
+    else:
+        new = _appended(old, f"approvals:\n  signers: ./{SIGNERS}\n")
+    empty = {} if os.path.exists(repo.path(SIGNERS)) else {repo.path(SIGNERS): b""}
+    try:
+        config = load_uncached(Sources(repo.root, unsaved={path: new, **empty}))
+    except ConfigError as error:
+        raise GtdError(
+            "\n".join([f"{name} would not load with approvals, so it is as it was.", *error.lines])
+        ) from None
+    replace_file(path, new)
+    return config
+
+
+def _append(path: str, text: str) -> None:
+    replace_file(path, _appended(Path(path).read_bytes() if os.path.exists(path) else b"", text))
+
+
+def _appended(old: bytes, text: str) -> bytes:
+    kept = decode_text(old)
+    return _encoded_like(old, kept + ("\n" if kept and not kept.endswith("\n") else "") + text)
+
+
+def _encoded_like(old: bytes, text: str) -> bytes:
+    has_crlf = "\r\n" in old.decode(encoding_of(old))
+    return (text.replace("\n", "\r\n") if has_crlf else text).encode(encoding_of(old))
+
+
+def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
+    """Each warning, with its fix. None is a problem: not every clone approves."""
+    repo, policy = position.repo, Policy(position.config)
+    inside = display_path(policy.signers_path, repo.root)
+    if not (position.commit and repo.objects.blob_info(position.commit, inside)):
+        yield f"{inside} is not committed, so CI cannot check receipts", "Commit it, with the config."
+    key = signing_key(repo)
+    if key is None:
+        yield "you have no signing key, so you cannot approve here", _MAKE_A_KEY
+        return
+    public = key.public()
+    if public is None and not os.path.exists(key.named):
+        yield f"your signing key, {key.named}, does not exist", _MAKE_A_KEY
+    elif public and not policy.names_of(public.split()[-1]) and "cert-authority" not in policy.signers:
+        yield f"your key is not in {inside}, so you cannot approve", hints.gtd("init --approvals")
+    elif public and policy.needs_touch and not public.startswith("sk-"):
+        yield "your key is no hardware key, and approvals.touch asks for one", "ssh-keygen -t ed25519-sk"
+    if variable := agent_variable(repo.environment):
+        yield f"your key was not tried, since {variable} is set", "Run this from a terminal of your own."
+    elif key.signs_unattended():
+        yield (
+            "your key can sign with no person present, so an agent that runs as you could approve with it",
+            "Use a passphrase and no ssh-agent, `ssh-add -c`, a hardware key, or a reviewer elsewhere.",
+        )

@@ -1,0 +1,1 @@
+"""Signed approvals, the receipts that squashes carry, and checking those."""

@@ -1,0 +1,80 @@
+"""The receipts for a squash: those of the cycle's approvals that are of this very change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.heavy.ancestry import Foundation
+from gtd_hooks.git.heavy.sealed import sealed_view
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Cycle, Turn
+from gtd_hooks.receipts.format import MOST_RECEIPTS, BadReceipt, Receipt, parse_receipt
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.sameness import difference
+from gtd_hooks.referee.heavy.side_lines import all_turns
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.terminal import count, inline, shell_quote
+
+
+@dataclass(frozen=True)
+class Collected:
+    """`refusal` says, in lines, why the receipts are not enough."""
+
+    receipts: list[Receipt]
+    refusal: list[str]
+
+
+def collect_receipts(
+    position: Position, cycle: Cycle, policy: Policy, foundation: Foundation, tree: str
+) -> Collected:
+    repo, parent = position.repo, next(reversed(foundation.tips), None)
+    good: dict[tuple[str, str], Receipt] = {}
+    flaws: dict[str, str] = {}
+    with sealed_view(repo) as view:
+        for turn in reversed(all_turns(repo, position.workflow, cycle)):
+            if not turn.follows_edge or messages.APPROVED_BY not in turn.trailers:
+                continue
+            try:
+                receipt = parse_receipt(turn.trailers[messages.APPROVED_BY])
+            except BadReceipt as error:
+                flaws.setdefault(turn.actor, f"the receipt in {turn.commit.oid[:7]} {error}")
+                continue
+            approved = receipt.statement
+            if flaw := policy.flaw_in(receipt) or difference(view, approved, parent, foundation.tree, tree):
+                given = f"the approval by {receipt.signer} in {turn.commit.oid[:7]}"
+                flaws.setdefault(approved.actor, f"{given} does not cover this squash: {flaw.text}")
+            elif not foundation.conflicted:
+                good.setdefault((approved.actor, receipt.signer), receipt)
+    receipts = list(good.values())[:MOST_RECEIPTS][::-1]
+    shortfall = policy.shortfall(receipts)
+    if shortfall is None:
+        return Collected(receipts, [])
+    if policy.exempts(changes_between(repo, foundation.tree, tree)):
+        return Collected([], [])
+    lacking = [a for a in policy.required if not any(r.statement.actor == a for r in receipts)]
+    reasons = [flaws[actor] for actor in lacking if actor in flaws] or [f"{shortfall.text}, with a signature"]
+    return Collected(
+        [], [*map(inline, reasons), _approving_again(position, cycle, lacking or policy.required[-1:])]
+    )
+
+
+def _approving_again(position: Position, cycle: Cycle, actors: list[str]) -> str:
+    """From the earliest state at which one of `actors` last had their say."""
+    last = {turn.source.actor: turn for turn in cycle.turns if turn.source.takes_approval and turn.is_persons}
+    turn: Turn | None = next((t for t in cycle.turns if t in (last.get(actor) for actor in actors)), None)
+    then = f"then run {hints.gtd('run')} if it asks for that, and approve"
+    if turn is None or turn.commit.parent is None:
+        state = next(s for s in position.workflow.states.values() if s.takes_approval)
+        undo = f"{hints.gtd('undo')} && " if cycle.state.initial else ""
+        return f"To have it approved: {undo}{hints.gtd('goto')} {shell_quote(state.name)}"
+    before = turn.commit.parent
+    if cycle.state.initial:
+        # From the initial state, an override would start another cycle.
+        later = count(len(cycle.commits) - cycle.commits.index(turn.commit), "commit")
+        return f"To approve again, take back {later}, {then}: git reset --keep {before[:12]}"
+    changed = {change.path for change in changes_between(position.repo, before, position.commit)}
+    steering = [shell_quote(f":/{path}") for path in sorted(changed) if position.workflow.routes_on(path)]
+    restore = f"git restore -SW --source={before[:12]} -- {' '.join(steering)} && " if steering else ""
+    return f"To approve again, go back, {then}: {restore}{hints.gtd('goto')} {shell_quote(turn.source.name)}"

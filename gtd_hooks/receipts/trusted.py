@@ -1,0 +1,66 @@
+"""The rules that a commit holds, read from that commit and from nowhere else."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from gtd_hooks.config.faults import ConfigError
+from gtd_hooks.config.load import load_uncached
+from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.support import resources
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """One version of the set-up. `files` has the id, or None, of each path that went into it.
+
+    With no `policy`, `problem` says why.
+    """
+
+    files: dict[str, str | None]
+    policy: Policy | None
+    problem: str = ""
+
+
+class _OneCommit(Sources):
+    def _directories(self) -> list[str]:
+        return [self.root]
+
+    def _from_disk(self, path: str) -> bytes | None:
+        is_bundled = path.startswith(os.path.join(resources.bundled("workflows"), ""))
+        return super()._from_disk(path) if is_bundled else None
+
+
+class Editions:
+    """`view` is sealed. Commits with the same set-up files get the same edition."""
+
+    def __init__(self, view: Repo) -> None:
+        self._view = view
+        self._known: list[Edition] = []
+        self._of_commit: dict[str, Edition] = {}
+
+    def at(self, commit: str) -> Edition:
+        if commit not in self._of_commit:
+            same = (known for known in reversed(self._known[-4:]) if self.holds(commit, known))
+            self._of_commit[commit] = next(same, None) or self._compile(commit)
+        return self._of_commit[commit]
+
+    def holds(self, commit: str, edition: Edition) -> bool:
+        """Links are followed, so a change to the file behind one shows too."""
+        found = ((self._view.objects.blob_info(commit, path), oid) for path, oid in edition.files.items())
+        return all((info and info.oid) == oid for info, oid in found)
+
+    def _compile(self, commit: str) -> Edition:
+        sources = _OneCommit(self._view.root, self._view.objects, commit)
+        try:
+            config = load_uncached(sources)
+            policy, problem = (Policy(config), "") if config.approvals else (None, 'has no "approvals"')
+        except ConfigError as error:
+            policy, problem = None, f"has a config that does not load: {error.lines[1].strip()}"
+        inside = ((sources.in_repository(path), found) for path, found in sources.seen.items())
+        files = {path: found if isinstance(found, str) else None for path, found in inside if path}
+        self._known.append(Edition(files, policy, problem))
+        return self._known[-1]

@@ -1,0 +1,109 @@
+"""No changed commit passes, every clean rebase does, and the parser takes any text."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gtd_hooks.receipts.format import BadReceipt, Receipt, Statement, receipts_in, without_receipts
+from tests.receipts.team import FILES, edited
+
+PATHS = st.sampled_from(sorted(FILES))
+EDITS = st.lists(
+    st.tuples(
+        st.sampled_from(["change", "change", "insert", "remove", "indent", "rename", "mode", "binary"]),
+        PATHS,
+        st.integers(0, 35),
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+def stage(repo, edits, mark):
+    for kind, name, line in edits:
+        path = next(p for p in repo.work_tree() if p.removeprefix("moved/") == name)
+        text = repo.read(path)
+        old = text.split("\n")[line]
+        if kind == "rename":
+            repo.write({path: None, name if path != name else f"moved/{name}": text})
+        elif kind == "mode":
+            (repo.path / path).chmod((repo.path / path).stat().st_mode ^ 0o111)
+        elif kind == "binary":
+            repo.write({f"{mark}.bin": bytes([0, line])})
+        else:
+            new = {
+                "change": f"{mark} {line}",
+                "insert": f"{old}\n{mark}",
+                "indent": f"  {old}",
+                "remove": "\0",
+            }[kind]
+            repo.write({path: edited(text, line, new).replace("\0\n", "")})
+    repo.git("add", "-A")
+
+
+@pytest.mark.parametrize("examples", [8, pytest.param(150, marks=pytest.mark.slow)])
+def test_clean_rebases_pass_and_changed_commits_do_not(team, examples):
+    repo = team.set_up()
+    start, seen = repo.head, set()
+
+    @settings(max_examples=examples)
+    @given(stack=st.lists(EDITS, min_size=1, max_size=2), theirs=EDITS, tampering=EDITS)
+    def holds(stack, theirs, tampering):
+        repo.git("checkout", "-qf", "-B", "main", start)
+        repo.git("checkout", "-qf", "-B", "topic", start)
+        for number, edits in enumerate(stack):
+            stage(repo, edits, f"ours{number}")
+            team.approved({})
+        repo.git("switch", "-q", "main")
+        stage(repo, theirs, "theirs")
+        repo.commit_unhooked({}, "Main moves on")
+        # Where main has made part of the same change, less lands than was approved.
+        is_apart = not {(kind, path) for kind, path, _ in theirs if kind != "change"} & {
+            (kind, path) for edits in stack for kind, path, _ in edits
+        }
+        if repo.run("git", "rebase", "main", "topic", status=None).status:
+            repo.git("rebase", "--abort")
+        else:
+            seen.add("rebased")
+        if is_apart:
+            assert team.faults() == []
+        tree = repo.git("rev-parse", "HEAD^{tree}")
+        stage(repo, tampering, "evil")
+        if repo.git("write-tree") != tree and repo.head != repo.git("rev-parse", "main"):
+            repo.git("commit", "-q", "--amend", "--allow-empty", "--no-edit")
+            assert team.verify()["commits"][-1]["status"] == "failed"
+            seen.add("changed")
+
+    holds()
+    assert seen == {"rebased", "changed"}
+
+
+OIDS = st.sampled_from(["a" * 40, "0123456789abcdef" * 4])
+NAMES = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1, max_size=12)
+RECEIPTS = st.builds(
+    Receipt,
+    NAMES,
+    st.builds(Statement, NAMES, st.sampled_from(["green", "red", "none"]), OIDS, OIDS, OIDS, OIDS),
+    st.text("ABab01+/", min_size=1, max_size=300),
+)
+
+
+@given(st.lists(RECEIPTS, max_size=3))
+def test_receipts_come_back_as_they_were_written(receipts):
+    lines = [line for receipt in receipts for line in receipt.as_trailer]
+    message = "\n".join(["Subject", "", *lines, "Other: 1"])
+    assert receipts_in(message) == receipts
+    assert without_receipts(message) == "Subject\n\nOther: 1"
+    assert all(len(line) <= 72 for line in lines if "%" not in line)
+
+
+@settings(max_examples=400)
+@given(RECEIPTS, st.integers(0, 700), st.integers(0, 9), st.text(max_size=9))
+def test_a_damaged_receipt_is_refused_or_reads_as_it_is_spelled(receipt, at, length, noise):
+    text = "\n".join(receipt.as_trailer)
+    damaged = text[:at] + noise + text[at + length :]
+    try:
+        found = receipts_in(damaged)
+    except BadReceipt:
+        return
+    assert all("".join(one.on_one_line.split()) in "".join(damaged.split()) for one in found)
