@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import takewhile
 
 from gtd_hooks.git.changes import changes_between, renames_between
@@ -23,6 +25,7 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline
 
 APPROVED, EXEMPT, MERGE, FAILED = "approved", "exempt", "merge", "failed"
+_LOOKAHEAD = 2
 
 
 @dataclass
@@ -50,13 +53,15 @@ def audit(repo: Repo, revisions: Sequence[str]) -> tuple[str, list[Audited]]:
     if repo.shallow_commits() or repo.is_partial:
         fix = "git fetch --unshallow" if repo.shallow_commits() else "clone it without --filter"
         raise GtdError(f"receipts need the whole history, and this clone lacks some. To get it: {fix}")
-    with sealed_view(repo) as view:
-        return name, _Audit(view, *ends).run()
+    with sealed_view(repo) as view, ThreadPoolExecutor(_LOOKAHEAD) as pool:
+        return name, _Audit(view, *ends, pool).run()
 
 
 class _Audit:
-    def __init__(self, view: Repo, left: str, tip: str) -> None:
+    def __init__(self, view: Repo, left: str, tip: str, pool: ThreadPoolExecutor) -> None:
         self._view, self._left, self._tip = view, left, tip
+        # Half of the time goes to ssh-keygen, so it works ahead while git merges.
+        self._flaw_in = cache(lambda policy, receipt: pool.submit(policy.flaw_in, receipt))
         self._editions = Editions(view)
         self._waiting = set(commits_in(view, [tip, f"^{left}"]) or ())
         self._done: dict[str, Audited] = {}
@@ -89,7 +94,10 @@ class _Audit:
         What a merge brings in is judged by the rules that it lands on, however old its own base is.
         """
         history = self._view.objects.history(tip)
-        for commit in reversed(list(takewhile(lambda commit: commit.oid in self._waiting, history))):
+        line = list(takewhile(lambda commit: commit.oid in self._waiting, history))[::-1]
+        for number, commit in enumerate(line):
+            for later in line[number + _LOOKAHEAD : number + _LOOKAHEAD + 1]:
+                self._start_on(later, self._editions.at(trusted).policy)
             yield from ((side, trusted) for side in commit.parents[1:])
             self._waiting.remove(commit.oid)
             self._done[commit.oid] = result = self._judge(commit, trusted)
@@ -99,6 +107,11 @@ class _Audit:
                 commit.parents[1:] and is_ancestor(self._view, trusted, commit.oid)
             ):
                 trusted = commit.oid
+
+    def _start_on(self, commit: Commit, policy: Policy | None) -> None:
+        with contextlib.suppress(BadReceipt):
+            for receipt in receipts_in(commit.message) if policy else ():
+                self._flaw_in(policy, receipt)
 
     def _changes_rules(self, commit: Commit) -> bool:
         return not (commit.parent and self._editions.holds(commit.oid, self._editions.at(commit.parent)))
@@ -140,7 +153,9 @@ class _Audit:
         old = view.objects.commit(commit.parent).tree if commit.parent else view.empty_tree
         for receipt in receipts:
             approved = receipt.statement
-            if flaw := policy.flaw_in(receipt) or difference(view, approved, commit.parent, old, commit.tree):
+            if flaw := self._flaw_in(policy, receipt).result():
+                return [], flaw
+            if flaw := difference(view, approved, commit.parent, old, commit.tree):
                 return [], flaw
             if earlier := self._used.get((approved.base, approved.new)):
                 text = f"its receipt was used already, by {earlier[:7]}"

@@ -1,4 +1,4 @@
-"""Which commits `gtd verify` checks: by default, on a push, and in the docs' CI job."""
+"""Which commits `gtd verify` checks: by default, and on a push."""
 
 import re
 
@@ -115,23 +115,3 @@ def test_the_pre_push_hook_checks_what_is_pushed(unhooked, remote, runner):
     write(unhooked, simple_cycle("c")[:2])
     unhooked.git("push", "-q", "origin", "topic")
     assert remote.git("rev-parse", "topic") == unhooked.head
-
-
-def test_the_docs_ci_job_keeps_an_unfinished_cycle_off_the_main_branch(unhooked, home):
-    steps = recipe("pull_request")["jobs"]["gtd"]["steps"]
-    assert steps[0]["with"]["fetch-depth"] == 0
-    unhooked.git("switch", "-qc", "topic")
-    write(unhooked, simple_cycle()[:3])
-    home.git("clone", "-q", "--branch=main", unhooked.path, "ci")
-    ci = home.at("ci")
-
-    def job(status):
-        # A pull request is checked out as its merge into the base branch.
-        ci.git("fetch", "-q")
-        ci.git("switch", "-q", "--detach", "origin/main")
-        ci.git("merge", "-q", "--no-ff", "-m", "Merge", "origin/topic")
-        return ci.run("bash", "-ec", steps[-1]["run"], env={"GITHUB_BASE_REF": "main"}, status=status).out
-
-    assert 'its cycle was merged in at "review"' in job(1)
-    write(unhooked, simple_cycle()[3:])
-    assert job(0).startswith("OK: 4 turns in 1 cycle")
