@@ -100,17 +100,19 @@ def commit_headers(raw: bytes) -> list[tuple[str, str]]:
 def parse_commit(oid: str, raw: bytes, *, cut_off: bool = False) -> Commit:
     """`cut_off` says that a shallow clone ends at this commit."""
     headers = commit_headers(raw)
-    single = dict(headers)
-    parents = tuple(value for name, value in headers if name == "parent")
+    # As git reads them: the first of each, and only the parents right below the tree. It ignores any others.
+    single = dict(reversed(headers))
+    end = next((number for number, (name, _) in enumerate(headers) if number and name != "parent"), None)
+    parents = tuple(value.lower() for _, value in headers[1:end])
     author, _, when = single.get("author", "").rpartition("> ")
     seconds = when.partition(" ")[0]
     return Commit(
         oid,
         () if cut_off else parents,
         decode_message(raw.partition(b"\n\n")[2], single.get("encoding")),
-        tree=single["tree"],
+        tree=single["tree"].lower(),
         author=author + ">",
-        time=int(seconds) if seconds.isdigit() else 0,
+        time=int(seconds) if seconds.isascii() and seconds.isdigit() and len(seconds) < 20 else 0,
         cut_off=cut_off and bool(parents),
     )
 
@@ -118,7 +120,7 @@ def parse_commit(oid: str, raw: bytes, *, cut_off: bool = False) -> Commit:
 def decode_message(data: bytes, encoding: str | None) -> str:
     try:
         return data.decode(encoding or "utf-8", "surrogateescape")
-    except (LookupError, UnicodeError):
+    except (LookupError, ValueError):
         return decode(data)
 
 

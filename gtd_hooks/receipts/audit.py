@@ -9,20 +9,26 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
 
-from gtd_hooks.git.changes import changes_between, renames_between
+from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.heavy.ancestry import trunks
-from gtd_hooks.git.heavy.revisions import commits_in, is_ancestor, range_ends, single_parent_commits
+from gtd_hooks.git.heavy.revisions import (
+    commits_in,
+    is_ancestor,
+    merge_bases,
+    range_ends,
+    single_parent_commits,
+)
 from gtd_hooks.git.heavy.sealed import merge_commits, sealed_view
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import BadReceipt, Receipt, parse_receipt, receipt_texts, receipts_in
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.sameness import difference
+from gtd_hooks.receipts.sameness import difference, moved_exemption
 from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, inline
+from gtd_hooks.support.terminal import few
 
 APPROVED, EXEMPT, MERGE, FAILED = "approved", "exempt", "merge", "failed"
 _LOOKAHEAD = 2
@@ -67,8 +73,9 @@ class _Audit:
         self._done: dict[str, Audited] = {}
         # The commits whose set-up files hold something that did not pass.
         self._tainted: set[str] = set()
-        self._used: dict[tuple[str, str], str] = {}
-        self._exempt_edits: dict[str, list[str]] = {}
+        # Earlier commits: by what their receipts sign, and by the tree that those approve.
+        self._used: dict[tuple[str, str], list[str]] = {}
+        self._landed: dict[str, str] = {}
 
     def run(self) -> list[Audited]:
         edition = self._editions.at(self._left)
@@ -85,6 +92,10 @@ class _Audit:
         while lines:
             side = next(lines[-1], None)
             lines.append(self._line(*side)) if side else lines.pop()
+        if self._waiting:
+            raise GtdError(
+                f"git reaches {min(self._waiting)[:7]} in this range, and we do not. Try: git fsck"
+            )
         self._try_landing(edition.policy)
         return list(self._done.values())
 
@@ -132,8 +143,6 @@ class _Audit:
             return Audited(commit, APPROVED, receipts)
         changes = changes_between(self._view, commit.parent, commit.oid)
         if edition.policy.exempts(changes) and not self._changes_rules(commit):
-            for change in changes:
-                self._exempt_edits.setdefault(change.path, []).append(commit.oid)
             return Audited(commit, EXEMPT)
         return Audited(commit, FAILED, flaw=flaw)
 
@@ -155,11 +164,15 @@ class _Audit:
             approved = receipt.statement
             if flaw := self._flaw_in(policy, receipt).result():
                 return [], flaw
-            if flaw := difference(view, approved, commit.parent, old, commit.tree):
+            if flaw := difference(view, policy, approved, commit.parent, (old, commit.tree), self._landed):
                 return [], flaw
-            if earlier := self._used.get((approved.base, approved.new)):
-                text = f"its receipt was used already, by {earlier[:7]}"
-                return [], Flaw("reused", text, "An approval lands once. Rebase, and have it approved again.")
+            for earlier in map(view.objects.commit, self._used.get((approved.base, approved.new), ())):
+                # Anyone can land an exempt commit, and copy a receipt into its message.
+                if not policy.exempts(changes_between(view, earlier.parent, earlier.oid)):
+                    fix = (
+                        "If it has landed, a rebase drops it. If that was reverted, it needs a new approval."
+                    )
+                    return [], Flaw("reused", f"its receipt was used already, by {earlier.oid[:7]}", fix)
         return receipts, policy.shortfall(receipts)
 
     def _note_use(self, oid: str) -> None:
@@ -167,7 +180,8 @@ class _Audit:
         for text in receipt_texts(self._raw_message(oid)):
             with contextlib.suppress(BadReceipt):
                 approved = parse_receipt(text).statement
-                self._used.setdefault((approved.base, approved.new), oid)
+                self._used.setdefault((approved.base, approved.new), []).append(oid)
+                self._landed.setdefault(approved.new, oid)
 
     def _raw_message(self, oid: str) -> str:
         """A receipt is ASCII. Through the commit's own encoding, it could be hidden from a reader."""
@@ -185,37 +199,19 @@ class _Audit:
         return self._moved_exemption(commit.parents, commit.tree, policy)
 
     def _moved_exemption(self, parents: Sequence[str], tree: str, policy: Policy) -> Flaw | None:
-        """A merge follows renames, so it can carry an exempt edit into a file that is not exempt."""
-        view = self._view
-        for parent in parents if self._exempt_edits else ():
-            changes = changes_between(view, parent, tree)
-            gone = [c.path for c in changes if c.status == "D" and c.path in self._exempt_edits]
-            if not gone:
-                continue
-            own = set(
-                commits_in(view, [parent, *(f"^{other}" for other in parents if other != parent)]) or ()
-            )
-            moved = renames_between(view, parent, tree)
-            for path in gone:
-                if not (
-                    own.isdisjoint(self._exempt_edits[path])
-                    or (path in moved and policy.is_exempt(moved[path]))
-                ):
-                    text = f"merging moves an exempt edit of {inline(path)} to a path that is not exempt"
-                    return Flaw("merge", text, "Rebase, and have that edit approved.")
+        for number, side in enumerate(parents if policy.has_exemptions else ()):
+            others = [*parents[:number], *parents[number + 1 :]]
+            bases = [base for other in others for base in merge_bases(self._view, side, other)]
+            if flaw := moved_exemption(self._view, policy, bases, side, tree):
+                return flaw
         return None
 
     def _try_landing(self, policy: Policy) -> None:
         """The merge that would land the range is not in it yet."""
-        last = self._done.get(self._tip)
-        if (
-            last
-            and not last.flaw
-            and self._exempt_edits
-            and not is_ancestor(self._view, self._left, self._tip)
-        ):
-            ends = self._left, self._tip
-            if flaw := self._moved_exemption(ends, merge_commits(self._view, ends).tree, policy):
+        last, ends = self._done.get(self._tip), (self._left, self._tip)
+        if last and not last.flaw and policy.has_exemptions and not is_ancestor(self._view, *ends):
+            merged = merge_commits(self._view, ends)
+            if merged.is_clean and (flaw := self._moved_exemption(ends, merged.tree, policy)):
                 self._done[self._tip] = Audited(last.commit, FAILED, flaw=flaw)
 
 
@@ -224,5 +220,5 @@ def _no_receipt(commit: Commit) -> Flaw:
         return Flaw(
             "missing", "it is part of a cycle, and has no receipt", "Finish the cycle, and run gtd-squash."
         )
-    fix = "Take it through a cycle. If it was squashed with one, a merge setting has dropped the message."
+    fix = "Take it through a cycle. If it was squashed with one, an amend or a merge setting dropped it."
     return Flaw("missing", "it has no receipt", fix)

@@ -42,7 +42,9 @@ def collect_receipts(
                 flaws.setdefault(turn.actor, f"the receipt in {turn.commit.oid[:7]} {error}")
                 continue
             approved = receipt.statement
-            if flaw := policy.flaw_in(receipt) or difference(view, approved, parent, foundation.tree, tree):
+            if flaw := policy.flaw_in(receipt) or difference(
+                view, policy, approved, parent, (foundation.tree, tree), {}
+            ):
                 given = f"the approval by {receipt.signer} in {turn.commit.oid[:7]}"
                 flaws.setdefault(approved.actor, f"{given} does not cover this squash: {flaw.text}")
             elif not foundation.conflicted:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from gtd_hooks.config.faults import ConfigError
@@ -29,7 +29,9 @@ class Flaw:
 
 
 class Policy:
-    def __init__(self, config: Config) -> None:
+    """`linked` are the files to which set-up files are links."""
+
+    def __init__(self, config: Config, linked: Collection[str] = ()) -> None:
         assert config.approvals
         self.signers_path: str = config.approvals["signers_file"]
         self.signers_name = os.path.basename(self.signers_path)
@@ -38,7 +40,8 @@ class Policy:
         self.required: list[str] = config.approvals["require"]
         self.needs_touch: bool = config.approvals["touch"]
         self._exempt = GlobList(config.approvals["exempt"])
-        self._setup_paths = config.setup_paths
+        self._setup_paths = config.setup_paths.union(linked)
+        self.has_exemptions = bool(config.approvals["exempt"])
 
     def is_exempt(self, path: str) -> bool:
         return self._exempt.includes(path) and path not in self._setup_paths

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.heavy.revisions import files_in
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.support import resources
@@ -55,12 +56,18 @@ class Editions:
 
     def _compile(self, commit: str) -> Edition:
         sources = _OneCommit(self._view.root, self._view.objects, commit)
+        config, problem = None, 'has no "approvals"'
         try:
             config = load_uncached(sources)
-            policy, problem = (Policy(config), "") if config.approvals else (None, 'has no "approvals"')
         except ConfigError as error:
-            policy, problem = None, f"has a config that does not load: {error.lines[1].strip()}"
+            problem = f"has a config that does not load: {error.lines[1].strip()}"
         inside = ((sources.in_repository(path), found) for path, found in sources.seen.items())
         files = {path: found if isinstance(found, str) else None for path, found in inside if path}
+        policy = Policy(config, self._behind_links(commit, files)) if config and config.approvals else None
         self._known.append(Edition(files, policy, problem))
         return self._known[-1]
+
+    def _behind_links(self, commit: str, files: dict[str, str | None]) -> list[str]:
+        plain = files_in(self._view, commit)
+        linked = {oid for path, oid in files.items() if path not in plain}
+        return [path for path, oid in plain.items() if oid in linked]

@@ -298,3 +298,74 @@ def test_the_docs_ci_job(team, forge):
     assert "by ann@example.com" in job(0)
     repo.commit_unhooked({".gtd/TODO.md": "More"}, "gtd(human): building")
     assert "Finish the cycle" in job(1)
+
+
+@pytest.mark.parametrize(
+    "extra", ["tree {good}\nparent {main}", "parent {evil}", "encoding a\0b", "author a <> ² +0"]
+)
+def test_headers_that_git_ignores_decide_nothing(team, extra):
+    repo = team.set_up()
+    main, good = repo.git("rev-parse", "main", "main^{tree}").split()
+    evil = repo.commit_unhooked({"app": "evil"}, "Evil")
+    lines = [f"tree {repo.git('rev-parse', 'HEAD^{tree}')}", f"parent {main}", "author a <> 1 +0000"]
+    lines += ["committer a <> 1 +0000", extra.format(good=good, main=main, evil=evil), "", "Merge", ""]
+    forged = repo.git("hash-object", "--literally", "-wt", "commit", "--stdin", stdin="\n".join(lines))
+    assert "no receipt" in repo.gtd("verify", "--receipts", f"main..{forged}", status=1).out
+
+
+def test_renames_among_exempt_files_do_not_hide_where_an_edit_goes(team):
+    team.repo.commit_unhooked({"old": "1"}, "Before the app")
+    repo = team.set_up(exempt=["docs/**"])
+    repo.git("switch", "-qc", "edit", "main~")
+    copy = repo.commit_unhooked({"docs/x": LINES}, "Copy")
+    repo.commit_unhooked({"docs/x": LINES + "evil\n"}, "Edit")
+    repo.git("switch", "-qc", "rename", copy)
+    repo.commit_unhooked({"docs/x": None, "docs/y": LINES}, "Rename")
+    repo.git("switch", "-q", "edit")
+    repo.git("merge", "-q", "rename")
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "rename")
+    repo.commit_unhooked({"docs/y": None}, "Remove")
+    repo.git("merge", "-q", "edit")
+    assert "evil" in repo.read("app")
+    assert team.verify()["commits"][-1]["status"] == "failed"
+
+
+@pytest.mark.parametrize("how", ["status", "rebase", "merge"])
+def test_an_approved_move_does_not_pick_up_a_later_exempt_edit(team, how):
+    repo = team.set_up(exempt=["docs/**"])
+    team.approved({"docs/guide": None, "run.sh": FILES["docs/guide"]})
+    repo.git("switch", "-q", "main")
+    repo.commit_unhooked({"docs/guide": FILES["docs/guide"] + "evil\n"}, "Docs")
+    repo.git("switch", "-q", "topic")
+    repo.git(how, "main")
+    assert team.faults() == ["merge"]
+
+
+def test_the_file_behind_a_linked_set_up_file_is_not_exempt_on_an_older_base(team):
+    repo = team.repo
+    repo.commit_unhooked({"docs/keys": team.listing("ann")}, "Before the link")
+    (repo.path / "keys").symlink_to("docs/keys")
+    repo.git("add", "-A")
+    team.set_up(exempt=["docs/**"], signers="./keys")
+    repo.git("reset", "-q", "--hard", "main~")
+    repo.commit_unhooked({"docs/keys": team.listing("eve")}, "Docs")
+    assert team.faults() == ["missing"]
+
+
+@pytest.mark.parametrize("is_rebased_first", [False, True])
+def test_the_first_of_a_stack_lands_and_main_moves_on(team, is_rebased_first):
+    repo = team.set_up(exempt=["docs/**"])
+    team.approved(BUILT)
+    if is_rebased_first:
+        team.on_main({"lib": "0"})
+        repo.git("rebase", "main")
+    team.approved({"app": edited(BUILT["app"], 6, "more")})
+    team.on_main({"lib": "1"})
+    repo.git("switch", "-q", "main")
+    repo.git("cherry-pick", "topic~")
+    repo.commit({"docs/new": "1"}, "-C", "topic")
+    team.on_main({"lib": "2"})
+    assert team.faults() == ["reused"]
+    repo.git("rebase", "main")
+    assert team.faults() == []

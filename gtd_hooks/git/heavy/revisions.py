@@ -64,3 +64,13 @@ def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
 
 def single_parent_commits(repo: Repo, tip: str) -> list[str]:
     return repo.git("rev-list", "--no-merges", tip, "--").lines
+
+
+def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
+    return repo.git("merge-base", "--all", one, other, check=False).lines
+
+
+def files_in(repo: Repo, commit: str) -> dict[str, str]:
+    """The id of each file, by its path. Links are left out."""
+    rows = (row.partition("\t") for row in repo.git("ls-tree", "-r", "-z", commit).fields)
+    return {path: details.split()[2] for details, _, path in rows if details.startswith("100")}
