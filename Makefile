@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all lint bench
+.PHONY: demo test test-all test-agents lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
@@ -11,6 +11,11 @@ test: .venv/.test
 
 test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)
+
+# Real clients run only in a network namespace that has nothing but loopback.
+test-agents: .venv/.test .venv/agents/.installed
+	unshare --net --map-root-user sh -c 'ip link set lo up && GTD_TEST_AGENTS=$(CURDIR)/.venv/agents \
+		$(BIN)/python -m pytest -v -n 2 tests/agents $(ARGS)'
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -32,3 +37,7 @@ $(BIN)/pip:
 .venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.runtime
+
+.venv/agents/.installed: tests/agents/install.sh | $(BIN)/pip
+	tests/agents/install.sh $(CURDIR)/.venv/agents
+	@touch $@

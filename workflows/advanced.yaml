@@ -74,6 +74,7 @@ states:
 
   building:
     actor: agent
+    session: build
     prompt: ./prompts/building-task.md
     file: .gtd/NEXT.md
     on:
@@ -81,6 +82,7 @@ states:
 
   fixing:
     actor: agent
+    session: build
     prompt: ./prompts/fixing.md
     file: .gtd/FEEDBACK.md
     # A fix must not make a task go away unbuilt.

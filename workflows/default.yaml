@@ -45,6 +45,7 @@ states:
 
   building:
     actor: agent
+    session: build
     prompt: ./prompts/building.md
     file: .gtd/TODO.md
     on:
@@ -58,6 +59,7 @@ states:
 
   fixing:
     actor: agent
+    session: build
     prompt: ./prompts/fixing.md
     file: .gtd/FEEDBACK.md
     retry: { max: 3, otherwise: escalate, reset: [building, grilling-answer, escalate, await-review] }

@@ -16,6 +16,7 @@ states:
 
   building:
     actor: agent
+    session: build
     prompt: ./prompts/building-quick.md
     file: .gtd/TODO.md
     # Deleting the request is how the person approves, so it is not the agent's to touch.
@@ -31,6 +32,7 @@ states:
 
   fixing:
     actor: agent
+    session: build
     prompt: ./prompts/fixing.md
     file: .gtd/FEEDBACK.md
     allow: *not-the-request

@@ -22,7 +22,8 @@ from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import shell_quote
+from gtd_hooks.support.heavy.children import run_child, workspace
+from gtd_hooks.support.terminal import say, shell_quote
 
 # In a work tree's own git directory, this file says that `gtd start` made it.
 STARTED_MARK = "made-by-start"
@@ -79,10 +80,27 @@ def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str
             take_in_steering_files(new)
             report = start(new, idea)
             Path(new.own_file(STARTED_MARK)).touch()
+            setup = Position.at_head(new).config.loop.get("setup")
     except GtdError:
         take_back_worktree(repo, path, name, commit)
         raise
-    return f"Made the branch {name}, in a new work tree: cd {shell_quote(path)}\n{report}"
+    report = f"Made the branch {name}, in a new work tree: cd {shell_quote(path)}\n{report}"
+    if setup and (status := _set_up(repo, path, setup)):
+        raise GtdError(
+            f"loop.setup exited with {status}. The cycle has started, so finish that by hand.\n{report}"
+        )
+    return report
+
+
+def _set_up(repo: Repo, path: str, command: str) -> int | None:
+    say(f"Setting up: {command}")
+    with workspace(repo.environment) as (_, environment):
+        # An active virtual environment is the old work tree's.
+        environment.pop("VIRTUAL_ENV", None)
+        script = command.replace("\0", "")
+        return run_child(
+            ["bash", "-e", "-o", "pipefail", "-c", script], directory=path, environment=environment
+        )
 
 
 def _idea_path(position: Position) -> str:

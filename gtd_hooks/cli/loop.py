@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from gtd_hooks.clients.presets import DEFAULT, PRESETS
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.loop.driver import run_loop
 from gtd_hooks.loop.ownership import INCLUDE, LEAVE, Choices
-from gtd_hooks.loop.presets import DEFAULT, PRESETS
 from gtd_hooks.loop.settings import DEFAULT_MAX_TURNS
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled, say
@@ -51,6 +51,9 @@ def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) 
 )
 @click.option(
     "--max-cost", "maxCost", type=_ABOVE_ZERO, metavar="DOLLARS", help="Make no call once this is spent."
+)
+@click.option(
+    "--wait-minutes", "waitMinutes", type=_ABOVE_ZERO, metavar="N", help="Wait out a rate limit or an outage."
 )
 @click.option("--author", metavar='"NAME <EMAIL>"', help="The git author of agent turns.")
 @click.option(

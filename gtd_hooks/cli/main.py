@@ -18,7 +18,7 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import use_utf8, warn
 
 _SECTIONS = {
-    "Setting up": ("demo", "init", "install", "uninstall", "doctor"),
+    "Setting up": ("demo", "init", "install", "uninstall", "connect", "doctor"),
     "Taking turns": ("start", "status", "next", "step", "run", "loop", "squash", "list", "skill"),
     "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
     "Reading history": ("log", "verify", "handoff", "stats", "report"),

@@ -75,6 +75,7 @@ def _state(name: str, fields: dict[str, Any]) -> State:
         retry=Retry(retry["max"], retry["otherwise"], retry.get("reset", ())) if retry else None,
         model=Template(*fields["model"]) if "model" in fields else None,
         file=Template(*fields["file"]) if "file" in fields else None,
+        session=fields.get("session"),
         mode=fields.get("mode"),
         allows_unmatched=fields.get("unmatched") == "allow",
         allow=fields.get("allow"),

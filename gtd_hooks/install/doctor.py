@@ -23,6 +23,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE, STAGES
 from gtd_hooks.install import runners, wiring
 from gtd_hooks.install.approvals import key_warnings
+from gtd_hooks.install.connect import connection_checks
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.wiring import Route
 from gtd_hooks.machine.messages import turn_subject
@@ -64,6 +65,7 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
             return
         yield Diagnosis(f'the config loads, and the state is "{position.state.name}"')
         yield from (Diagnosis(*problem) for problem in setup_problems(position))
+        yield from (Diagnosis(*found) for found in connection_checks(repo))
         if position.config.approvals:
             warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
             yield from warnings or [Diagnosis("your signing key did not sign without you")]

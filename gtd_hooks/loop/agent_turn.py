@@ -1,75 +1,51 @@
-"""An agent's turn: call it, judge what it did, and hand a refusal back to it."""
+"""An agent's turn in the loop: call it until it has answered, and until its work is accepted."""
 
 from __future__ import annotations
 
-from gtd_hooks.actions.turns import Step, Taken, take_turn
+import time
+
+from gtd_hooks.actions.turns import Taken
+from gtd_hooks.clients.client import total
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.loop import ownership, safekeeping
 from gtd_hooks.loop.agent import Agent, Call
-from gtd_hooks.loop.budget import Budget, LimitReached
+from gtd_hooks.loop.budget import Budget, LimitReached, clock
+from gtd_hooks.loop.handing_in import SentBack, as_note, hand_in
 from gtd_hooks.loop.progress import activity
 from gtd_hooks.loop.settings import Settings
 from gtd_hooks.loop.stalls import NoProgress
-from gtd_hooks.loop.usage import total
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.identity import LOOP_TURN, Identity
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused
-from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import say, warn
-from gtd_hooks.templates.heavy.clip import clip
-
-_RETRIES = 2
-_REFUSAL = """
-
-## Your last try was refused
-
-Its changes are still in the work tree. Mend what this says, and undo any change that is not allowed.
-
-{refusal}
-"""
+from gtd_hooks.support.terminal import inline, say, warn
 
 
 def agent_turn(position: Position, settings: Settings, budget: Budget, choices: ownership.Choices) -> Taken:
-    repo, state = position.repo, position.state
+    repo = position.repo
     require_no_operation(repo, "the loop")
     budget.require_call()
-    context = position.context()
-    agent = Agent(repo, settings, context.model())
-    prompt = context.content()
-    turn = ownership.begin(position, choices)
-    identity = Identity(state.actor, "this is the agent's turn in gtd-loop", LOOP_TURN)
+    agent, prompt = Agent(position, settings), position.context().content()
+    turn = ownership.begin(position, choices, ownership.recover(repo))
     calls: list[Call] = []
     addition = ""
     while True:
-        calls.append(_call(position, agent, prompt + addition, turn, budget))
-        if settings.max_cost and budget.calls == 1 and calls[0].usage.cost is None:
-            warn("gtd: warning: this agent reported no cost, so --max-cost cannot stop it.")
-        note = "\n\n".join(filter(None, turn.notes))
-        try:
-            taken = take_turn(
-                repo, Step(identity, note, _trailers(agent, calls), turn.paths, settings.author)
-            )
-        except Refused as refusal:
-            if len(calls) > _RETRIES:
-                raise GtdError(
-                    f"the agent's turn was refused {len(calls)} times, last for this: {refusal}\n"
-                    "Its edits are still in the work tree. "
-                    f"Mend them and run `{hints.gtd('step')} {state.actor}`, "
-                    "or run the loop again."
-                ) from None
-            say(f"Refused, and going back to the agent: {refusal.headline}")
-            # A person may have written any of this meanwhile, and the agent is about to be told to undo it.
-            if (saved := safekeeping.save(repo, position.commit)).ref:
-                at_fault = [change.path for change in refusal.refusal.changes] if refusal.refusal else []
-                say(f"It may undo changes. If one was yours, get it back with: {saved.way_back(at_fault)}")
-            addition = _REFUSAL.format(refusal=clip(str(refusal), 6000))
+        calls.append(call := _call(position, agent, prompt + addition, turn, budget))
+        if call.failed:
+            _recover_from(call, position, agent, budget)
             continue
-        ownership.close(repo)
-        if taken is None:
-            raise NoProgress(state, f"the agent changed nothing. Its output is in {repo.own_file('logs')}")
-        return taken
+        budget.end_outage()
+        if settings.max_cost and budget.calls == 1 and not call.client.cost:
+            warn("gtd: warning: this agent reported no cost, so --max-cost cannot stop it.")
+        outcome = hand_in(position, turn, settings, call.client.words, _trailers(agent, calls))
+        if outcome is None:
+            said = "".join(f"\n  | {line}" for line in as_note(call.client.words).splitlines())
+            last = call.ending.rpartition("\n")[2]
+            raise NoProgress(
+                position.state, f"the agent changed nothing.{said}\n{last if said else call.ending}"
+            )
+        if not isinstance(outcome, SentBack):
+            return outcome
+        addition = outcome.addition
 
 
 def _call(position: Position, agent: Agent, prompt: str, turn: ownership.OpenTurn, budget: Budget) -> Call:
@@ -80,25 +56,41 @@ def _call(position: Position, agent: Agent, prompt: str, turn: ownership.OpenTur
     saved = ownership.agent_starts(repo, turn)
     try:
         with safekeeping.watch_unseen(repo, saved), activity(repo, state, budget, timeout) as work:
-            call = agent.call(state.actor, prompt, work, timeout, ownership.death_note(repo))
+            call = agent.call(prompt, work, timeout, budget.dollars_left, ownership.death_note(repo))
     finally:
         # Ctrl-C also ends the git process that reads objects.
         repo.close()
         ownership.agent_ended(repo, turn)
-    budget.cost = total([budget.cost, call.usage.cost])
+    budget.cost = total([budget.cost, call.client.cost])
     if call.status is None:
-        raise LimitReached(f"{limit}, so the agent timed out", work.ending())
-    if call.status or call.usage.failed:
-        how = f"exit status {call.status}" if call.status else "it reported an error"
-        raise GtdError(
-            f'the agent failed at "{state.name}" ({how}), so no turn was taken.\n{work.ending()}\n'
-            "Its edits stay. Run the loop again to go on."
-        )
+        raise LimitReached(f"{limit}, so the agent timed out", call.ending)
+    if call.client.is_over_budget:
+        raise LimitReached(f"${budget.cost or 0:.2f} spent, so the agent stopped (--max-cost)")
     return call
 
 
+def _recover_from(call: Call, position: Position, agent: Agent, budget: Budget) -> None:
+    """Returns if the call is to be made again. That uses no try."""
+    client = call.client
+    will_pass = client.will_pass(call.status or 0, call.ending.rpartition("\n")[0])
+    why = inline((client.error or f"exit status {call.status}")[:300])
+    if will_pass and (pause := budget.next_pause()):
+        say(f"The agent cannot work right now ({why}). Trying again in {clock(pause)}.")
+        time.sleep(pause)
+    elif client.request.session and not (will_pass or call.did_something):
+        say("Its session could not be resumed, so it starts a new one.")
+        agent.session.forget()
+    else:
+        waiting = " To wait such trouble out, give it --wait-minutes." if will_pass else ""
+        raise GtdError(
+            f'the agent failed at "{position.state.name}" ({why}), so no turn was taken.\n{call.ending}\n'
+            f"Its edits stay. Run the loop again to go on.{waiting}"
+        )
+    budget.calls -= 1
+
+
 def _trailers(agent: Agent, calls: list[Call]) -> dict[str, str]:
-    cost, tokens = total(call.usage.cost for call in calls), total(call.usage.tokens for call in calls)
+    cost, tokens = total(call.client.cost for call in calls), total(call.client.tokens for call in calls)
     values = {
         messages.MODEL: agent.model,
         messages.SECONDS: f"{sum(call.seconds for call in calls):.1f}",

@@ -8,12 +8,14 @@ from gtd_hooks.loop.settings import Settings, limit
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count
 
+_FIRST_PAUSE, _LONGEST_PAUSE = 10, 600
+
 
 class LimitReached(GtdError):
     exit_code = 3
 
-    def __init__(self, limit: str, details: str = "") -> None:
-        lines = [f"limit reached: {limit}", details, "Nothing is lost. Run the loop again to go on."]
+    def __init__(self, limit: str, details: str = "", again: str = "run the loop again") -> None:
+        lines = [f"limit reached: {limit}", details, f"Nothing is lost. To go on, {again}."]
         super().__init__("\n".join(filter(None, lines)))
 
 
@@ -21,6 +23,7 @@ class Budget:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._started = time.monotonic()
+        self._waited = 0.0
         self.calls = 0
         self.cost: float | None = None
 
@@ -31,6 +34,26 @@ class Budget:
         # Sums of cents are not exact in binary.
         if settings.max_cost is not None and round(self.cost or 0, 9) >= settings.max_cost:
             raise LimitReached(f"${self.cost:.2f} spent of ${settings.max_cost:.2f} (--max-cost)")
+
+    @property
+    def dollars_left(self) -> float | None:
+        return self._settings.max_cost and self._settings.max_cost - (self.cost or 0)
+
+    def next_pause(self) -> float | None:
+        """Seconds to wait for a rate limit or an outage to pass. None once --wait-minutes are used up."""
+        allowed = (self._settings.wait_minutes or 0) * 60
+        left = allowed - self._waited
+        if self._settings.max_minutes:
+            left = min(left, self._settings.max_minutes * 60 - self._elapsed())
+        if left <= 0:
+            return None
+        # As long again as all the waits so far.
+        pause = min(max(self._waited, min(_FIRST_PAUSE, allowed / 16)), _LONGEST_PAUSE, left)
+        self._waited += pause
+        return pause
+
+    def end_outage(self) -> None:
+        self._waited = 0
 
     def next_timeout(self, state_timeout: float | None) -> tuple[float | None, str]:
         """The seconds that the next script or agent may take, and the limit that says so."""

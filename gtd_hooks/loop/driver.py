@@ -19,57 +19,112 @@ from gtd_hooks.loop import ownership
 from gtd_hooks.loop.agent_turn import agent_turn
 from gtd_hooks.loop.budget import Budget, LimitReached
 from gtd_hooks.loop.progress import activity
-from gtd_hooks.loop.settings import resolve
-from gtd_hooks.loop.stalls import Circles
+from gtd_hooks.loop.settings import Settings, resolve
+from gtd_hooks.loop.stalls import Circles, NoProgress
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.referee.announce import edge_taken, what_is_next
 from gtd_hooks.referee.heavy.freshness import unchecked_code
-from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import say, warn, warn_of
+from gtd_hooks.support.heavy.children import run_child, workspace
+from gtd_hooks.support.terminal import harmless, say, warn, warn_of
 
 # Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
 _MOST_SCRIPTS_IN_A_ROW = 200
 
 
+# Why the loop has stopped, as `loop.notify` is told.
+PERSON, SETTLED, ONCE, STALL, LIMIT, FAILURE = "person", "settled", "once", "stall", "limit", "failure"
+_NOTIFY_SECONDS = 60
+
+
+class Drive:
+    """Takes every turn that needs no agent and no person. Whoever has the agent takes the others."""
+
+    def __init__(self, repo: Repo, settings: Settings, circles: Circles, *, once: bool = False) -> None:
+        self.budget = Budget(settings)
+        self._repo, self._circles, self._once = repo, circles, once
+        self._has_moved = False
+
+    def to_next_prompt(self) -> Position | str:
+        """Where it is an agent's turn, or else the reason for stopping."""
+        for _ in range(_MOST_SCRIPTS_IN_A_ROW + 1):
+            position = Position.at_head(self._repo)
+            if _is_persons_turn(position):
+                warn_of([unchecked_code(position, position.cycle, position.commit)])
+                if self.budget.calls:
+                    say(f"Spent: {self.budget.summary()}")
+                say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")
+                return PERSON
+            if self._once and self._has_moved:
+                say(what_is_next(position))
+                return ONCE
+            if position.state.is_finale:
+                say(squash(self._repo, SquashOptions()).report)
+                self._has_moved = True
+                continue
+            self._circles.visit(position)
+            if position.state.kind == "prompt":
+                return position
+            taken = _script_turn(position, self.budget)
+            if taken is None:
+                say(f"--- Settled ({position.state.name}: check passed, nothing to do) ---")
+                return SETTLED
+            self.report(taken)
+        raise LimitReached(f"{_MOST_SCRIPTS_IN_A_ROW} scripts in a row")
+
+    def report(self, taken: Taken) -> None:
+        self._has_moved = True
+        if taken.verdict.move:
+            say(f"{taken.head[:7]} {taken.verdict.move.actor}: {edge_taken(taken.verdict.move)}")
+        if taken.squashed:
+            say(taken.squashed.report)
+
+
 def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *, once: bool) -> None:
     if repo.environment.get(LOOP_TURN):
         raise GtdError("a loop inside a loop is refused: this is an agent's turn in gtd-loop already.")
-    with loop_lock(repo):
-        if report := finish_interrupted(repo, kept.SQUASH):
-            say(report)
-        ownership.recover(repo)
-        take_in_steering_files(repo)
-        position = Position.at_head(repo)
-        warn_of(position.notices())
-        settings = resolve(position.config.loop, flags, repo.environment)
-        budget, circles = Budget(settings), Circles()
-        scripts_in_a_row = 0
-        while not _is_persons_turn(position):
-            if position.state.is_finale:
-                say(squash(repo, SquashOptions()).report)
-            else:
-                circles.visit(position)
-                scripts_in_a_row = scripts_in_a_row + 1 if position.state.kind != "prompt" else 0
-                if scripts_in_a_row > _MOST_SCRIPTS_IN_A_ROW:
-                    raise LimitReached(f"{_MOST_SCRIPTS_IN_A_ROW} scripts in a row")
-                taken = (
-                    _script_turn(position, budget)
-                    if scripts_in_a_row
-                    else agent_turn(position, settings, budget, choices)
-                )
-                if taken is None:
-                    say(f"--- Settled ({position.state.name}: check passed, nothing to do) ---")
-                    return
-                _report(taken)
+    settings, stop = None, None
+    try:
+        with loop_lock(repo):
+            if report := finish_interrupted(repo, kept.SQUASH):
+                say(report)
+            ownership.recover(repo)
+            take_in_steering_files(repo)
             position = Position.at_head(repo)
-            if once and not _is_persons_turn(position):
-                say(what_is_next(position))
-                return
-        warn_of([unchecked_code(position, position.cycle, position.commit)])
-        if budget.calls:
-            say(f"Spent: {budget.summary()}")
-        say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")
+            warn_of(position.notices())
+            settings = resolve(position.config.loop, flags, repo.environment)
+            drive = Drive(repo, settings, Circles(), once=once)
+            while isinstance(reached := drive.to_next_prompt(), Position):
+                drive.report(agent_turn(reached, settings, drive.budget, choices))
+            stop = reached, ""
+    except Exception as error:
+        reason = (
+            STALL if isinstance(error, NoProgress) else LIMIT if isinstance(error, LimitReached) else FAILURE
+        )
+        stop = reason, str(error)
+        raise
+    finally:
+        # Whoever pressed Ctrl-C knows already.
+        if stop and settings and settings.notify:
+            _notify(repo, settings.notify, *stop)
+
+
+def _notify(repo: Repo, command: str, reason: str, message: str) -> None:
+    rules = rules_at(repo, repo.head())
+    state = rules.state_name or ""
+    told = {
+        "REASON": reason,
+        "STATE": state,
+        "MESSAGE": harmless(message or f"gtd-loop stopped at {state}")[:4000],
+    }
+    with workspace(repo.environment) as (_, environment):
+        environment |= {f"GTD_LOOP_{name}": value for name, value in told.items()}
+        status = run_child(
+            ["bash", "-c", command], directory=repo.root, environment=environment, timeout=_NOTIFY_SECONDS
+        )
+    if status != 0:
+        warn(f"gtd: warning: loop.notify {'timed out' if status is None else f'exited with {status}'}.")
 
 
 def _is_persons_turn(position: Position) -> bool:
@@ -90,10 +145,3 @@ def _script_turn(position: Position, budget: Budget) -> Taken | None:
     for line in checked.warnings:
         warn(line)
     return checked.taken
-
-
-def _report(taken: Taken) -> None:
-    if taken.verdict.move:
-        say(f"{taken.head[:7]} {taken.verdict.move.actor}: {edge_taken(taken.verdict.move)}")
-    if taken.squashed:
-        say(taken.squashed.report)

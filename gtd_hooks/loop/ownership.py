@@ -15,14 +15,15 @@ from gtd_hooks.loop.agent import REFLOG_ACTION
 from gtd_hooks.loop.safekeeping import Saved
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes
-from gtd_hooks.support import storage
+from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, inline, labelled, say
+from gtd_hooks.support.terminal import few, inline, labelled, say, shell_quote
 
 INCLUDE = "include"
 LEAVE = "leave"
 
-_FILE = "open-turn"
+# The turn of the loop, and that of an agent in a session of its own.
+_FILES = {False: "open-turn", True: "session-turn"}
 _DEATH_NOTE = "killed"
 
 
@@ -41,6 +42,9 @@ class OpenTurn:
     head: str | None
     branch: str | None
     actor: str
+    # Whether a client's hooks drive it, with a person at hand.
+    in_session: bool = False
+    refusals: int = 0
     # The person's uncommitted files, each with INCLUDE or LEAVE.
     persons: dict[str, str] = field(default_factory=dict)
     # The agent's files, as it left them. None while it may still be writing.
@@ -60,18 +64,36 @@ class OpenTurn:
         """What to commit. None is everything."""
         return [*(self.agents or ()), *self.chosen(INCLUDE)] if self.chosen(LEAVE) else None
 
+    @property
+    def again(self) -> str:
+        return "tell the agent to go on" if self.in_session else "run the loop again"
+
+    @property
+    def including(self) -> str:
+        """How to make the person's files part of it."""
+        if self.in_session:
+            return f"run: {hints.gtd('step')} {shell_quote(self.actor)}"
+        return f"run the loop with: --uncommitted {INCLUDE}"
+
     def store(self, repo: Repo) -> None:
-        storage.save(repo.own_file(_FILE), asdict(self))
+        storage.save(repo.own_file(_FILES[self.in_session]), asdict(self))
+
+
+def stored_turn(repo: Repo, *, in_session: bool) -> OpenTurn | None:
+    stored = storage.load(repo.own_file(_FILES[in_session]))
+    return OpenTurn(**{**stored, "saved": stored["saved"] and Saved(**stored["saved"])}) if stored else None
 
 
 def death_note(repo: Repo) -> str:
     return repo.own_file(_DEATH_NOTE)
 
 
-def begin(position: Position, choices: Choices) -> OpenTurn:
+def begin(position: Position, choices: Choices, turn: OpenTurn | None) -> OpenTurn:
+    """Sort the uncommitted files. `turn` is the one to go on with, if any."""
     repo = position.repo
     require_no_conflict(repo)
-    turn = recover(repo) or OpenTurn(position.commit, repo.branch(), position.state.actor)
+    turn = turn or OpenTurn(position.commit, repo.branch(), position.state.actor)
+    turn.refusals = 0
     now = work_tree_entries(repo, turn.head, [entry.change.path for entry in pending_changes(repo)])
     # A file of the agent's that has changed since it ended has a person's edits in it.
     turn.agents = {path: entry for path, entry in now.items() if (turn.agents or {}).get(path, ()) == entry}
@@ -98,7 +120,7 @@ def _require_room(position: Position, turn: OpenTurn) -> None:
     if file and turn.persons.get(file) == LEAVE:
         raise GtdError(
             f"{inline(file)} has your uncommitted edits, and is the file that the agent must write, "
-            f"so it was not called.\nStash them, or run the loop with: --uncommitted {INCLUDE}"
+            f"so it was not called.\nStash them, or {turn.including}"
         )
     require_no_inner_repository(repo, turn.paths)
 
@@ -142,7 +164,7 @@ def agent_ended(repo: Repo, turn: OpenTurn, *, killed_at: int | None = None) -> 
     }
     turn.store(repo)
     if turn.rules is not None:
-        tampering.require_untampered(repo, turn.head, turn.rules)
+        tampering.require_untampered(repo, turn.head, turn.rules, turn.again)
     shared = (
         [p.change.path for p in pending_changes(repo) if p.tracked and p.change.path in edited]
         if edited
@@ -151,7 +173,7 @@ def agent_ended(repo: Repo, turn: OpenTurn, *, killed_at: int | None = None) -> 
     if killed_at is None and (shared := [path for path in shared if turn.persons[path] == LEAVE]):
         raise GtdError(
             f"the agent's work and your uncommitted edits meet in {few(shared)}, so no turn was taken.\n"
-            f"Both are still there. To make that part of its turn, run the loop with: --uncommitted {INCLUDE}"
+            f"Both are still there. To make that part of its turn, {turn.including}"
         )
 
 
@@ -163,6 +185,9 @@ def _return_to_the_start(repo: Repo, turn: OpenTurn) -> None:
             f"Go back to {was}, and run the loop again."
         )
     made = own_commits.made_since(repo, turn.head, turn.actor)
+    if turn.in_session:
+        # We get here only if none of them is a turn or an aside, so all were made with hooks off.
+        made = own_commits.Made([*made.agents, *made.others], [])
     if not made.others:
         turn.notes += made.notes
         turn.store(repo)
@@ -174,7 +199,7 @@ def _return_to_the_start(repo: Repo, turn: OpenTurn) -> None:
     if made.agents or not all(commit.is_aside for commit in made.others):
         ref = own_commits.take_back(repo, turn.head, None)
         lines.append(f"All that was committed is uncommitted again. To have it back: git reset --soft {ref}")
-    close(repo)
+    close(repo, turn)
     raise GtdError("\n".join([*lines, "Look at that, then run the loop again."]))
 
 
@@ -209,10 +234,9 @@ def _changed_at(repo: Repo, path: str) -> int:
 
 def recover(repo: Repo) -> OpenTurn | None:
     """The turn that an earlier run left open, unless someone has moved on from it since."""
-    stored = storage.load(repo.own_file(_FILE))
-    if stored is None:
+    turn = stored_turn(repo, in_session=False)
+    if turn is None:
         return None
-    turn = OpenTurn(**{**stored, "saved": stored["saved"] and Saved(**stored["saved"])})
     is_here = repo.branch() == turn.branch
     if turn.agents is None and turn.saved:
         moves = repo.recent_moves(1)
@@ -226,9 +250,9 @@ def recover(repo: Repo) -> OpenTurn | None:
             )
     if is_here and repo.head() == turn.head:
         return turn
-    close(repo)
+    close(repo, turn)
     return None
 
 
-def close(repo: Repo) -> None:
-    storage.discard(repo.own_file(_FILE))
+def close(repo: Repo, turn: OpenTurn) -> None:
+    storage.discard(repo.own_file(_FILES[turn.in_session]))

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gtd_hooks.loop import presets
+from gtd_hooks.clients import presets
 from gtd_hooks.support.errors import GtdError
 
 AGENT_COMMAND = "GTD_LOOP_AGENT_CMD"
@@ -17,11 +17,18 @@ _NO_LIMIT = 1e9
 
 @dataclass(frozen=True)
 class Settings:
-    """`command` runs in place of the preset `agent`. `author` holds GIT_AUTHOR_ variables."""
+    """`command` runs in place of the preset `agent`, and `agents` in place of either.
+
+    `author` holds GIT_AUTHOR_ variables.
+    """
 
     agent: str
     command: str | None
+    agents: Mapping[str, str]
     models: Mapping[str, str]
+    sessions: bool
+    wait_minutes: float | None
+    notify: str | None
     max_turns: int
     max_minutes: float | None
     turn_minutes: float | None
@@ -40,7 +47,11 @@ def resolve(config: Mapping[str, Any], flags: Mapping[str, Any], environment: Ma
     return Settings(
         agent=values.get("agent", presets.DEFAULT).lower(),
         command=command or (None if "agent" in given else config.get("command")),
+        agents={state: name.lower() for state, name in values.get("agents", {}).items()},
         models=values["models"],
+        sessions=values.get("sessions", True),
+        wait_minutes=values.get("waitMinutes") and min(values["waitMinutes"], _NO_LIMIT),
+        notify=values.get("notify"),
         max_turns=values.get("maxTurns", DEFAULT_MAX_TURNS),
         max_minutes=limit(values.get("maxMinutes")),
         turn_minutes=limit(values.get("turnMinutes")),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
+
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.heavy.index import tree_with
 from gtd_hooks.machine.step import entries
@@ -19,13 +21,13 @@ class NoProgress(GtdError):
         )
 
 
+@dataclass
 class Circles:
-    """Remembers where one run has been."""
+    """Remembers where one run has been, in plain sets that can be stored."""
 
-    def __init__(self) -> None:
-        self._seen: set[object] = set()
-        self._verdict_files: set[str] = set()
-        self._others: set[str] = set()
+    seen: set[object] = field(default_factory=set)
+    verdict_files: set[str] = field(default_factory=set)
+    others: set[str] = field(default_factory=set)
 
     def visit(self, position: Position) -> None:
         """Raises NoProgress if the run has been here before, with the same files."""
@@ -38,17 +40,17 @@ class Circles:
         changed = {change.path for change in changes_between(repo, commit.parent, commit.oid)}
         last = position.cycle.last_turn
         if last and last.is_scripts and last.commit.oid == commit.oid:
-            self._verdict_files |= changed
-        elif self._seen:
-            self._others |= changed
+            self.verdict_files |= changed
+        elif self.seen:
+            self.others |= changed
         # A check's report may differ each time while the agent only flips between two tries.
         # That is no circle while a retry cap is being used up, since the cap will end it.
-        reports = self._verdict_files - self._others
-        if state.kind == "prompt" and reports and self._others:
+        reports = self.verdict_files - self.others
+        if state.kind == "prompt" and reports and self.others:
             caps = tuple(entries(position.cycle, s) for s in position.workflow.states.values() if s.retry)
             places.add((state.name, tree_with(repo, commit.tree, dict.fromkeys(reports)), caps))
-        if not self._seen.isdisjoint(places):
+        if not self.seen.isdisjoint(places):
             raise NoProgress(
                 state, "the loop has been here before with the same files, so it is going in a circle"
             )
-        self._seen |= places
+        self.seen |= places

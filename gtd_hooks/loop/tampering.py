@@ -53,7 +53,7 @@ def fingerprints(repo: Repo, head: str | None) -> Fingerprints:
     return found
 
 
-def require_untampered(repo: Repo, head: str | None, before: Fingerprints) -> None:
+def require_untampered(repo: Repo, head: str | None, before: Fingerprints, again: str) -> None:
     # Nothing that the agent could write in our own directory may decide anything.
     forget_cached(repo)
     forget_run(repo)
@@ -74,7 +74,7 @@ def require_untampered(repo: Repo, head: str | None, before: Fingerprints) -> No
             "something that decides how the agent is judged changed while it worked, outside any commit:",
             *labelled("changed", sorted(changed), most=20),
             "No turn was taken, and its edits stay. Look at these, and put back what you did not intend.",
-            "Then run the loop again, which takes them as they are.",
+            f"Then {again}, which takes them as they are.",
         ]
         raise GtdError("\n".join(lines))
 

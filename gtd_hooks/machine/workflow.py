@@ -78,6 +78,7 @@ class State:
         initial: bool = False,
         retry: Retry | None = None,
         model: Template | None = None,
+        session: str | None = None,
         file: Template | None = None,
         mode: str | None = None,
         allows_unmatched: bool = False,
@@ -95,6 +96,7 @@ class State:
         self.initial = initial
         self.retry = retry
         self.model = model
+        self.session = session
         self.file = file
         self.mode = mode
         self.allows_unmatched = allows_unmatched

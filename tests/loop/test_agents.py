@@ -1,6 +1,5 @@
 """How the loop runs an agent, bounds it, and judges what it did. Every agent here is a stand-in."""
 
-import json
 import signal
 import subprocess
 
@@ -52,59 +51,6 @@ def test_a_prompt_of_a_megabyte_arrives_whole(repo):
     )
     assert repo.read("../stdin") == repo.read("../file") == f"Build: {idea}"
     assert "prompt.md" in repo.read("../variable")
-
-
-CODEX = '{"type":"thread.started"}\n{"type":"turn.completed","usage":{"input_tokens":7,"output_tokens":3}}'
-PRESETS = {
-    "claude": (
-        "-p --permission-mode acceptEdits --output-format json --model m-1",
-        '{"type":"result","total_cost_usd":0.25,"usage":{"input_tokens":7,"output_tokens":3}}',
-        {"Gtd-Cost": "0.25", "Gtd-Tokens": "10"},
-    ),
-    "codex": ("exec --sandbox workspace-write --json -m m-1 -", CODEX, {"Gtd-Tokens": "10"}),
-    "gemini": (
-        "--approval-mode auto_edit -o json -m m-1",
-        "Loading\n" + json.dumps({"stats": {"models": {"m": {"tokens": {"total": 10}}}}}, indent=2),
-        {"Gtd-Tokens": "10"},
-    ),
-    "aider": ("--yes-always --no-auto-commits --no-dirty-commits --model m-1", "Done.", {}),
-    "copilot": ("--allow-tool=write --no-ask-user --model m-1", '{"broken', {}),
-}
-
-
-def stand_in_for(repo, name, output=""):
-    from_file = '[ "$1" != --message-file ] || { exec < "$2"; shift 2; touch .aider.history; }'
-    repo.script(
-        f"../agents/{name}",
-        f"{from_file}\necho \"$*\" > ../arguments; cat > src/app.py\ncat <<'END'\n{output}\nEND",
-    )
-    repo.env["PATH"] += f":{repo.path.parent / 'agents'}"
-
-
-@pytest.mark.parametrize("name", PRESETS)
-def test_presets(unhooked, name):
-    arguments, output, usage = PRESETS[name]
-    unhooked.configure(SIMPLE.replace("actor: agent", "actor: agent\n      model: smart"))
-    advance(unhooked, "building")
-    assert f'"{name}" is not installed' in unhooked.gtd("loop", "--agent", name, status=1).err
-    stand_in_for(unhooked, name, output)
-    unhooked.gtd("loop", "--agent", name, "--models", "smart=m-1", "--once")
-    assert unhooked.read("../arguments").strip() == arguments
-    assert unhooked.git("show", "--format=", "--name-only") == "src/app.py"
-    assert unhooked.read("src/app.py") == "Build: an idea\n"
-    recorded = trailers(unhooked, "HEAD")
-    assert recorded == {"Gtd-Model": "m-1", "Gtd-Seconds": recorded["Gtd-Seconds"], **usage}
-
-
-@pytest.mark.parametrize(
-    ("hint", "passed"), [("smart", False), ("opus", True), ("big-4.1", True), ("--x1", False)]
-)
-def test_an_unmapped_hint_is_passed_only_if_it_is_a_models_name(unhooked, hint, passed):
-    unhooked.configure(SIMPLE.replace("actor: agent", f"actor: agent\n      model: {hint}"))
-    advance(unhooked, "building")
-    stand_in_for(unhooked, "claude")
-    unhooked.run("gtd-loop", "--once")
-    assert (hint in unhooked.read("../arguments")) == passed
 
 
 @pytest.mark.parametrize(
@@ -175,11 +121,13 @@ def test_a_script_that_leads_to_no_turn_has_settled(unhooked):
     assert "--- Settled (checking: check passed, nothing to do) ---\n" in unhooked.gtd("loop").out
 
 
-@pytest.mark.parametrize("failure", ["exit 7", """echo '{"type": "result", "is_error": true}'"""])
-def test_a_failed_agent_makes_no_turn_and_its_edits_stay(building, failure):
-    result = loop(
-        building, f"{GOOD}; git add -A; git commit -qm half; echo out of quota; {failure}", status=1
-    )
+def test_only_its_exit_status_says_that_a_command_failed(building):
+    loop(building, f"""{GOOD}; echo '{{"type": "result", "is_error": true}}'""")
+    assert building.state == "review"
+
+
+def test_a_failed_agent_makes_no_turn_and_its_edits_stay(building):
+    result = loop(building, f"{GOOD}; git add -A; git commit -qm half; echo out of quota; exit 7", status=1)
     assert "| out of quota" in result.err
     assert building.subject == "gtd(human): building"
     building.write({"mine.txt": "written since"})

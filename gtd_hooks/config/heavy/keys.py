@@ -108,6 +108,7 @@ STATE = Record(
         "initial": Key(Flag(), "True on exactly one state."),
         "retry": Key(_RETRY, "A cap on how often this state is entered."),
         "model": Key(Text(), "A model hint for drivers. A template."),
+        "session": Key(Text(), "In the loop, turns with the same name here resume the agent's session."),
         "file": Key(Text(), "The state's steering file, as a template. For a check, the path of its report."),
         "mode": Key(Choice(MODES), "The format of the steering file."),
         "unmatched": Key(
@@ -149,6 +150,11 @@ LOOP = Record(
     {
         "agent": Key(Text(), "The name of an agent preset."),
         "command": Key(Text(), "A shell command to run as the agent, in place of a preset."),
+        "agents": Key(MapOf(Text()), "For a state's name, the preset that takes its turns."),
+        "sessions": Key(Flag(), "With false, every turn starts a new session."),
+        "waitMinutes": Key(Amount(), "The most minutes to wait out a rate limit or an outage."),
+        "notify": Key(Text(), "A shell command to run when the loop stops."),
+        "setup": Key(Text(), "A shell command to run in each new work tree of gtd start --worktree."),
         "models": Key(MapOf(Text()), "The model name for each model hint."),
         "maxTurns": Key(Count(), "The most agent calls in one run."),
         "maxMinutes": Key(Amount(), "The most minutes for one run."),

@@ -1,0 +1,38 @@
+from __future__ import annotations
+
+import contextlib
+import json
+import sys
+
+import click
+
+from gtd_hooks.cli.common import print_json
+from gtd_hooks.clients.lifecycle import EVENTS, LIFECYCLES
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.install.connect import connect, disconnect
+from gtd_hooks.loop.in_session import on_event
+from gtd_hooks.support.terminal import say, warn
+
+
+@click.command("connect")
+@click.argument("name", metavar="CLIENT", type=click.Choice(list(LIFECYCLES), case_sensitive=False))
+@click.option("--remove", is_flag=True, help="Take our hooks and our skill out again.")
+@click.option("--on", "event", type=click.Choice(EVENTS), hidden=True)
+def command(name: str, remove: bool, event: str | None) -> None:
+    """Have an agent's own session take its turns, and run the checks.
+
+    CLIENT is claude, codex, gemini, cursor or copilot.
+    """
+    client = LIFECYCLES[name]
+    if event is None:
+        with Repo() as repo:
+            say("\n".join((disconnect if remove else connect)(repo, client)))
+        return
+    payload = None
+    with contextlib.suppress(ValueError, RecursionError):
+        payload = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
+    reply = on_event(name, event, payload if isinstance(payload, dict) else {})
+    answer = client.answer(event, reply)
+    if reply.for_person and "systemMessage" not in answer:
+        warn(reply.for_person)
+    print_json(answer)

@@ -1,0 +1,1 @@
+"""What we know of each coding agent: how to start it, how to read its output, and its own hooks."""
