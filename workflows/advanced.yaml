@@ -25,7 +25,15 @@ states:
     validate: true
     allow: [".gtd/**"]
     on:
+      "A .gtd/SETTLED.md": { to: settling, describe: the feedback is one task with no open question }
       "* **": { to: grilling-answer, describe: the requirements are written }
+
+  settling:
+    actor: check
+    script: ./scripts/settling.sh
+    on:
+      "* .gtd/tasks/**": { to: picking, describe: the feedback is a task }
+      "D .gtd/SETTLED.md": { to: grilling-answer, describe: the person must see the plan }
 
   grilling-answer:
     actor: human
@@ -78,7 +86,17 @@ states:
     prompt: ./prompts/building-task.md
     file: .gtd/NEXT.md
     on:
+      "A .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
       "D .gtd/tasks/**": { to: checking, describe: the task is done and its file deleted }
+
+  building-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: picking, describe: answer in the file }
+      C: { to: picking, describe: answer in the commit message }
 
   fixing:
     actor: agent
@@ -90,9 +108,19 @@ states:
     retry:
       max: 3
       otherwise: escalate
-      reset: [building, grilling-answer, architecting-answer, escalate, await-review]
+      reset: [building, fixing-answer, grilling-answer, architecting-answer, escalate, await-review]
     on:
+      "A .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
       "* **": { to: checking, describe: a fix is made }
+
+  fixing-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: fixing, describe: answer in the file }
+      C: { to: fixing, describe: answer in the commit message }
 
   checking:
     actor: check
@@ -105,6 +133,8 @@ states:
     message: ./messages/escalate.md
     file: .gtd/FEEDBACK.md
     on:
+      "A .gtd/ACCEPTED.md": { to: picking, describe: "accept the red check, with a reason" }
+      "M .gtd/ACCEPTED.md": { to: picking, describe: "accept the red check, with a reason" }
       "* **": { to: checking, describe: "check again, with your fix or hint" }
       C: { to: checking, describe: check again }
 
@@ -130,7 +160,10 @@ states:
       "A .gtd/TODO.md": { to: grilling, describe: ask for more }
       "M .gtd/TODO.md": { to: grilling, describe: ask for more }
       "D .gtd/REVIEW.md": { to: squashing, approves: true, describe: approve }
+      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
+      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
       "* **": { to: grilling, describe: ask for changes }
+      C: { to: grilling, describe: ask for changes in the commit message }
 
   squashing:
     actor: agent

@@ -31,6 +31,7 @@ states:
     on:
       "A .gtd/FORMAT.md": { to: grilling, describe: the plan is malformed }
       "M .gtd/FORMAT.md": { to: grilling, describe: the plan is still malformed }
+      "* .gtd/SETTLED.md": { to: building, describe: the plan for feedback has no open question }
       "D .gtd/FORMAT.md": { to: grilling-answer, describe: the plan is well-formed now }
       C: { to: grilling-answer, describe: the plan is well-formed }
 
@@ -49,7 +50,17 @@ states:
     prompt: ./prompts/building.md
     file: .gtd/TODO.md
     on:
+      "A .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
       "* **": { to: checking, describe: the plan is carried out }
+
+  building-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: building, describe: answer in the file }
+      C: { to: building, describe: answer in the commit message }
 
   checking:
     actor: check
@@ -62,15 +73,27 @@ states:
     session: build
     prompt: ./prompts/fixing.md
     file: .gtd/FEEDBACK.md
-    retry: { max: 3, otherwise: escalate, reset: [building, grilling-answer, escalate, await-review] }
+    retry: { max: 3, otherwise: escalate, reset: [building, fixing-answer, grilling-answer, escalate, await-review] }
     on:
+      "A .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
       "* **": { to: checking, describe: a fix is made }
+
+  fixing-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: fixing, describe: answer in the file }
+      C: { to: fixing, describe: answer in the commit message }
 
   escalate:
     actor: human
     message: ./messages/escalate.md
     file: .gtd/FEEDBACK.md
     on:
+      "A .gtd/ACCEPTED.md": { to: reviewing, describe: "accept the red check, with a reason" }
+      "M .gtd/ACCEPTED.md": { to: reviewing, describe: "accept the red check, with a reason" }
       "* **": { to: checking, describe: "check again, with your fix or hint" }
       C: { to: checking, describe: check again }
 
@@ -105,7 +128,10 @@ states:
       "A .gtd/TODO.md": { to: grilling, describe: ask for more }
       "M .gtd/TODO.md": { to: grilling, describe: ask for more }
       "D .gtd/REVIEW.md": { to: idle, approves: true, describe: approve }
+      "A .gtd/APPROVED.md": { to: idle, approves: true, describe: "approve, if that file is gone" }
+      "M .gtd/APPROVED.md": { to: idle, approves: true, describe: "approve, if that file is gone" }
       "* **": { to: grilling, describe: ask for changes }
+      C: { to: grilling, describe: ask for changes in the commit message }
 
   review-deciding:
     actor: check

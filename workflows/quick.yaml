@@ -22,7 +22,17 @@ states:
     # Deleting the request is how the person approves, so it is not the agent's to touch.
     allow: &not-the-request ["**", "!.gtd/TODO.md"]
     on:
+      "A .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: building-answer, describe: ask the person }
       "* **": { to: checking, describe: the change is made }
+
+  building-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: building, describe: answer in the file }
+      C: { to: building, describe: answer in the commit message }
 
   checking:
     actor: check
@@ -36,15 +46,27 @@ states:
     prompt: ./prompts/fixing.md
     file: .gtd/FEEDBACK.md
     allow: *not-the-request
-    retry: { max: 3, otherwise: escalate, reset: [building, escalate, await-review] }
+    retry: { max: 3, otherwise: escalate, reset: [building, fixing-answer, escalate, await-review] }
     on:
+      "A .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: fixing-answer, describe: ask the person }
       "* **": { to: checking, describe: a fix is made }
+
+  fixing-answer:
+    actor: human
+    message: ./messages/question.md
+    file: .gtd/QUESTION.md
+    on:
+      "* **": { to: fixing, describe: answer in the file }
+      C: { to: fixing, describe: answer in the commit message }
 
   escalate:
     actor: human
     message: ./messages/escalate.md
     file: .gtd/FEEDBACK.md
     on:
+      "A .gtd/ACCEPTED.md": { to: await-review, describe: "accept the red check, with a reason" }
+      "M .gtd/ACCEPTED.md": { to: await-review, describe: "accept the red check, with a reason" }
       "* **": { to: checking, describe: "check again, with your fix or hint" }
       C: { to: checking, describe: check again }
 
@@ -55,6 +77,8 @@ states:
     on:
       "* !.gtd/**": { to: building, describe: the agent goes on from your edits }
       "D .gtd/TODO.md": { to: squashing, approves: true, describe: approve }
+      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
+      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
       "* **": { to: building, describe: ask for changes }
       C: { to: building, describe: ask for changes in the commit message }
 

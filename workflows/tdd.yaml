@@ -13,9 +13,11 @@ states:
   testing:
     actor: agent
     prompt: ./prompts/testing.md
-    allow: ["{{ vars.testPaths }}"]
-    retry: { max: 3, otherwise: not-failing, reset: [not-failing, await-review] }
+    allow: ["{{ vars.testPaths }}", .gtd/QUESTION.md]
+    retry: { max: 3, otherwise: testing-answer, reset: [testing-answer, await-review] }
     on:
+      "A .gtd/QUESTION.md": { to: testing-answer, describe: ask the person }
+      "M .gtd/QUESTION.md": { to: testing-answer, describe: ask the person }
       "* **": { to: must-fail, describe: the tests are written }
 
   must-fail:
@@ -24,9 +26,9 @@ states:
     pass: testing
     fail: building
 
-  not-failing:
+  testing-answer:
     actor: human
-    message: ./messages/not-failing.md
+    message: ./messages/testing-answer.md
     on:
       "* !.gtd/**": { to: must-fail, describe: try the test that you wrote }
       "* **": { to: testing, describe: have the agent try again }

@@ -29,7 +29,7 @@ _DEFAULTS = {"CI": "true", "PYTHONUNBUFFERED": "1"}
 
 
 @dataclass(frozen=True)
-class _Failure:
+class Failure:
     name: str
     command: str
     status: int
@@ -39,9 +39,30 @@ class _Failure:
 def run_commands(
     position: Position, check: State, log: IO[bytes], timeout: float | None, tick: Callable[[], None]
 ) -> int:
-    """0 if all of them pass, and 1 if any fails. All are run, so that one try can mend all."""
-    context = position.context().of(check)
-    commands = context.commands()
+    """0 if all of them pass, and 1 if any fails."""
+    failures, file = (
+        failures_of(position, check, log, timeout, tick),
+        position.context().of(check).file() or "",
+    )
+    report = Path(position.repo.path(file))
+    if not failures:
+        _require_no_edits(position)
+    try:
+        if os.path.lexists(report):
+            report.unlink()
+        if failures:
+            report.parent.mkdir(parents=True, exist_ok=True)
+            report.write_bytes(encode(_report(position, failures, log.name)))
+    except OSError as error:
+        raise CheckFailed(position, f"cannot write {file}: {error.strerror}. No step was taken.") from None
+    return 1 if failures else 0
+
+
+def failures_of(
+    position: Position, check: State, log: IO[bytes], timeout: float | None, tick: Callable[[], None]
+) -> list[Failure]:
+    """All commands are run, so that one try can mend all."""
+    commands = position.context().of(check).commands()
     for name, command in commands.items():
         _require_runnable(position, check, name, command)
     started, failures = time.monotonic(), []
@@ -64,26 +85,11 @@ def run_commands(
                 _require_a_run(position, check, name, command, status, list(lines_in(output)))
                 output.seek(start)
                 failures.append(
-                    _Failure(
-                        name, command, status, excerpt(lines_in(output), _REPORT_BUDGET // len(commands))
-                    )
+                    Failure(name, command, status, excerpt(lines_in(output), _REPORT_BUDGET // len(commands)))
                 )
     if failures and len(commands) > 1:
         log.write(encode(f"Failed: {', '.join(failure.name for failure in failures)}\n"))
-    report = Path(position.repo.path(context.file() or ""))
-    if not failures:
-        _require_no_edits(position)
-    try:
-        if os.path.lexists(report):
-            report.unlink()
-        if failures:
-            report.parent.mkdir(parents=True, exist_ok=True)
-            report.write_bytes(encode(_report(position, failures, log.name)))
-    except OSError as error:
-        raise CheckFailed(
-            position, f"cannot write {context.file()}: {error.strerror}. No step was taken."
-        ) from None
-    return 1 if failures else 0
+    return failures
 
 
 def _setting(check: State, name: str) -> str:
@@ -137,7 +143,7 @@ def _require_no_edits(position: Position) -> None:
         )
 
 
-def _report(position: Position, failures: list[_Failure], log: str) -> str:
+def _report(position: Position, failures: list[Failure], log: str) -> str:
     # The commit's hash makes each report differ from the last, even where the output is the same.
     lines = ["# The check fails", "", f"- Commit: {position.commit}"]
     lines.append(f"- All output: {inline(os.path.relpath(log, position.repo.root))}")

@@ -14,9 +14,8 @@ from gtd_hooks.hook.handover import ASIDE_REASON
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import LOOKBACK, read_cycle
 from gtd_hooks.machine.facts import Proposal
-from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.judge import as_declared
 from gtd_hooks.machine.verdicts import Verdict
-from gtd_hooks.machine.workflow import Workflow
 from gtd_hooks.referee.announce import what_is_next
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position
@@ -37,7 +36,7 @@ def goto(repo: Repo, target: str, note: str) -> str:
         hint = f'Did you mean "{near[0]}"?' if near else f"The states are: {', '.join(states)}"
         raise GtdError(f'there is no state "{target}". {hint}')
     override = Proposal(
-        _as_declared(position.workflow, identity),
+        as_declared(position.workflow, identity),
         names=target,
         trailers={messages.OVERRIDE: messages.one_line(position.state.name)},
     )
@@ -63,7 +62,7 @@ def resume(repo: Repo) -> str:
     cycle = read_cycle(position.workflow, repo.objects.history(position.commit), resuming=True)
     tree = repo.objects.commit(position.commit).tree
     proposal = Proposal(
-        _as_declared(position.workflow, identity), names=broken.turn.state, trailers={messages.RESUME: "true"}
+        as_declared(position.workflow, identity), names=broken.turn.state, trailers={messages.RESUME: "true"}
     )
     facts = CommitFacts(
         repo, position.commit, tree, before=Position(repo, position.commit, position.config, cycle)
@@ -86,13 +85,6 @@ def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
     commit = repo.objects.commit(head)
     keep_message(repo, head, wording.compose(commit.message or "(no message)", verdict), verdict, arguments)
     return 0, f"git reset --soft {before[:12]}" if before else "git update-ref -d HEAD"
-
-
-def _as_declared(workflow: Workflow, person: Identity) -> Identity:
-    # A subject counts as a turn only if the workflow declares its actor.
-    return (
-        person if person.actor in workflow.actors else person.acting_as(workflow.initial.actor, person.reason)
-    )
 
 
 def _report(repo: Repo, head: str, headline: str) -> str:

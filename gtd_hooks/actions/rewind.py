@@ -44,7 +44,9 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
         raise GtdError("\n".join([nothing, *position.notices()]))
     require_whole(cycle, "abandon the cycle")
     verb = "Would abandon" if dry_run else "Abandoned"
-    base = cycle.base[:7] if cycle.base else "before the first commit"
+    # Commits that it adopted stay.
+    before = cycle.commits[0].parent
+    base = before[:7] if before else "before the first commit"
     request, unstage = _request_files(position)
     written = (
         f"{cycle.commits[-1].oid[:12]}:{shell_quote(request[0])}" if request else cycle.commits[0].oid[:12]
@@ -63,7 +65,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     move = Relocation(
         kept.ABANDON,
         position.commit,
-        cycle.base,
+        before,
         position.commit,
         "\n".join(lines),
         carry=request,
@@ -75,7 +77,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
 def _request_files(position: Position) -> tuple[list[str], list[str]]:
     """The cycle's own files, the request first. And with those, all that must not stay staged."""
     repo, initial, tip = position.repo, position.workflow.initial, position.commit
-    changes = changes_between(repo, position.cycle.base, tip)
+    changes = changes_between(repo, position.cycle.commits[0].parent, tip)
     # Where every commit is a step, none could be ordinary anyway.
     starting = {
         c.path: edge for c in changes if initial.allows_unmatched and (edge := initial.edge_matching(c))
@@ -120,7 +122,7 @@ def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | No
 
 def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
     commit = repo.objects.commit(head) if head else None
-    if commit and commit.is_aside:
+    if commit and (commit.is_aside or (commit.is_bare_merge and Position(repo, head).cycle.under_way)):
         raise GtdError(
             f"the last commit is an aside, not a turn: {commit.oid[:7]} {commit.subject}\n"
             "To take that back first, with its changes staged: git reset --soft HEAD^"

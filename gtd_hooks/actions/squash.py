@@ -18,11 +18,13 @@ from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.machine.judge import as_declared
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.receipts.approving import signed
 from gtd_hooks.receipts.collecting import collect_receipts
 from gtd_hooks.receipts.format import Receipt
 from gtd_hooks.receipts.policy import policy_on
+from gtd_hooks.referee.announce import own_message_hint
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.heavy.freshness import unchecked_code, untracked_code
 from gtd_hooks.referee.heavy.outcome import squashed_tree
@@ -66,11 +68,14 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
         return _squash(position, position.commit, options)
 
     identity = repo.committer()
+    has_message = options.message is not None or options.edit
     paths = closing_paths(position) if identity.actor == position.state.actor else None
+    needs_only_a_message = position.workflow.finale_after(position.state) and not identity.is_agent
+    if needs_only_a_message and has_message and identity.actor != position.state.actor:
+        identity, paths = as_declared(position.workflow, identity), []
     if paths is not None:
         with staging(repo, position.commit, paths) as index:
             tree = index.write_tree()
-        has_message = options.message is not None or options.edit
         closing = Proposal(
             identity, is_step=True, trailers={messages.MESSAGE: "given"} if has_message else {}
         )
@@ -85,6 +90,7 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
         raise GtdError(
             f'the cycle is not finished: it is at "{position.state.name}", which awaits {position.awaited}.\n'
             f"To see the ways on: {hints.gtd('status')}"
+            + (f"\n{own_message_hint()}" if needs_only_a_message else "")
         )
     if not position.latest_cycle().turns:
         nothing = (
@@ -132,6 +138,7 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
         _require_no_objection(position, cycle)
     pushed_to = _check_remotes(repo, cycle, force=options.force)
     draft, files_read = _draft(position, cycle, options)
+    draft = squash_message.with_co_authors(repo, draft, cycle)
     foundation = ancestry.foundation_of(repo, cycle)
     message_files = files_read.intersection(_closing_turns_paths(repo, cycle))
     tree, left_out = squashed_tree(
@@ -144,10 +151,13 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
 
     details = [
         *labelled("merged in", [merged[:7] for merged in foundation.tips if merged != cycle.base]),
+        *labelled("adopted", [f"{commit.oid[:7]} {commit.subject}" for commit in cycle.adopted], most=100),
         *labelled("folded in", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
         *labelled("left out", left_out, most=100),
         *about_receipts,
     ]
+    if options.message is None and not position.state.is_finale:
+        details += labelled("unquoted", squash_message.unquoted_notes(cycle, draft))
     if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
         details.append(f"Warning: {warning}")
     if untracked := [path for path in untracked_code(position, pending_changes(repo)) if path not in closing]:
@@ -206,7 +216,7 @@ def _require_no_objection(position: Position, cycle: Cycle) -> None:
 
 def _check_remotes(repo: Repo, cycle: Cycle, *, force: bool) -> list[str]:
     """The remote branches that have turns of this cycle."""
-    branches = ancestry.remote_branches_with(repo, cycle.commits[0].oid)
+    branches = ancestry.remote_branches_with(repo, cycle.work[0].oid)
     shared = [name for name in ancestry.default_remote_branches(repo) if name in branches] if branches else []
     if shared and not force:
         raise NeedsForce(
@@ -226,7 +236,7 @@ def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[st
     """The message so far, and the files that its template read."""
     if not position.state.is_finale:
         return (
-            squash_message.from_notes(position, cycle) if options.message is None else options.message
+            squash_message.drafted(position, cycle) if options.message is None else options.message
         ), set()
     context = position.context()
     try:
@@ -234,7 +244,7 @@ def _draft(position: Position, cycle: Cycle, options: SquashOptions) -> tuple[st
     except RenderError as error:
         if options.message is None and not options.edit:
             raise GtdError(f'{error}\nOr give the message yourself: {hints.gtd_squash()} -m "..."') from None
-        rendered = ""
+        rendered = squash_message.drafted(position, cycle)
     return (rendered if options.message is None else options.message), context.files_read
 
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gtd_hooks.actions.first_check import already_failing
 from gtd_hooks.actions.turns import Step, take_turn
 from gtd_hooks.actions.writing import take_in_steering_files
 from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.heavy.ancestry import trunks
+from gtd_hooks.git.heavy.revisions import find_commit, first_parents_since, full_name
 from gtd_hooks.git.heavy.worktrees import (
     add_worktree,
     is_branch_name,
@@ -17,33 +21,54 @@ from gtd_hooks.git.heavy.worktrees import (
 )
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.referee.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused
+from gtd_hooks.referee.refusals import Refused, changing_the_request
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.children import run_child, workspace
-from gtd_hooks.support.terminal import say, shell_quote
+from gtd_hooks.support.terminal import labelled, say, shell_quote, warn
 
 # In a work tree's own git directory, this file says that `gtd start` made it.
 STARTED_MARK = "made-by-start"
 
 
-def start(repo: Repo, idea: str) -> str:
+@dataclass(frozen=True)
+class Beginning:
+    """`base` is where adopted commits begin, or else a new work tree's branch."""
+
+    idea: str
+    check: bool = False
+    adopt: bool = False
+    base: str | None = None
+
+
+def start(repo: Repo, beginning: Beginning) -> str:
     position = Position.at_head(repo)
     if position.cycle.under_way:
-        raise GtdError(
-            f'a cycle is under way already, at "{position.state.name}".\n'
+        request = [Change("A", edge.pattern.literal_path or "") for edge in position.workflow.initial.edges]
+        lines = [
+            f'a cycle is under way already, at "{position.state.name}".',
+            *changing_the_request(position.workflow, request),
             f"To start another beside it: {hints.gtd('start')} --worktree NAME --base "
-            f'{(position.cycle.base or "REF")[:12]} "..."'
-        )
-    path = _idea_path(position)
+            f'{(position.cycle.base or "REF")[:12]} "..."',
+        ]
+        raise GtdError("\n".join(lines))
+    path, step = _idea_path(position), Step(repo.committer())
+    if beginning.adopt:
+        step = _adoption(position, step, beginning.base)
+    elif beginning.check and (failing := already_failing(position)):
+        warn(f"gtd: warning: the check is red. The cycle records what is already failing: {failing}")
+        step = replace(step, trailers={messages.FAILING: failing})
     file = Path(repo.path(path))
     old = file.read_bytes() if file.exists() else None
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(encode(idea.rstrip() + "\n"))
+    file.write_bytes(encode(beginning.idea.rstrip() + "\n"))
     try:
-        taken = take_turn(repo, Step(repo.committer(), only=[path]))
+        taken = take_turn(repo, replace(step, only=[path]))
         if taken is None:
             raise Refused(f"{path} says this already, so nothing changed.")
     except GtdError as error:
@@ -59,7 +84,31 @@ def start(repo: Repo, idea: str) -> str:
     )
 
 
-def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str:
+def _adoption(position: Position, step: Step, base: str | None) -> Step:
+    repo, head, check = position.repo, position.commit, position.workflow.main_check
+    if check is None:
+        raise GtdError("cannot adopt: an adopted cycle begins at the check, and this workflow has none.")
+    base = base or next(iter(trunks(repo).values()), None)
+    commit = find_commit(repo, base) if base else None
+    if not (base and commit and head):
+        why = f"{base} is not a commit" if base and head else "it is not known where this branch began"
+        raise GtdError(f"cannot adopt: {why}. Name the branch that it left, or a commit, with: --base REF")
+    commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, commit, head)]
+    if not 0 < len(commits) <= MOST_ADOPTED:
+        how_many = f"over the limit of {MOST_ADOPTED:,} commits" if commits else "no commit"
+        raise GtdError(
+            f"cannot adopt: this branch has {how_many} that {base} lacks. Name another with --base."
+        )
+    if commits[0].cut_off:
+        raise GtdError("cannot adopt: this shallow clone lacks the base. To fetch it: git fetch --unshallow")
+    ref = full_name(repo, base)
+    trailer = adoption_trailer(commits, ref if ref and ref != repo.branch() else NO_REF)
+    say("\n".join(labelled("adopting", [f"{one.oid[:7]} {one.subject}" for one in commits], most=20)))
+    return replace(step, trailers={messages.ADOPT: trailer}, into=check.name)
+
+
+def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
+    base = beginning.base
     if not is_branch_name(repo, name):
         raise GtdError(f'"{name}" cannot be the name of a branch. Choose another.')
     commit = repo.resolve(f"{base or 'HEAD'}^{{commit}}")
@@ -78,14 +127,15 @@ def start_in_worktree(repo: Repo, idea: str, name: str, base: str | None) -> str
     try:
         with open_worktree(repo, path) as new:
             take_in_steering_files(new)
-            report = start(new, idea)
-            Path(new.own_file(STARTED_MARK)).touch()
             setup = Position.at_head(new).config.loop.get("setup")
+            status = _set_up(repo, path, setup) if setup else 0
+            report = start(new, replace(beginning, check=beginning.check and not status))
+            Path(new.own_file(STARTED_MARK)).touch()
     except GtdError:
         take_back_worktree(repo, path, name, commit)
         raise
     report = f"Made the branch {name}, in a new work tree: cd {shell_quote(path)}\n{report}"
-    if setup and (status := _set_up(repo, path, setup)):
+    if status:
         raise GtdError(
             f"loop.setup exited with {status}. The cycle has started, so finish that by hand.\n{report}"
         )

@@ -30,13 +30,17 @@ _SETUP_MESSAGE = "Update the gtd set-up"
 
 @dataclass(frozen=True)
 class Step:
-    """`only` limits the turn to these paths. `author` holds GIT_AUTHOR_ variables."""
+    """`only` limits the turn to these paths. `author` holds GIT_AUTHOR_ variables.
+
+    `into` is the state for a turn that follows no edge.
+    """
 
     identity: Identity
     note: str = ""
     trailers: Mapping[str, str] = field(default_factory=dict)
     only: Collection[str] | None = None
     author: Mapping[str, str] = field(default_factory=dict)
+    into: str | None = None
 
 
 @dataclass(frozen=True)
@@ -132,7 +136,9 @@ def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict, arguments
 
 
 def _judge(facts: CommitFacts, step: Step, earlier: Verdict | None) -> Verdict:
-    verdict = require_verdict(Proposal(step.identity, is_step=True, trailers=dict(step.trailers)), facts)
+    verdict = require_verdict(
+        Proposal(step.identity, is_step=True, names=step.into, trailers=dict(step.trailers)), facts
+    )
     return signed(verdict, facts, [earlier.trailers.get(messages.APPROVED_BY)] if earlier else ())
 
 

@@ -21,7 +21,7 @@ from gtd_hooks.templates.values import RenderError, Vars
 
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000
-_UNBOUNDED = ("processDiff", "lastDiff", "handEdits")
+_UNBOUNDED = ("processDiff", "roundDiff", "lastDiff", "handEdits")
 
 
 def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fault]]:
@@ -109,22 +109,15 @@ def _lint_template(key: str, template: Template, variables: dict[str, str]) -> I
 
 def _samples(variables: dict[str, str]) -> dict[str, object]:
     """A value for each name that templates have, so that one renders without a cycle."""
-    texts = (
-        "state",
-        "actor",
-        "startCommit",
-        "currentCommit",
-        "previousCommit",
-        "lastActor",
-        "gtd",
-        "weakenedTests",
-        *_UNBOUNDED,
-    )
+    texts = ["state", "actor", "startCommit", "currentCommit", "previousCommit", "lastActor", "gtd", "toRoot"]
+    texts += ("diffBase", "lastReview", "alreadyFailing", "needsRecheck", "weakenedTests", *_UNBOUNDED)
+    entry = dict.fromkeys(("actor", "state", "left", "text", "byPerson", "thisRound"), "sample")
     return {
         **dict.fromkeys(texts, "sample"),
         **dict.fromkeys(("read", "exists", "remarks", "reviewFeedback"), lambda path: "sample"),
-        **{name: ["sample"] for name in ("asides", "remarkedFiles")},
-        "notes": [dict.fromkeys(("actor", "state", "text", "byPerson"), "sample")],
+        **{name: ["sample"] for name in ("asides", "remarkedFiles", "checkCommands")},
+        "notes": [entry],
+        "versions": lambda path: [entry],
         "vars": Vars(variables, lambda: "sample"),
     }
 

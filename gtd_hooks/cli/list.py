@@ -5,8 +5,9 @@ import click
 from gtd_hooks.actions.prune import prune
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.reports.listing import Listed, cycles
-from gtd_hooks.support.terminal import inline, say
+from gtd_hooks.reports.listing import Listed, cycles, remote_cycles
+from gtd_hooks.support import hints
+from gtd_hooks.support.terminal import count, inline, say
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
@@ -15,25 +16,28 @@ _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 @click.option(
     "--prune", "do_prune", is_flag=True, help="Remove finished, clean work trees that gtd start made."
 )
+@click.option("--remotes", is_flag=True, help="Add the cycles on remote-tracking branches.")
 @json_option
-def command(do_prune: bool, as_json: bool) -> None:
+def command(do_prune: bool, remotes: bool, as_json: bool) -> None:
     """List every branch and work tree with a cycle under way."""
     with Repo() as repo:
         considered = list(prune(repo)) if do_prune else []
-        found = list(cycles(repo))
+        elsewhere = list(remote_cycles(repo)) if remotes or not as_json else []
+        found = [*cycles(repo), *(elsewhere if remotes else ())]
     if as_json:
         pruned = [path for path, reason in considered if reason is None] if do_prune else None
         print_json(present(cycles=[_as_json(cycle) for cycle in found], pruned=pruned))
         return
     for path, reason in considered:
         say(inline(f"Kept {path}: {reason}." if reason else f"Removed {path}. Its branch stays."))
-    if not found:
-        say("No cycle is under way.")
-        return
     rows = [("BRANCH", "STATE", "AWAITS", "WAITED", "LOOP", "WORK TREE"), *map(_as_row, found)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
+    for row in rows if found else ():
         say(inline("  ".join(map(str.ljust, row, widths)).rstrip()))
+    if not found:
+        say("No cycle is under way" + (" here." if elsewhere else "."))
+    if elsewhere and not remotes:
+        say(f"Remote branches have {count(len(elsewhere), 'cycle')}. To see: {hints.gtd('list --remotes')}")
 
 
 def _as_json(cycle: Listed) -> dict[str, object]:
@@ -44,6 +48,7 @@ def _as_json(cycle: Listed) -> dict[str, object]:
         actor=cycle.actor,
         waitingSeconds=cycle.waiting,
         running=cycle.running,
+        remote=cycle.is_remote or None,
     )
 
 

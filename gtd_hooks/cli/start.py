@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from gtd_hooks.actions.start import start, start_in_worktree
+from gtd_hooks.actions.start import Beginning, start, start_in_worktree
 from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say
@@ -16,14 +16,23 @@ from gtd_hooks.support.text import decode_text
 @click.option(
     "--worktree", metavar="NAME", help="Start on a new branch NAME, in a new work tree beside this one."
 )
-@click.option("--base", metavar="REF", help="Where that branch starts.  [default: HEAD]")
-def command(idea: str, worktree: str | None, base: str | None) -> None:
+@click.option(
+    "--adopt", is_flag=True, help="Take this branch's own commits as the work, and begin at the check."
+)
+@click.option("--base", metavar="REF", help="Where the new branch starts, or where the adopted one did.")
+@click.option("--check/--no-check", default=None, help="Run the check first.  [default: at a terminal]")
+def command(idea: str, worktree: str | None, adopt: bool, base: str | None, check: bool | None) -> None:
     """Start a cycle from IDEA, or from stdin if that is -."""
     if idea == "-":
         idea = decode_text(sys.stdin.buffer.read(), "replace")
     if not idea.strip():
         raise click.UsageError("The idea is empty.")
-    if base and not worktree:
-        raise click.UsageError("--base goes with --worktree.")
+    if base and not (worktree or adopt):
+        raise click.UsageError("--base goes with --worktree or --adopt.")
+    if worktree and adopt:
+        raise click.UsageError(
+            "--adopt takes the branch that is checked out here, so it cannot go with --worktree."
+        )
+    beginning = Beginning(idea, sys.stdout.isatty() if check is None else check, adopt, base)
     with Repo() if worktree else repo_to_write("gtd start") as repo:
-        say(start_in_worktree(repo, idea, worktree, base) if worktree else start(repo, idea))
+        say(start_in_worktree(repo, beginning, worktree) if worktree else start(repo, beginning))

@@ -10,10 +10,9 @@ from typing import Any
 from gtd_hooks.clients.client import Client, dig, text_at, total
 
 # `rm`, of plain paths below the current directory. Gemini matches these against the command as a JSON string,
-# with RE2, which cannot look ahead.
-_NAME = r"\.?[\w@+=,-][\w@+=,.-]*"
-_REMOVE = rf'rm( (\./)?{_NAME}(/{_NAME})*/?)+"'
-_REMOVE_GIT = r'rm [^"]*\.git\b'
+# and takes neither lookahead nor nested repeats.
+_REMOVE = r'rm [\w./ @+=,-]+"'
+_REMOVE_ELSEWHERE = r'rm\b[^"]*( /|\.\.|\.git\b)'
 _RULE = '[[rule]]\ntoolName = "run_shell_command"\ndecision = "{}"\npriority = {}\n{} = {}\n'
 
 
@@ -25,7 +24,7 @@ class Gemini(Client):
     def arguments(self) -> list[str]:
         request = self.request
         rules = [
-            _RULE.format("deny", 200, "commandRegex", json.dumps(_REMOVE_GIT)),
+            _RULE.format("deny", 200, "commandRegex", json.dumps(_REMOVE_ELSEWHERE)),
             _RULE.format("allow", 100, "commandRegex", json.dumps(_REMOVE)),
         ]
         for check in request.checks:

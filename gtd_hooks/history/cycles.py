@@ -155,7 +155,7 @@ class History:
                 if self._is_initial(commit, named[1]):
                     break
                 forgiven = LOOKBACK if messages.RESUME in commit.trailers else 0
-            elif not commit.is_aside:
+            elif not (commit.is_aside or commit.is_bare_merge):
                 if not forgiven:
                     break
                 forgiven -= 1

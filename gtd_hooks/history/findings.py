@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from gtd_hooks.git import operations
 from gtd_hooks.history.past_facts import PastFacts
-from gtd_hooks.history.trail import ASIDE, OVERRIDE, RESUME, Entry, Finding
+from gtd_hooks.history.trail import ADOPTION, ASIDE, OVERRIDE, RESUME, Entry, Finding
 from gtd_hooks.machine import messages, verdicts
 from gtd_hooks.machine.cycle import Commit, Turn
 from gtd_hooks.machine.facts import Proposal
@@ -34,7 +34,7 @@ def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str,
         _note(entry, "unsigned", "it approves with no signature, so the squash has no receipt from it")
     if turn.is_resume:
         _note(entry, RESUME, f'{turn.actor} resumed the cycle at "{turn.state}"', _changed(entry))
-    elif not turn.follows_edge:
+    elif entry.kind == OVERRIDE:
         text = f'{turn.actor} overrode the workflow, from "{entry.source}" to "{turn.state}"'
         _note(entry, OVERRIDE, text, _changed(entry))
     elif turn.is_scripts and entry.check is None:
@@ -53,7 +53,8 @@ def examine_aside(entry: Entry, facts: PastFacts) -> None:
 
 def note_aside(commit: Commit, entry: Entry | None = None) -> Finding:
     """`entry` is its place in a cycle, if it has one."""
-    reason = commit.trailers.get(messages.ASIDE) if commit.is_aside else "no turn, but resumed over"
+    unmarked = operations.MERGE if commit.is_bare_merge else "no turn, but resumed over"
+    reason = commit.trailers.get(messages.ASIDE) if commit.is_aside else unmarked
     text = f"an aside ({reason or 'by hand'})" + (f' at "{entry.source}"' if entry else "")
     if entry and any(change.path in entry.config.setup_paths for change in entry.changes):
         text += ", which changes set-up files"
@@ -117,6 +118,8 @@ def _fault(entry: Entry, turn: Turn, refusal: Refusal) -> Finding:
             )
         case verdicts.WRONG_STATE if refusal.move:
             return fault(*_wrong_state(entry, turn, refusal.move))
+        case verdicts.WRONG_ADOPTION:
+            return fault(ADOPTION, refusal.reason)
         case verdicts.WRONG_OVERRIDE:
             return fault(
                 OVERRIDE, f'it claims to leave "{turn.trailers[messages.OVERRIDE]}", but the state was {at}'

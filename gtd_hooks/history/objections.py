@@ -39,7 +39,9 @@ def replay_cycle(position: Position, cycle: Cycle) -> list[Entry]:
     # Compiling a config takes longer than replaying most cycles.
     rulebooks = Rulebooks(repo, reader)
     changed = {change.path for changes in reader.changes(cycle.commits) for change in changes}
-    if changed.isdisjoint(config.setup_paths) and (not config.files or rulebooks.tracks_config(cycle.base)):
+    if changed.isdisjoint(config.setup_paths) and (
+        not config.files or rulebooks.tracks_config(cycle.commits[0].parent)
+    ):
         rulebooks = OneRulebook(repo, reader, config)
     replay = Replay(repo, reader, rulebooks, cycle.commits, ()).run()
     return [entry for trail in replay.trails for entry in trail.entries]

@@ -86,7 +86,7 @@ class Replay:
         return self
 
     def _pass(self, commit: Commit, changes: list[Change] | None) -> None:
-        self._behind_cut = self._behind_cut and commit.is_aside
+        self._behind_cut = self._behind_cut and (commit.is_aside or commit.is_bare_merge)
         if self._open:
             self._since.append((commit, changes))
         elif commit.is_aside:
@@ -153,7 +153,8 @@ class Replay:
 
     def _goes_on(self, config: Config, forgiven: int) -> bool:
         """Whether hooks that read `config` would still see the open cycle."""
-        if not self._open or sum(not commit.is_aside for commit, _ in self._since) > forgiven:
+        merges = min(sum(commit.is_bare_merge for commit, _ in self._since), LOOKBACK)
+        if not self._open or sum(not commit.is_aside for commit, _ in self._since) - merges > forgiven:
             return False
         last, workflow = self._turns[-1], config.workflow
         return as_turn(workflow, last.commit) is not None and last.state != workflow.initial.name
@@ -163,7 +164,10 @@ class Replay:
         if self._open is None:
             return
         trail, since, self._since = self._open, self._since, []
-        end = len(since) if goes_on else next((n for n, (c, _) in enumerate(since) if not c.is_aside), None)
+        ordinary = (
+            n for n, (c, _) in enumerate(since) if not (c.is_aside or (c.is_bare_merge and n < LOOKBACK))
+        )
+        end = len(since) if goes_on else next(ordinary, None)
         for commit, changes in since[:end]:
             changes = next(self._reader.changes([commit])) if changes is None else changes
             entry = Entry(commit, trail.last.state, changes, trail.last.config)

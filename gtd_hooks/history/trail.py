@@ -16,6 +16,7 @@ from gtd_hooks.machine.verdicts import Move
 TURN = "turn"
 OVERRIDE = "override"
 RESUME = "resume"
+ADOPTION = "adoption"
 ASIDE = "aside"
 
 UNDER_WAY = "under-way"
@@ -60,6 +61,8 @@ class Entry:
     def kind(self) -> str:
         if self.turn is None:
             return ASIDE
+        if messages.ADOPT in self.turn.trailers:
+            return ADOPTION
         return TURN if self.turn.follows_edge else RESUME if self.turn.is_resume else OVERRIDE
 
     @property

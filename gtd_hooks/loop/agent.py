@@ -34,7 +34,10 @@ REFLOG_ACTION = "gtd-loop agent"
 
 # Linux allows 128 KiB for one variable.
 _MOST_IN_A_VARIABLE = 120_000
-_CANNOT_DELETE = f"\nTo delete a file under {STEERING_DIRECTORY}, replace its text with a blank line.\n"
+# aider cannot even make a file empty.
+_CANNOT_DELETE = (
+    f"\nTo delete a file under {STEERING_DIRECTORY}, replace all of its text with the word DELETE.\n"
+)
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,7 @@ class Agent:
         for change in (entry.change for entry in pending_changes(self._repo)):
             path = Path(self._repo.path(change.path))
             is_steering = change.status == "M" and change.path.startswith(STEERING_DIRECTORY)
-            if is_steering and path.is_file() and not path.read_bytes().strip():
+            if is_steering and path.is_file() and path.read_bytes().strip() in (b"", b"DELETE"):
                 path.unlink()
 
 

@@ -11,13 +11,15 @@ from gtd_hooks.machine.workflow import State
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import shell_quote
 
 
 class NoProgress(GtdError):
     def __init__(self, state: State, why: str) -> None:
         super().__init__(
             f"no progress at '{state.name}': {why}\n"
-            f"Take the turn yourself, or move on with: {hints.gtd('goto STATE')}"
+            f'To try again with a hint: {hints.gtd("aside")} --allow-empty --only -m "Your hint"\n'
+            f"To take the turn yourself, edit and run: {hints.gtd('step')} {shell_quote(state.actor)}"
         )
 
 

@@ -58,6 +58,11 @@ class Commit:
     def is_aside(self) -> bool:
         return messages.ASIDE in self.trailers and not messages.parse_subject(self.subject)
 
+    @property
+    def is_bare_merge(self) -> bool:
+        """A merge that no hook of ours saw, such as a forge's. Within a cycle, it is an aside too."""
+        return len(self.parents) > 1 and not (self.is_aside or messages.parse_subject(self.subject))
+
 
 class Turn:
     """A commit by which `actor` entered `state`. `source` is the state that it left: see `follow`."""
@@ -110,7 +115,10 @@ class Turn:
 
 
 class Cycle:
-    """The turns and asides that led to `state`, oldest first. It has none while no cycle is under way."""
+    """The turns and asides that led to `state`, oldest first. It has none while no cycle is under way.
+
+    `adopted` are the commits under its first turn that it has taken as its own work.
+    """
 
     def __init__(
         self, state: State, turns: list[Turn], commits: list[Commit], warning: str | None = None
@@ -119,6 +127,7 @@ class Cycle:
         self.turns = turns
         self.commits = commits
         self.warning = warning
+        self.adopted: list[Commit] = []
 
     @property
     def under_way(self) -> bool:
@@ -126,12 +135,23 @@ class Cycle:
 
     @property
     def base(self) -> str | None:
-        """The first turn's parent. None for a cycle that is empty or begins at the root commit."""
-        return self.commits[0].parent if self.commits else None
+        """The commit before its work. None for a cycle that is empty or begins at the root commit."""
+        return self.work[0].parent if self.commits else None
+
+    @property
+    def work(self) -> list[Commit]:
+        """All that the squash replaces."""
+        return [*self.adopted, *self.commits] if self.adopted else self.commits
+
+    @property
+    def last_review(self) -> Turn | None:
+        """The last turn by which a person asked for more, where they could have approved."""
+        reviews = (turn for turn in reversed(self.turns) if turn.source.takes_approval and turn.is_persons)
+        return next((turn for turn in reviews if not turn.is_resume), None)
 
     @property
     def cut_off(self) -> bool:
-        return bool(self.commits) and self.commits[0].cut_off
+        return bool(self.commits) and self.work[0].cut_off
 
     @property
     def asides(self) -> list[Commit]:
@@ -160,12 +180,12 @@ def read_cycle(
 ) -> Cycle:
     """Read `history`, newest first, only as far as the cycle reaches.
 
-    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`,
-    which also looks through merges on top of it. `resuming` reads it as a resume on top of it would.
+    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`.
+    `resuming` reads it as a resume on top of it would.
     """
     turns: list[Turn] = []
     commits: list[Commit] = []
-    length = 0
+    length = merges = 0
     forgiven = LOOKBACK if resuming else 0
     warning = None
     for commit in history:
@@ -174,9 +194,11 @@ def read_cycle(
             if turn.state == workflow.initial.name and (turns or not even_if_ended):
                 break
             turns.append(turn)
-            length = len(commits) + 1
+            length, merges = len(commits) + 1, 0
             forgiven = LOOKBACK if turn.is_resume else 0
-        elif not (commit.is_aside or (even_if_ended and not turns and len(commit.parents) > 1)):
+        elif commit.is_bare_merge and merges < LOOKBACK:
+            merges += 1  # A trunk may be nothing but merges, so there is a limit.
+        elif not commit.is_aside:
             if not forgiven:
                 warning = None if turns else _undeclared_warning(workflow, commit)
                 break
@@ -204,12 +226,14 @@ def find_broken_off(workflow: Workflow, history: Iterable[Commit]) -> BrokenOff 
     for _, commit in zip(range(LOOKBACK), history, strict=False):
         turn = as_turn(workflow, commit)
         if turn is None:
-            if not (resumed or commit.is_aside):
+            if not (resumed or commit.is_aside or commit.is_bare_merge):
                 breaker = commit
         elif turn.state == workflow.initial.name:
             return None
         elif breaker:
             return BrokenOff(turn, breaker)
+        elif messages.ADOPT in turn.trailers:
+            return None
         else:
             resumed = turn.is_resume
     return None
@@ -217,8 +241,8 @@ def find_broken_off(workflow: Workflow, history: Iterable[Commit]) -> BrokenOff 
 
 def last_named_state(history: Iterable[Commit]) -> str | None:
     """The state that the newest subject names, for when there is no workflow to check it against."""
-    for commit in history:
-        if not commit.is_aside:
+    for number, commit in enumerate(history):
+        if not (commit.is_aside or (commit.is_bare_merge and number < LOOKBACK)):
             named = messages.parse_subject(commit.subject)
             return named[1] if named else None
     return None

@@ -9,8 +9,10 @@ from gtd_hooks.machine import messages, verdicts
 from gtd_hooks.machine.cycle import as_turn
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Rules, Unrendered
 from gtd_hooks.machine.identity import named_in_subject
+from gtd_hooks.machine.patterns import CLEAN
 from gtd_hooks.machine.step import recheck, step
 from gtd_hooks.machine.verdicts import Move, Refusal, Verdict
+from gtd_hooks.machine.workflow import Edge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.facts import Facts
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
-    from gtd_hooks.machine.workflow import State
+    from gtd_hooks.machine.workflow import State, Workflow
 
 SETUP = "set-up"
 
@@ -104,7 +106,11 @@ def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, st
     state, identity = rules.state, proposal.identity
     if state.allows_unmatched and not proposal.is_step and not state.edge_fired_by(facts.changes()):
         return Verdict()
-    rechecked = trailers.get(messages.RECHECK)
+    rechecked, finale = trailers.get(messages.RECHECK), rules.workflow.finale_after(state)
+    is_given = messages.MESSAGE in trailers and identity.actor != state.actor and not identity.is_agent
+    if finale and is_given and not facts.changes() and proposal.names in (None, finale.name):
+        closing = Move(identity.actor, state, Edge(CLEAN, finale.name), finale)
+        return Verdict(closing.subject, trailers, closing)
     if rechecked is not None:
         move = recheck(rules.workflow, rules.cycle, identity.actor, facts.changes(), rechecked)
     elif state.awaits_person and identity.is_agent and identity.actor == state.actor:
@@ -169,8 +175,12 @@ def _named_turn(proposal: Proposal, facts: Facts, rules: Rules, state: str) -> V
     if messages.follows_edge(trailers):
         return _step(proposal, facts, rules, trailers)
     if proposal.identity.is_agent:
-        return Refusal(verdicts.FOR_PEOPLE, details=["an override or a resume"])
-    if messages.RESUME in trailers:
+        what = "adopting commits" if messages.ADOPT in trailers else "an override or a resume"
+        return Refusal(verdicts.FOR_PEOPLE, details=[what])
+    if messages.ADOPT in trailers:
+        if rules.mid_cycle or actor != rules.state.actor or state not in rules.workflow.checks:
+            return Refusal(verdicts.WRONG_ADOPTION)
+    elif messages.RESUME in trailers:
         if not rules.mid_cycle or state != rules.state_name:
             return Refusal(verdicts.WRONG_RESUME)
     elif trailers[messages.OVERRIDE] != messages.one_line(rules.state_name):
@@ -202,6 +212,13 @@ def _picked_turn(proposal: Proposal, facts: Facts) -> Verdict | None:
         return None
     outcome = judge(recorded(*named, trailers, facts.before), facts)
     return outcome if isinstance(outcome, Verdict) else None
+
+
+def as_declared(workflow: Workflow, person: Identity) -> Identity:
+    """A subject counts as a turn only if the workflow declares its actor."""
+    return (
+        person if person.actor in workflow.actors else person.acting_as(workflow.initial.actor, person.reason)
+    )
 
 
 def recorded(actor: str, state: str, trailers: dict[str, str], rules: Rules | BrokenRules) -> Proposal:

@@ -5,6 +5,10 @@ from __future__ import annotations
 ASIDE = "Gtd-Aside"
 RESUME = "Gtd-Resume"
 OVERRIDE = "Gtd-Override"
+# On a first turn: the commits under it that the cycle takes as its own work. `referee/adoption.py` reads it.
+ADOPT = "Gtd-Adopt"
+# On a first turn: what the check said before the cycle began, if it was red.
+FAILING = "Gtd-Failing"
 CHECK = "Gtd-Check"
 TREE = "Gtd-Tree"
 # On a check that ran again where an approval is awaited: the name of that check's state.
@@ -19,16 +23,17 @@ MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"
 COST = "Gtd-Cost"
 TOKENS = "Gtd-Tokens"
-# On a closing turn: the squash had a message of its own, so the template's may be empty.
+# On a closing turn: the squash had a message of its own, so nobody need write one.
 MESSAGE = "Gtd-Message"
 
 # The value of CHECK after a green run.
 GREEN = "exit=0"
 
-_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN)
+_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, FAILING)
 _OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
 _KEYS = {
-    key.lower(): key for key in (ASIDE, RESUME, OVERRIDE, MESSAGE, APPROVED_BY, *_OF_CHECKS, *_OF_AGENTS)
+    key.lower(): key
+    for key in (ASIDE, RESUME, OVERRIDE, ADOPT, MESSAGE, APPROVED_BY, *_OF_CHECKS, *_OF_AGENTS)
 }
 FIXUP_KINDS = ("fixup", "squash", "amend")
 
@@ -82,8 +87,8 @@ def trailers_of(message: str) -> dict[str, str]:
 
 
 def follows_edge(trailers: dict[str, str]) -> bool:
-    """Whether a turn with these trailers is a step, and neither an override nor a resume."""
-    return RESUME not in trailers and OVERRIDE not in trailers
+    """Whether a turn with these trailers is a step, and no override, resume or adoption."""
+    return RESUME not in trailers and OVERRIDE not in trailers and ADOPT not in trailers
 
 
 def note_of(message: str) -> str:

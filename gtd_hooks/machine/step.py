@@ -17,7 +17,7 @@ def step(workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change]) ->
     """What follows when `actor` commits `changes` at the end of `cycle`."""
     state = cycle.state
     if state.is_finale:
-        return Refusal(verdicts.FINALE_PENDING)
+        return Refusal(verdicts.FINALE_PENDING, changes)
     return _follow(workflow, cycle, state, actor, changes)
 
 
@@ -40,7 +40,7 @@ def _follow(
     workflow: Workflow, cycle: Cycle, state: State, actor: str, changes: list[Change]
 ) -> Move | Refusal:
     if actor != state.actor:
-        return Refusal(verdicts.OUT_OF_TURN)
+        return Refusal(verdicts.OUT_OF_TURN, changes)
     edge = state.edge_fired_by(changes)
     if edge is None:
         return Refusal(verdicts.NO_MATCH if changes else verdicts.NOTHING_CHANGED, changes)

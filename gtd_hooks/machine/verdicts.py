@@ -27,6 +27,7 @@ UNRENDERED = "a template does not render"
 UNDECLARED = "undeclared"
 WRONG_STATE = "wrong state"
 WRONG_OVERRIDE = "override from elsewhere"
+WRONG_ADOPTION = "commits are adopted only by the first turn, into a check"
 WRONG_RESUME = "resume of nothing"
 # Why any commit is.
 FOR_PEOPLE = "for people"

@@ -178,8 +178,19 @@ class Workflow:
         return sorted(p for p in paths if not p.startswith(STEERING_DIRECTORY) and p not in steering)
 
     @property
-    def approvers(self) -> list[str]:
-        return list(dict.fromkeys(state.actor for state in self.states.values() if state.takes_approval))
+    def main_check(self) -> State | None:
+        """The one that finished work meets first: a fix for its failure leads back to it."""
+        checks = [state for state in self.states.values() if state.name in self.checks]
+        for check in checks:
+            fixers = [self.states[edge.target] for edge in check.edges if not check.passes_by(edge)]
+            if any(edge.target == check.name for fixer in fixers for edge in fixer.edges):
+                return check
+        return next(iter(checks), None)
+
+    def finale_after(self, state: State) -> State | None:
+        """The commit state, if all that is left to do at `state` is for an agent to write the message."""
+        targets = [self.states[name] for name in {edge.target for edge in state.edges}]
+        return targets[0] if state.kind == "prompt" and len(targets) == 1 and targets[0].is_finale else None
 
     def end_nearest(self, start: State) -> State:
         """Where a cycle that goes on from `start` can end soonest."""

@@ -23,7 +23,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import BadReceipt, Receipt, parse_receipt, receipt_texts, receipts_in
-from gtd_hooks.receipts.policy import Flaw, Policy
+from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
 from gtd_hooks.receipts.sameness import difference, moved_exemption
 from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.support import hints
@@ -220,5 +220,5 @@ def _no_receipt(commit: Commit) -> Flaw:
         return Flaw(
             "missing", "it is part of a cycle, and has no receipt", "Finish the cycle, and run gtd-squash."
         )
-    fix = "Take it through a cycle. If it was squashed with one, an amend or a merge setting dropped it."
-    return Flaw("missing", "it has no receipt", fix)
+    text = "it has no receipt. If it had one, an amend or a merge setting has dropped that"
+    return Flaw("missing", text, APPROVE_AGAIN)

@@ -15,7 +15,7 @@ from gtd_hooks.receipts.sameness import difference
 from gtd_hooks.referee.heavy.side_lines import all_turns
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import count, inline, shell_quote
+from gtd_hooks.support.terminal import inline, shell_quote
 
 
 @dataclass(frozen=True)
@@ -67,15 +67,16 @@ def _approving_again(position: Position, cycle: Cycle, actors: list[str]) -> str
     last = {turn.source.actor: turn for turn in cycle.turns if turn.source.takes_approval and turn.is_persons}
     turn: Turn | None = next((t for t in cycle.turns if t in (last.get(actor) for actor in actors)), None)
     then = f"then run {hints.gtd('run')} if it asks for that, and approve"
+    if cycle.state.initial:
+        # From there, an override would start another cycle.
+        base = f" --base {cycle.base[:12]}" if cycle.base else ""
+        return (
+            f'To approve again, with all its commits kept: {hints.gtd("start --adopt")}{base} "What it does"'
+        )
     if turn is None or turn.commit.parent is None:
         state = next(s for s in position.workflow.states.values() if s.takes_approval)
-        undo = f"{hints.gtd('undo')} && " if cycle.state.initial else ""
-        return f"To have it approved: {undo}{hints.gtd('goto')} {shell_quote(state.name)}"
+        return f"To have it approved: {hints.gtd('goto')} {shell_quote(state.name)}"
     before = turn.commit.parent
-    if cycle.state.initial:
-        # From the initial state, an override would start another cycle.
-        later = count(len(cycle.commits) - cycle.commits.index(turn.commit), "commit")
-        return f"To approve again, take back {later}, {then}: git reset --keep {before[:12]}"
     changed = {change.path for change in changes_between(position.repo, before, position.commit)}
     steering = [shell_quote(f":/{path}") for path in sorted(changed) if position.workflow.routes_on(path)]
     restore = f"git restore -SW --source={before[:12]} -- {' '.join(steering)} && " if steering else ""

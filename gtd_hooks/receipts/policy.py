@@ -16,7 +16,8 @@ from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import Receipt
 from gtd_hooks.referee.position import Position
 
-APPROVE_AGAIN = "Have it approved again."
+REVIEW = 'gtd start --adopt "What it does"'
+APPROVE_AGAIN = f"To have it approved as it is now, on its branch: {REVIEW}"
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def difference(
     if new == approved.new:
         undone = few([change.path for change in changes_between(view, approved.old, old)])
         text = f"it is the approved tree on another parent, so it undoes that parent's work in {undone}"
-        return Flaw("undoes", text, "Rebase the approved commit in its place, or have this approved.")
+        return Flaw("undoes", text, "Rebase the approved commit in its place.")
     if conflicted := next((merged for merged in (forward, back) if merged and not merged.is_clean), None):
         where = few(conflicted.conflicts) or "a directory that moved"
         text = f"a conflict was resolved, or the change was edited, after the approval: in {where}"
@@ -62,7 +62,7 @@ def difference(
     return Flaw(
         "changed",
         f"its change is not the approved one: {how}",
-        "Restore what was approved, or have this approved.",
+        APPROVE_AGAIN,
     )
 
 

@@ -32,8 +32,10 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
         lines.append(
             f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
         )
-    if before and verdict.move and verdict.move.edge.approves and _lacks_a_check(before):
-        lines.append("gtd: warning: this cycle has no recorded check, so nothing says that the tests pass.")
+    if before and verdict.move and before.state.takes_approval and verdict.move.actor == before.state.actor:
+        from gtd_hooks.referee.heavy.review_notices import review_notices
+
+        lines += review_notices(before, verdict.move, head)
     return "\n".join([*lines, what_is_next(after)])
 
 
@@ -53,6 +55,8 @@ def what_is_next(position: Position) -> str:
         return finale_message(position)
     if state.kind == "script":
         return f"Next: {state.actor}, by running {hints.gtd('run')}"
+    if position.workflow.finale_after(state):
+        return f"Next: {state.actor}, with the prompt from {hints.gtd('next')}\n{own_message_hint()}"
     if state.kind == "prompt":
         return f"Next: {state.actor}, with the prompt from {hints.gtd('next')}"
     try:
@@ -64,16 +68,15 @@ def what_is_next(position: Position) -> str:
     return f"\n{text}\n"
 
 
+def own_message_hint() -> str:
+    return f'Or finish now, with a message of your own: {hints.gtd_squash()} -m "..."'
+
+
 def finale_message(position: Position) -> str:
     return (
         f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
         f"{hints.gtd_squash()}"
     )
-
-
-def _lacks_a_check(position: Position) -> bool:
-    checks, turns = position.workflow.checks, position.cycle.turns
-    return bool(checks) and not any(t.script in checks and messages.CHECK in t.trailers for t in turns)
 
 
 def _left_uncommitted(before: Position, head: str) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gtd_hooks.machine.messages import FAILING
 from gtd_hooks.support import hints
 from gtd_hooks.templates.render import render
 from gtd_hooks.templates.values import RenderError, Vars
@@ -20,6 +21,12 @@ _COSTLY_NAMES = {
     "read": "file_names.read",
     "exists": "file_names.exists",
     "processDiff": "diff_names.process_diff",
+    "roundDiff": "diff_names.round_diff",
+    "diffBase": "rounds.diff_base",
+    "lastReview": "rounds.last_review",
+    "checkCommands": "check_commands.check_commands",
+    "needsRecheck": "rounds.needs_recheck",
+    "versions": "remarks.versions",
     "lastDiff": "diff_names.last_diff",
     "handEdits": "diff_names.hand_edits",
     "notes": "remarks.notes",
@@ -109,7 +116,11 @@ class Context:
             "currentCommit": lambda: head or repo.empty_tree,
             "previousCommit": lambda: (head and repo.objects.commit(head).parent) or repo.empty_tree,
             "lastActor": lambda: last.actor if last else "",
+            "alreadyFailing": lambda: (
+                self.cycle.turns[0].trailers.get(FAILING, "") if self.cycle.turns else ""
+            ),
             "gtd": hints.gtd,
+            "toRoot": lambda: hints.to_root(repo.root),
         }
         if name in _COSTLY_NAMES:
             module, function = _COSTLY_NAMES[name].split(".")

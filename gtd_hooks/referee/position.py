@@ -7,6 +7,7 @@ from gtd_hooks.config.load import load_config
 from gtd_hooks.config.model import setup_paths
 from gtd_hooks.machine.cycle import Cycle, find_broken_off, last_named_state, read_cycle
 from gtd_hooks.machine.facts import BrokenRules, Rules
+from gtd_hooks.machine.messages import ADOPT
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.support import hints
 
@@ -30,9 +31,8 @@ class Position(Rules):
         self.commit = commit
         self.config = config or load_config(repo, commit)
         workflow = self.config.workflow
-        super().__init__(
-            workflow, cycle or read_cycle(workflow, repo.objects.history(commit)), self.config.setup_paths
-        )
+        cycle = cycle or _completed(repo, read_cycle(workflow, repo.objects.history(commit)))
+        super().__init__(workflow, cycle, self.config.setup_paths)
 
     @classmethod
     def at_head(cls, repo: Repo) -> Position:
@@ -51,8 +51,8 @@ class Position(Rules):
         """The cycle under way, or else the one that has just ended. It is empty if there is neither."""
         if self.cycle.under_way:
             return self.cycle
-        cycle = read_cycle(self.workflow, self.repo.objects.history(self.commit), even_if_ended=True)
-        return self.cycle if cycle.under_way else cycle
+        history = self.repo.objects.history(self.commit)
+        return _completed(self.repo, read_cycle(self.workflow, history, even_if_ended=True))
 
     def broken_off(self) -> BrokenOff | None:
         return find_broken_off(self.workflow, self.repo.objects.history(self.commit))
@@ -83,6 +83,14 @@ class Position(Rules):
             way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
         stopped = f'an unfinished cycle stopped at "{broken.turn.state}"'
         return f"{stopped}, because {broken.by.oid[:7]} is not a turn. {way_on}"
+
+
+def _completed(repo: Repo, cycle: Cycle) -> Cycle:
+    if not (cycle.turns and ADOPT in cycle.turns[0].trailers):
+        return cycle
+    from gtd_hooks.referee.adoption import with_adopted
+
+    return with_adopted(repo, cycle)
 
 
 def rules_at(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from gtd_hooks.config.faults import HAS_FAULTS
 from gtd_hooks.machine import verdicts
 from gtd_hooks.machine.facts import Rules
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.verdicts import Refusal, Verdict
-    from gtd_hooks.machine.workflow import State
+    from gtd_hooks.machine.workflow import State, Workflow
 
 
 class Refused(GtdError):
@@ -95,13 +97,32 @@ def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) ->
             ]
     assert isinstance(rules, Rules)
     lines = _explain_step(refusal, proposal, rules.state)
-    # An actor who stands in for an agent or a check is not sent round the workflow.
-    if (
-        not (identity.is_agent or proposal.is_step or proposal.amended)
-        and identity.actor in rules.workflow.owners
-    ):
-        lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."')
+    if identity.is_agent or proposal.amended or identity.actor not in rules.workflow.owners:
+        # An actor who stands in for an agent or a check is not sent round the workflow.
+        return lines
+    if rules.mid_cycle and any(map(rules.workflow.initial.edge_matching, refusal.changes)):
+        lines += changing_the_request(rules.workflow, refusal.changes)
+    if not proposal.is_step:
+        lines.append(f'To commit outside the workflow: {hints.gtd("aside")} -m "..."{_again(refusal)}')
     return lines
+
+
+def changing_the_request(workflow: Workflow, changes: list[Change]) -> list[str]:
+    edge = workflow.initial.edge_fired_by(changes)
+    if edge is None or edge.pattern.literal_path is None:
+        return []
+    add, goto = shell_quote(f":/{edge.pattern.literal_path}"), hints.gtd(f"goto {shell_quote(edge.target)}")
+    return [f'To change the request: git add {add} && {goto} -m "What is different"']
+
+
+def _again(refusal: Refusal) -> str:
+    """What makes another `git commit` take the same changes. With -a or paths, git has not staged them."""
+    index = os.path.basename(os.environ.get("GIT_INDEX_FILE", ""))
+    if index == "index.lock":
+        return " -a"
+    if index.startswith("next-index") and 0 < len(refusal.changes) < 10:
+        return " -- " + " ".join(shell_quote(f":/{change.path}") for change in refusal.changes)
+    return "" if refusal.changes or refusal.reason == verdicts.INVALID_FILE else " --allow-empty"
 
 
 def _explain_step(refusal: Refusal, proposal: Proposal, state: State) -> list[str]:
@@ -120,7 +141,7 @@ def _explain_step(refusal: Refusal, proposal: Proposal, state: State) -> list[st
             return [
                 f'out of turn: "{state.name}" awaits {state.actor}{in_person}',
                 who,
-                *_hand_over(state, proposal),
+                *_hand_over(state, proposal, refusal),
             ]
         case verdicts.NOTHING_CHANGED:
             return [f'nothing changed, and "{state.name}" has no C pattern', *expected, who]
@@ -164,13 +185,18 @@ def _who(identity: Identity) -> str:
     return labelled("you are", [f"{identity.actor} ({identity.reason})"])[0]
 
 
-def _hand_over(state: State, proposal: Proposal) -> list[str]:
+def _hand_over(state: State, proposal: Proposal, refusal: Refusal) -> list[str]:
     identity = proposal.identity
     run = [f"To run its script: {hints.gtd('run')}"] if state.kind == "script" else []
     if identity.is_agent:
         return [*_stop(identity, state.actor), *run]
+    edge = state.edge_fired_by(refusal.changes)
+    if edge is None or state.disallowed(refusal.changes):
+        return run  # It would be refused for that actor too.
     actor = shell_quote(state.actor)
-    command = hints.gtd(f"step {actor}") if proposal.is_step else f"GTD_ACTOR={actor} git commit"
+    command = (
+        hints.gtd(f"step {actor}") if proposal.is_step else f"GTD_ACTOR={actor} git commit{_again(refusal)}"
+    )
     return [*run, f"To commit for {state.actor}: {command}"]
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gtd_hooks.actions.lock import is_running
+from gtd_hooks.git.heavy.ancestry import remote_tips
+from gtd_hooks.git.heavy.revisions import is_ancestor
 from gtd_hooks.git.heavy.worktrees import branches, open_worktree, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import last_named_state
@@ -23,6 +25,7 @@ class Listed:
     actor: str | None
     waiting: int
     running: bool
+    is_remote: bool = False
 
 
 def cycles(repo: Repo) -> Iterator[Listed]:
@@ -37,6 +40,16 @@ def cycles(repo: Repo) -> Iterator[Listed]:
     for name, tip in branches(repo).items():
         if name not in taken:
             yield from _listed(repo, tip, name, None)
+
+
+def remote_cycles(repo: Repo) -> Iterator[Listed]:
+    """But for those that a local branch is at, or has gone on from."""
+    local = branches(repo)
+    for name, tip, _ in remote_tips(repo):
+        for listed in _listed(repo, tip, name, None) if tip not in local.values() else ():
+            own = local.get(name.partition("/")[2])
+            if not (own and is_ancestor(repo, tip, own)):
+                yield replace(listed, is_remote=True)
 
 
 def _listed(

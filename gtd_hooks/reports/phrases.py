@@ -61,7 +61,7 @@ def route(entry: Entry) -> str:
     if entry.turn.is_resume:
         return f"resumed at {entry.state}"
     source = "?" if entry.commit.cut_off else entry.source
-    return f"{source} → {entry.state}" + ("" if entry.turn.follows_edge else " (override)")
+    return f"{source} → {entry.state}" + ("" if entry.turn.follows_edge else f" ({entry.kind})")
 
 
 def facts(entry: Entry) -> list[str]:

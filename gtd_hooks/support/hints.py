@@ -48,6 +48,13 @@ def gtd_squash() -> str:
     )
 
 
+def to_root(root: str) -> str:
+    """What leads from where the user stands to `root`, such as "../". A hook runs at the root."""
+    here = os.path.join(root, os.environ["GIT_PREFIX"]) if os.environ.get("GIT_PREFIX") else os.getcwd()
+    way = os.path.relpath(root, here)
+    return "" if way == "." else shell_quote(f"{way}/")
+
+
 def _is_ours(script: str) -> bool:
     # The TypeScript tool is also called `gtd`, but has no `gtd-squash` beside it.
     return os.path.exists(script) and os.path.exists(script + "-squash")

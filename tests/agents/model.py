@@ -171,7 +171,7 @@ class _Handler(BaseHTTPRequestHandler):
         return [answer, "[DONE]"] if request.get("stream") else answer
 
     def _blocks_for_aider(self, conversation):
-        """It has no tools. To delete a file, it can only empty it."""
+        """It has no tools. To delete a file, it does as our prompt says."""
         blocks = []
         for kind, subject, *text in self.server.deeds_left(conversation):
             if kind == "fail":
@@ -179,7 +179,7 @@ class _Handler(BaseHTTPRequestHandler):
             if kind == "write" or re.fullmatch(r"rm \.gtd/\S+", subject):
                 name = subject.removeprefix("rm ")
                 path = self.server.project / name
-                old, new = path.read_text() if path.exists() else "", "".join(text) or "\n"
+                old, new = path.read_text() if path.exists() else "", "".join(text) or "DELETE\n"
                 blocks += [f"{name}\n```\n<<<<<<< SEARCH\n{old}=======\n{new}>>>>>>> REPLACE\n```"] * (
                     old != new
                 )

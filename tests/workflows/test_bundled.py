@@ -11,6 +11,27 @@ from gtd_hooks.support import resources
 from tests.support.sandbox import CHECKOUT, VENV_BIN
 from tests.workflows.playing import BAD_PLAN, FEEDBACK, MESSAGE, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
 
+QUESTION, SETTLED = ".gtd/QUESTION.md", ".gtd/SETTLED.md"
+
+
+def play_the_voices(game, after_answer, after_red):
+    """Each way to ask, to accept red, and to approve when the usual file is gone."""
+    for state, then in (("building", after_answer), ("fixing", "fixing")):
+        game.jump(state, {QUESTION: None})
+        for question, answer in (("Which?", {}), ("And why?", {QUESTION: "Because."})):
+            game.turn({QUESTION: question}, f"{state}-answer")
+            assert question in game.prompt()
+            game.turn(answer, then, note="That one.")
+            game.jump(state)
+            assert all(words in game.prompt() for words in (question, "That one.", *answer.values()))
+    for _ in range(2):
+        game.jump("escalate")
+        game.paste("Accept the red check", after_red)
+    game.jump("idle")
+    for _ in range(2):
+        game.jump("await-review", {TODO: None, REVIEW: None})
+        game.paste("pprove it", "idle" if after_red == "reviewing" else "squashing")
+
 
 def play_quick(game):
     game.turn({TODO: "An idea\n"}, "building")
@@ -33,6 +54,7 @@ def play_quick(game):
     game.turn({TODO: "Another idea\n"}, "building")
     game.jump("squashing")
     game.turn({MESSAGE: "Add more\n"}, "done")
+    play_the_voices(game, "building", "await-review")
 
 
 def play_default(game):
@@ -67,8 +89,12 @@ def play_default(game):
     review_again()
     game.turn({TODO: "A plan\n", REVIEW: TICKED}, "review-deciding")
     game.check("grilling")
-    game.turn({TODO: "A new plan\n"}, "todo-validating")
+    game.turn({TODO: BAD_PLAN.replace("No label", "Suggested default: this")}, "todo-validating")
     game.check("grilling-answer")
+    review_again()
+    game.turn({}, "grilling", note="One remark")
+    game.turn({TODO: "A new plan\n", REVIEW: None}, "todo-validating")
+    game.check("building")
     game.jump("checking", {TODO: None})
     game.check("reviewing")
     game.turn({REVIEW: REVIEW_TEXT}, "review-validating")
@@ -86,13 +112,15 @@ def play_default(game):
     game.turn({TODO: "Another idea\n"}, "grilling")
     review_again()
     game.paste("approve it all at once", "idle")
+    play_the_voices(game, "building", "reviewing")
 
 
 def play_advanced(game):
     design = ".gtd/ARCHITECTURE.md"
     game.turn({TODO: "An idea\n", design: "A sketch\n"}, "grilling")
     game.turn({TODO: BAD_PLAN}, None)
-    game.turn({TODO: "Requirements\n"}, "grilling-answer")
+    game.turn({TODO: "Requirements\n", SETTLED: "One task"}, "settling")
+    game.check("grilling-answer")
     game.turn({TODO: "Requirements, by hand\n"}, "grilling")
     game.turn({TODO: "Requirements\n"}, "grilling-answer")
     game.turn({}, "architecting")
@@ -118,7 +146,16 @@ def play_advanced(game):
     ]:
         game.jump("await-review", leftovers)
         game.turn(files, "grilling")
-    game.jump("picking")
+    game.jump("await-review")
+    game.turn({}, "grilling", note="One remark")
+    game.turn({TODO: "Rename it\n", SETTLED: "One task"}, "settling")
+    game.check("picking")
+    game.check("building")
+    assert "Rename it" in game.prompt()
+    game.jump("checking", {name: None for name in game.repo.files() if name.startswith(".gtd/tasks")})
+    game.check("picking")
+    game.check("reviewing")
+    game.jump("picking", {"app": "by hand, again"})
     game.check("reviewing")
     game.turn({REVIEW: REVIEW_TEXT}, "await-review")
     game.check("await-review")  # The code was edited by hand since the last check.
@@ -136,10 +173,16 @@ def play_advanced(game):
         game.jump("idle")
     game.jump("squashing", {MESSAGE: "left over"})
     game.turn({MESSAGE: "Add more\n"}, "done")
+    play_the_voices(game, "picking", "picking")
 
 
 @pytest.mark.parametrize(
-    ("name", "play"), [("quick", play_quick), ("default", play_default), ("advanced", play_advanced)]
+    ("name", "play"),
+    [
+        ("quick", play_quick),
+        pytest.param("default", play_default, marks=pytest.mark.slow),
+        pytest.param("advanced", play_advanced, marks=pytest.mark.slow),
+    ],
 )
 def test_every_edge_is_taken(empty, name, play):
     game = Game(empty, name)

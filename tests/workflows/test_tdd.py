@@ -10,7 +10,7 @@ def test_a_whole_cycle_with_a_test_that_passes_and_one_that_is_wrong(empty):
     game = Game(empty, "tdd", COMMAND, {"tests/old": "true\n"})
     game.turn({TODO: "Say hello\n"}, "testing")
     game.turn({"tests/new": "grep hello app", "app": "hello"}, None)
-    for attempt, then in enumerate(["testing", "testing", "not-failing"]):
+    for attempt, then in enumerate(["testing", "testing", "testing-answer"]):
         game.turn({"tests/new": f"true {attempt}\n"}, "must-fail")
         game.check(then)
         assert ("shows nothing" in game.prompt()) == (then == "testing")
@@ -58,5 +58,5 @@ def test_ejected_it_rests_on_nothing_bundled(empty):
     empty.gtd("init", "--workflow", "tdd", "--eject")
     empty.write({".gtd-workflow/prompts/building-quick.md": "EDITED\n"})
     empty.commit_unhooked({}, "gtd(check): building")
-    assert empty.gtd("next").out.startswith("EDITED\n\n## The tests are written")
+    assert empty.gtd("next").out == "EDITED\n"
     empty.gtd("lint", "--strict")

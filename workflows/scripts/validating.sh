@@ -10,6 +10,10 @@ elif [ -z "$findings" ]; then
 fi
 if [ -z "$findings" ]; then
     rm -f .gtd/FORMAT.md
+    {%- if mode == "qa" and lastReview %}
+    # A plan for feedback waits for the person only if it has a question.
+    grep -qi 'suggested default' {{ path }} || echo 'No open question at {{ currentCommit }}.' >.gtd/SETTLED.md
+    {%- endif %}
     exit 0
 fi
 echo "$findings"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gtd_hooks.git.heavy.revisions import is_ancestor
 from gtd_hooks.git.heavy.writing import commit_tree, internal_commit
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle
@@ -21,12 +22,22 @@ class Foundation:
 
 def foundation_of(repo: Repo, cycle: Cycle) -> Foundation:
     tips = [cycle.base] if cycle.base else []
-    if any(len(commit.parents) > 1 for commit in cycle.commits):
+    if any(len(commit.parents) > 1 for commit in cycle.work):
         candidates = list(dict.fromkeys([*tips, *_merged_in(repo, cycle)]))
         needed = repo.git("merge-base", "--independent", *candidates).lines if candidates else []
         tips = [tip for tip in candidates if tip in needed]
     if len(tips) < 2:
         return Foundation(tips, repo.objects.commit(tips[0]).tree if tips else repo.empty_tree)
+    return _merged(repo, tips)
+
+
+def with_what_was_merged(repo: Repo, commit: str, foundation: Foundation) -> str:
+    """`commit`, or if more has been merged in since, a tree that has that too."""
+    newer = [tip for tip in foundation.tips if not is_ancestor(repo, tip, commit)]
+    return _merged(repo, [commit, *newer]).tree if newer else commit
+
+
+def _merged(repo: Repo, tips: list[str]) -> Foundation:
     merged, tree, conflicted = tips[0], "", False
     for tip in tips[1:]:
         options = ("--write-tree", "--no-messages", "--allow-unrelated-histories")
@@ -47,7 +58,7 @@ def parents_on(repo: Repo, foundation: Foundation) -> list[str]:
 
 def _merged_in(repo: Repo, cycle: Cycle) -> list[str]:
     """Parents from outside the cycle. A merged branch that grew from the cycle's own turns is inside it."""
-    first, last = cycle.commits[0], cycle.commits[-1]
+    first, last = cycle.work[0], cycle.work[-1]
     listing = repo.git(
         "rev-list", "--parents", "--reverse", "--ancestry-path", f"{first.oid}..{last.oid}", "--"
     )
@@ -93,8 +104,7 @@ def trunks(repo: Repo) -> dict[str, str]:
     """The refs that this branch will be merged into, by short name."""
     if remote := default_remote_branches(repo):
         return {name: f"refs/remotes/{name}" for name in remote}
-    names = filter(None, ("main", "master", repo.setting("init.defaultbranch")))
-    local = {name: f"refs/heads/{name}" for name in names}
+    local = _usual_local_trunks(repo)
     return (
         {} if repo.branch() in local.values() else {n: ref for n, ref in local.items() if repo.resolve(ref)}
     )
@@ -104,3 +114,16 @@ def fork_point(repo: Repo, tips: list[str]) -> str | None:
     """The newest commit of the trunk that `tips` hold."""
     trunk = next(iter(trunks(repo).values()), None)
     return (repo.git("merge-base", trunk, *tips, check=False).text or None) if trunk and tips else None
+
+
+def off_the_trunk(repo: Repo, tip: str, also: list[str], most: int) -> list[str] | None:
+    """The newest first parents that no trunk has, and none of `also`. None if there is no such ref here."""
+    local = _usual_local_trunks(repo).values()
+    refs = [*also, *trunks(repo).values(), *(ref for ref in local if ref != repo.branch())]
+    others = [f"^{ref}" for ref in refs if repo.resolve(ref) and not is_ancestor(repo, tip, ref)]
+    return repo.git("rev-list", "--first-parent", f"-{most}", tip, *others, "--").lines if others else None
+
+
+def _usual_local_trunks(repo: Repo) -> dict[str, str]:
+    names = filter(None, ("main", "master", repo.setting("init.defaultbranch")))
+    return {name: f"refs/heads/{name}" for name in names}

@@ -17,19 +17,20 @@ _HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
-    paths = ["--", *([f":(exclude,literal){without}"] if without else [])]
     old = old or repo.empty_tree
     sides = (
         ("diff-index", "--cached", *PATCH, old) if new == STAGED else ("diff-tree", "-r", *PATCH, old, new)
     )
-    return _text(repo.git(*READABLE_PATHS, *sides, *paths))
+    return _text(repo.git(*READABLE_PATHS, *sides, *_all_but(without)))
 
 
-def diff_to_work_tree(repo: Repo, old: str | None) -> str:
+def diff_to_work_tree(repo: Repo, old: str | None, *, without: str | None = None) -> str:
     """Untracked files are included. The real index is left alone."""
     with scratch_index(repo, copy=True) as index:
         index.git("add", "--all", "--sparse", "--intent-to-add", "--ignore-errors", check=False)
-        return _text(index.git(*READABLE_PATHS, "diff-index", *PATCH, old or repo.empty_tree, "--"))
+        return _text(
+            index.git(*READABLE_PATHS, "diff-index", *PATCH, old or repo.empty_tree, *_all_but(without))
+        )
 
 
 def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
@@ -51,6 +52,10 @@ def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
     if not hunks:
         raise GitError(f"git diff failed: {result.transcript}")
     return [int(start) - 1 + n for start, length in hunks for n in range(int(length or 1))]
+
+
+def _all_but(path: str | None) -> list[str]:
+    return ["--", *([f":(exclude,literal){path}"] if path else [])]
 
 
 def _text(result: Result) -> str:

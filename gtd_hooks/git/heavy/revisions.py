@@ -74,3 +74,9 @@ def files_in(repo: Repo, commit: str) -> dict[str, str]:
     """The id of each file, by its path. Links are left out."""
     rows = (row.partition("\t") for row in repo.git("ls-tree", "-r", "-z", commit).fields)
     return {path: details.split()[2] for details, _, path in rows if details.startswith("100")}
+
+
+def full_name(repo: Repo, revision: str) -> str | None:
+    """The ref that `revision` is short for, if it is one."""
+    ask = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", revision)
+    return repo.git(*ask, check=False).text or None

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.heavy.ancestry import foundation_of
 from gtd_hooks.git.heavy.diffs import diff_between, diff_to_work_tree, unfiltered
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.heavy.rounds import diff_base, last_review
 
 
 def process_diff(context: Context) -> str:
-    repo = context.repo
-    start = foundation_of(repo, context.cycle).tree if context.cycle.commits else context.head
-    return diff_between(repo, start, context.files) if context.files else diff_to_work_tree(repo, start)
+    return _diff_from(context, diff_base(context))
+
+
+def round_diff(context: Context) -> str:
+    return _diff_from(context, last_review(context) or diff_base(context), STEERING_DIRECTORY)
+
+
+def _diff_from(context: Context, start: str, without: str | None = None) -> str:
+    if context.files:
+        return diff_between(context.repo, start, context.files, without=without)
+    return diff_to_work_tree(context.repo, start, without=without)
 
 
 def last_diff(context: Context) -> str:

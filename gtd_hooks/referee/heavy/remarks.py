@@ -14,17 +14,39 @@ from gtd_hooks.machine.judge import SETUP
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.heavy.file_names import relative_path
+from gtd_hooks.referee.heavy.rounds import this_round
 from gtd_hooks.referee.heavy.side_lines import all_turns, side_lines
 from gtd_hooks.steering.words import words_in
 from gtd_hooks.support.text import decode_text
 
 
 def notes(context: Context) -> list[dict[str, object]]:
+    recent = this_round(context)
     return [
-        {"actor": turn.actor, "state": turn.state, "text": turn.note, "byPerson": turn.is_persons}
+        {
+            "actor": turn.actor,
+            "state": turn.state,
+            "left": turn.source.name,
+            "text": turn.note,
+            "byPerson": turn.is_persons,
+            "thisRound": turn.commit.oid in recent,
+        }
         for turn in all_turns(context.repo, context.config.workflow, context.cycle)
         if turn.note
     ]
+
+
+def versions(context: Context) -> Callable[[object], list[dict[str, object]]]:
+    def of(given: object) -> list[dict[str, object]]:
+        repo, path, recent = context.repo, relative_path(context, given), this_round(context)
+        found: list[tuple[str, str]] = []
+        for commit in context.cycle.commits:
+            if changes_file(repo, commit, path) and (text := text_at(repo, commit.oid, path).strip()):
+                # A text that only grew is still the same one.
+                found[-1:] = [*(last for last in found[-1:] if last[0] not in text), (text, commit.oid)]
+        return [{"text": text, "thisRound": oid in recent} for text, oid in found]
+
+    return of
 
 
 def asides(context: Context) -> list[str]:

@@ -34,7 +34,9 @@ def for_the_reviewer(context: Context) -> str:
     renames = renames_between(repo, old, new) if any(c.status == "D" for c in [*tests, *steering]) else {}
     runs = last_runs(repo, context.config.workflow, cycle)
     unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
+    red = [run.commit.oid[:7] for run in runs if not _is_green(run)]
     paragraphs = [
+        *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
         *_suspect_greens(context, runner),
         _listing("Existing test files that this cycle changed:", tests, renames),
         _listing("Changes to how the tests run:", steering, renames),

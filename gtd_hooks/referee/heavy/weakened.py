@@ -52,7 +52,7 @@ _LANGUAGES = (
 def weakened_tests(context: Context) -> str:
     """A paragraph for a reviewer, or nothing. A test that came and went within the cycle is listed too."""
     repo, cycle = context.repo, context.cycle
-    commits = [commit.oid for commit in cycle.commits if len(commit.parents) < 2]
+    commits = [commit.oid for commit in cycle.work if len(commit.parents) < 2]
     endings = [f"*{ending}" for language in _LANGUAGES for ending in language[0]]
     patches = patches_of(repo, commits, endings)
     found = [entry for oid, files in _commits(patches) for entry in _weakened(oid, files)]

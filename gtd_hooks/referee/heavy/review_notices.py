@@ -1,0 +1,36 @@
+"""What a person must be told when their turn at a review does other than they may think."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.judge import is_approval
+from gtd_hooks.machine.verdicts import Move
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support import hints
+from gtd_hooks.support.terminal import shell_quote
+
+
+def review_notices(before: Position, move: Move, head: str) -> Iterator[str]:
+    facts = CommitFacts(before.repo, before.commit, head, before=before)
+    has_words = bool(messages.note_of(before.repo.objects.commit(head).message))
+    if is_approval(move, facts):
+        checks, turns = before.workflow.checks, before.cycle.turns
+        if checks and not any(turn.script in checks and messages.CHECK in turn.trailers for turn in turns):
+            yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
+        if has_words:
+            yield f"gtd: this approves, so no agent acts on your message. If one should: {hints.gtd('undo')}"
+    elif before.state.mode == "review" and not has_words:
+        deletion = next(
+            (e.pattern for e in before.state.edges if e.approves and e.pattern.status == "D"), None
+        )
+        path = deletion and deletion.literal_path
+        if (
+            path
+            and [(c.status, c.path) for c in facts.changes()] == [("M", path)]
+            and not facts.carries_feedback()
+        ):
+            approve = f"{hints.gtd('undo')} && git rm -f {shell_quote(f':/{path}')} && git commit --no-edit"
+            yield f"gtd: warning: every box is ticked, but that starts a round here. To approve: {approve}"

@@ -1,0 +1,50 @@
+"""The commands in docs/recipes.md, as they stand there."""
+
+import pytest
+
+from tests.support.docs import blocks
+from tests.support.sandbox import STAND_IN
+
+SET_UP, AUTHOR, REVIEWER, SQUASH, ADOPT, RED, GATE, CHANGE = blocks("docs/recipes.md", "sh")
+
+
+def play(repo, block):
+    return repo.run("sh", "-ec", block, env={"GTD_LOOP_AGENT_CMD": STAND_IN}).text
+
+
+@pytest.fixture
+def project(empty):
+    files = {"app": "start\n", "Makefile": "test:\n\t@! grep bug app\nlint:\n\t@echo LINTED\n"}
+    empty.configure("workflow: quick\n", files)
+    empty.install()
+    empty.git("clone", "-q", "--bare", ".", "../remote")
+    empty.git("remote", "add", "origin", "../remote")
+    empty.git("push", "-qu", "origin", "main")
+    return empty
+
+
+def test_a_team(project):
+    project.run("sh", "-c", "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/gtd-approval")
+    play(project, SET_UP + AUTHOR)
+    project.git("clone", "-q", "-c", "gtd.signingKey=~/.ssh/gtd-approval", "../remote", "../reviewer")
+    project.at("../reviewer").install()
+    assert "origin/tabs  await-review" in play(project.at("../reviewer"), REVIEWER)
+    assert "1 approved" in play(project, SQUASH)
+
+
+def test_an_existing_branch(project):
+    project.git("switch", "-qc", "hotfix")
+    project.commit({"app": "mended\n"}, "-m", "wip")
+    play(project, ADOPT)
+    assert project.subjects == ["Stop the crash on empty input", "Set up"]
+
+
+def test_a_red_suite(project):
+    project.commit({"Makefile": "test:\n\t@echo FAILED test_network; false\n"}, "-m", "Break")
+    project.env["GTD_LOOP_AGENT_CMD"] = "echo more >> app"
+    assert "THE CHECK IS RED" in project.run("sh", "-ec", RED).err
+
+
+def test_a_gate_and_a_change_of_mind(project):
+    play(project, GATE + "gtd start Tabs; gtd-loop\n" + CHANGE)
+    assert all(part in project.gtd("next").out for part in ("make lint", "Spaces must", "Keep spaces too"))
