@@ -1,9 +1,11 @@
+# `language_version` keeps a project's `default_language_version`, which may be too old for us, from applying.
 - id: gtd-prepare-commit-msg
   name: gtd judges the commit
   description: Matches the staged changes against the active state, then refuses or writes the subject.
   entry: gtd-hook prepare-commit-msg
   stages: [prepare-commit-msg]
   language: python
+  language_version: python3
   always_run: true
   minimum_pre_commit_version: 3.2.0
 
@@ -13,6 +15,7 @@
   entry: gtd-hook commit-msg
   stages: [commit-msg]
   language: python
+  language_version: python3
   always_run: true
 
 - id: gtd-post-commit
@@ -21,6 +24,7 @@
   entry: gtd-hook post-commit
   stages: [post-commit]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
   verbose: true
@@ -31,6 +35,7 @@
   entry: gtd lint
   stages: [pre-commit]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
   verbose: true
@@ -41,6 +46,7 @@
   entry: gtd verify
   stages: [pre-push]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
 
@@ -50,6 +56,7 @@
   entry: gtd squash
   stages: [manual]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
   verbose: true
@@ -60,6 +67,7 @@
   entry: gtd next
   stages: [manual]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
   verbose: true
@@ -70,6 +78,7 @@
   entry: gtd run
   stages: [manual]
   language: python
+  language_version: python3
   always_run: true
   pass_filenames: false
   verbose: true

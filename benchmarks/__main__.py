@@ -32,14 +32,14 @@ def everyday_rows(t: dict[str, float]) -> Iterator[Row]:
     floor = t["floor"]
     yield ratio("no hooks", t["none"], floor, "floor")
     yield ratio("the floor", floor, floor, "floor")
-    yield ratio("a native step, into a script state", t["native"], floor, "floor", 2.5)
+    yield ratio("a native step, into a script state", t["native"], floor, "floor", 1.5)
     yield ratio("a cycle's first step, into a prompt state", t["first"], floor, "floor", 2.5)
-    yield ratio("an ordinary commit at idle", t["idle"], t["native"], "a step", 1)
+    yield ratio("an ordinary commit at idle", t["idle"], floor, "floor", 1)
     yield ratio("a step into a message state", t["message"], floor, "floor", 3.5)
-    for runner, target in (("pre-commit", 1.25), ("prek", None)):
-        idle = t[f"{runner} true"]
-        yield ratio(f"{runner} running `true`", idle, floor, "floor")
-        yield ratio(f"a step under {runner}", t[runner], idle, "that", target)
+    yield ratio("pre-commit running `true`", t["pre-commit true"], floor, "floor")
+    yield ratio("a step under pre-commit", t["pre-commit"], t["pre-commit true"], "that", 1.25)
+    yield ratio("prek running `true`", t["prek true"], floor, "floor")
+    yield ratio("what a step under prek adds to that", t["prek"] - t["prek true"], floor, "floor", 1.75)
     yield ratio("gitlint's commit-msg hook alone", t["gitlint"], floor, "floor")
     for name in ("status", "next"):
         yield ratio(f"`gtd {name}`", t[name], floor, "floor", 4)

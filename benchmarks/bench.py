@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import statistics
 import subprocess
@@ -27,6 +28,8 @@ class Project:
         self.path = home / name
         self.path.mkdir()
         self.env = {"PATH": f"{BIN}:{os.environ['PATH']}", "HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+        # The runners install our dependencies.
+        self.env |= {k: v for k, v in os.environ.items() if k.startswith(("PIP_", "UV_", "SSL_"))}
         self.run("git", "init", "--quiet", "--initial-branch=main", "--template=")
         (self.path / ".git/hooks").mkdir()
 
@@ -59,14 +62,33 @@ class Project:
         (self.path / ".git/hooks" / stage).chmod(0o755)
 
 
-def runner_config(*, ours: bool) -> str:
-    """Our manifest's three hooks, or the same with `true` as their command."""
-    manifest = yaml.safe_load((Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text())
-    hooks = [{**hook, "language": "system"} for hook in manifest if hook["stages"][0] in STAGES]
-    hooks = hooks if ours else [{**hook, "entry": "true"} for hook in hooks]
-    return yaml.safe_dump(
-        {"default_install_hook_types": STAGES, "repos": [{"repo": "local", "hooks": hooks}]}
-    )
+def runner_config(home: Path, *, ours: bool) -> str:
+    """Our three hooks, installed from a copy of this checkout, or three with `true` as their command."""
+    idle = [
+        {
+            "id": stage,
+            "name": stage,
+            "entry": "true",
+            "language": "system",
+            "stages": [stage],
+            "always_run": True,
+        }
+        for stage in STAGES
+    ]
+    repo: dict[str, object] = {"repo": "local", "hooks": idle}
+    if ours:
+        hooks = [{"id": f"gtd-{stage}"} for stage in STAGES]
+        repo = {"repo": str(home / "source"), "rev": _source(home), "hooks": hooks}
+    return yaml.safe_dump({"default_install_hook_types": STAGES, "repos": [repo]})
+
+
+@functools.cache
+def _source(home: Path) -> str:
+    source = Project(home, "source")
+    checkout = Path(__file__).parents[1]
+    source.run("git", f"--work-tree={checkout}", "add", "--all")
+    source.run("git", "commit", "--quiet", "--message=Release")
+    return source.run("git", "rev-parse", "HEAD")
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ def commit(
     project = Project(home, name)
     runner, _, idle = hooks.partition(" ")
     is_runner = runner in ("pre-commit", "prek")
-    setup = [("Add hooks", {".pre-commit-config.yaml": runner_config(ours=not idle)})] if is_runner else []
+    setup = (
+        [("Add hooks", {".pre-commit-config.yaml": runner_config(home, ours=not idle)})] if is_runner else []
+    )
     head = project.import_history([*setup, *history])
     if is_runner:
         project.run(runner, "install")

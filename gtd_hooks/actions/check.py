@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, TextIO
@@ -28,7 +29,7 @@ from gtd_hooks.referee.last_run import note_run
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import few, labelled
+from gtd_hooks.support.terminal import few, labelled, shell_quote
 
 _MOST_NAMED = 20
 # What a driver's `gtd step` finds after a run that gave no verdict.
@@ -203,12 +204,19 @@ def _require_head(position: Position, state: State, edits: list[Change]) -> None
         code = position.workflow.code_among(change.path for change in unnamed)
         unnamed = [change for change in unnamed if change.path in code]
     unnamed += [Change("M", path) for path in stashed_paths(position.repo)]
+    submodules = [c.path for c in unnamed if os.path.lexists(position.repo.path(f"{c.path}/.git"))]
+    inside = " && ".join(f"git -C {shell_quote(position.repo.path(path))} stash" for path in submodules)
     if unnamed:
         raise CheckFailed(
             position,
             "was not run: tracked files have uncommitted edits, so the check would not be of HEAD.",
             *labelled("edited", describe_changes(unnamed)),
             f"Put them away with `git stash`, or have a person commit them with `{hints.gtd('aside')} -a`.",
+            *(
+                [f"Neither reaches into a submodule. For that: {inside} && git submodule update"]
+                if inside
+                else []
+            ),
         )
 
 

@@ -157,7 +157,7 @@ def _squash(position: Position, head: str | None, options: SquashOptions) -> Squ
         *about_receipts,
     ]
     if options.message is None and not position.state.is_finale:
-        details += labelled("unquoted", squash_message.unquoted_notes(cycle, draft))
+        details += labelled("also said", squash_message.unquoted_notes(cycle, draft))
     if warning := unchecked_code(position, cycle, tree, ignore=left_out, finishing=True):
         details.append(f"Warning: {warning}")
     if untracked := [path for path in untracked_code(position, pending_changes(repo)) if path not in closing]:

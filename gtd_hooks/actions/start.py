@@ -16,8 +16,8 @@ from gtd_hooks.git.heavy.worktrees import (
     add_worktree,
     is_branch_name,
     open_worktree,
+    place_beside,
     take_back_worktree,
-    worktrees,
 )
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
@@ -120,7 +120,7 @@ def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
                 f"{os.path.basename(file)} is not committed in {base or 'HEAD'}, so the new work "
                 "tree would lack it. Commit it first."
             )
-    path = f"{worktrees(repo)[0].path}-{name.replace('/', '-')}"
+    path = place_beside(repo, name)
     if os.path.lexists(path):
         raise GtdError(f"{path} exists already. Choose another name.")
     add_worktree(repo, path, name, commit)

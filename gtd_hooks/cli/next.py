@@ -20,7 +20,7 @@ def command(as_json: bool) -> None:
         warn_of(position.notices())
         if state.kind in ("message", "commit"):
             warn_of([unchecked_code(position, position.cycle, position.commit)])
-        content = finale_message(position) if state.is_finale else context.content()
+        content = finale_message(position.state) if state.is_finale else context.content()
         if not as_json:
             emit(content)
             return

@@ -18,7 +18,7 @@ from gtd_hooks.support.terminal import say
 @click.option(
     "--force",
     is_flag=True,
-    help="Squash even an illegal or half cycle, over an unanswered turn, or turns on the default branch.",
+    help="Squash even an illegal or half cycle, over an unanswered turn, or turns on the remote's main line.",
 )
 @dry_run_option
 def command(

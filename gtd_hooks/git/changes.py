@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gtd_hooks.git.process import Result
     from gtd_hooks.git.repo import Repo
 
-_NAMES = ("--name-status", "-z", "--no-renames", "--ignore-submodules=none")
+_NAMES = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
 PATCH = ("--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv")
 READABLE_PATHS = ("-c", "core.quotePath=false")
 _ABSENT = "000000"
@@ -52,7 +52,7 @@ def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> str:
 def _parse(result: Result) -> list[Change]:
     fields = result.fields
     pairs = zip(fields[::2], fields[1::2], strict=True)
-    return [Change(status if status in "AD" else "M", path) for status, path in pairs]
+    return [Change(raw[-1] if raw[-1] in "AD" else "M", path, raw) for raw, path in pairs]
 
 
 class Pending:
@@ -67,14 +67,25 @@ class Pending:
 def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pending]:
     """Every uncommitted change, untracked files too, by path. This writes nothing, not even the index.
 
-    `submodule_edits` adds submodules with edits inside them, which no commit here could hold.
+    `submodule_edits` adds submodules with edits inside them, which no commit here could hold, unless
+    git is set to ignore those.
     """
     submodules = f"--ignore-submodules={'untracked' if submodule_edits else 'dirty'}"
-    status = ("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames")
+    status = (
+        "--no-optional-locks",
+        "status",
+        "--porcelain=v2",
+        "-z",
+        "--untracked-files=all",
+        "--no-renames",
+    )
     found: dict[str, Pending] = {}
-    for entry in repo.git("--no-optional-locks", *status, submodules).fields:
+    for entry in repo.git(*status, submodules).fields:
         if entry[0] == "1":
-            _, codes, _, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
+            _, codes, submodule, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
+            only_edits_inside = codes[0] == "." and submodule.startswith("S.M")
+            if only_edits_inside and not repo.git(*status, "--", f":(literal){path}").stdout:
+                continue
             if in_head == in_work_tree == _ABSENT and codes[0] == ".":
                 continue
             staged = None if codes[0] == "." else Change(codes[0] if codes[0] in "AD" else "M", path)

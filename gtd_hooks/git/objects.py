@@ -78,7 +78,7 @@ class Objects:
             pass
         line = self._answers.readline()
         if not line:
-            raise GitError(f"git cat-file failed: {decode(os.read(self._process.stderr, 4096)).strip()}")
+            raise GitError(f"git cat-file failed: {decode(self._process.errors()).strip()}")
         words = line.split()
         if len(words) == 2 and words[0] in _LINK_ANSWERS and words[1].isdigit():
             self._answers.read(int(words[1]) + 1)

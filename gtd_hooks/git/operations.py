@@ -33,18 +33,29 @@ def current_operation(repo: Repo) -> str | None:
         return AM
     if _has(repo, "MERGE_HEAD"):
         return MERGE
-    if _has(repo, "SQUASH_MSG"):
-        return SQUASH_MERGE
-    # Under reftable these two are refs, not files.
+    # Under reftable this and REVERT_HEAD are refs, not files.
     if repo.resolve("CHERRY_PICK_HEAD"):
         return CHERRY_PICK
-    if repo.resolve("REVERT_HEAD"):
-        return REVERT
-    if not _has(repo, "MERGE_MSG"):
+    operation, message = _by_what_it_left(repo)
+    if operation is None:
         return None
+    from gtd_hooks.git.heavy.leftovers import is_still_staged
+
+    # These outlive a `git restore` of all that the operation brought.
+    return operation if is_still_staged(repo, had_conflicts=b" Conflicts:\n" in message) else None
+
+
+def _by_what_it_left(repo: Repo) -> tuple[str | None, bytes]:
+    message = b""
+    if _has(repo, "MERGE_MSG"):
+        with open(os.path.join(repo.git_dir, "MERGE_MSG"), "rb") as file:
+            message = file.read()
+    if _has(repo, "SQUASH_MSG"):
+        return SQUASH_MERGE, message
     # A clean revert, and `cherry-pick --no-commit`, leave nothing but the message.
-    with open(os.path.join(repo.git_dir, "MERGE_MSG"), "rb") as file:
-        return REVERT if b"This reverts commit " in file.read() else CHERRY_PICK
+    if repo.resolve("REVERT_HEAD") or b"This reverts commit " in message:
+        return REVERT, message
+    return CHERRY_PICK if _has(repo, "MERGE_MSG") else None, message
 
 
 def require_no_operation(repo: Repo, action: str) -> None:

@@ -63,17 +63,21 @@ class Process:
         self._arguments = arguments
         their_input, self.stdin = os.pipe()
         self.stdout, their_output = os.pipe()
-        self.stderr, their_errors = os.pipe()
-        theirs = (their_input, their_output, their_errors)
+        # Hooks print here. A job that one leaves running would hold a pipe open, or die with it.
+        self._stderr = _unnamed_file()
         try:
-            self._pid = _spawn(directory, arguments, environment, theirs)
+            self._pid = _spawn(directory, arguments, environment, (their_input, their_output, self._stderr))
         finally:
-            for descriptor in theirs:
-                os.close(descriptor)
+            os.close(their_input)
+            os.close(their_output)
+
+    def errors(self) -> bytes:
+        return os.pread(self._stderr, os.fstat(self._stderr).st_size, 0)
 
     def finish(self, feed: bytes = b"", *, check: bool = True) -> Result:
-        output = _exchange(self.stdin, feed, (self.stdout, self.stderr))
-        result = Result(_wait(self._pid), *output)
+        output = _exchange(self.stdin, feed, self.stdout)
+        result = Result(_wait(self._pid), output, self.errors())
+        os.close(self._stderr)
         if check and not result.ok:
             command = next(word for word in self._arguments if word[0] != "-" and "=" not in word)
             raise GitError(f"git {command} failed: {decode(result.stderr).strip() or result.status}")
@@ -105,15 +109,23 @@ def _wait(pid: int) -> int:
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
 
-def _exchange(stdin: int, feed: bytes, outputs: tuple[int, int]) -> list[bytes]:
-    """Write and read at once, so that no full pipe can block either side. Closes all three."""
-    received: dict[int, list[bytes]] = {descriptor: [] for descriptor in outputs}
+def _unnamed_file() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("stderr")
+    path = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"gtd-{os.urandom(8).hex()}")
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    os.unlink(path)
+    return descriptor
+
+
+def _exchange(stdin: int, feed: bytes, stdout: int) -> bytes:
+    """Write and read at once, so that no full pipe can block either side. Closes both."""
+    received = []
     unsent = memoryview(feed)
     poll = select.poll()
     poll.register(stdin, select.POLLOUT)
-    for descriptor in outputs:
-        poll.register(descriptor, select.POLLIN)
-    remaining = 3
+    poll.register(stdout, select.POLLIN)
+    remaining = 2
     while remaining:
         for descriptor, _ in poll.poll():
             if descriptor == stdin:
@@ -123,11 +135,10 @@ def _exchange(stdin: int, feed: bytes, outputs: tuple[int, int]) -> list[bytes]:
                     unsent = unsent[:0]
                 done = not unsent
             else:
-                chunk = os.read(descriptor, _CHUNK)
-                received[descriptor].append(chunk)
-                done = not chunk
+                received.append(os.read(descriptor, _CHUNK))
+                done = not received[-1]
             if done:
                 poll.unregister(descriptor)
                 os.close(descriptor)
                 remaining -= 1
-    return [b"".join(received[descriptor]) for descriptor in outputs]
+    return b"".join(received)

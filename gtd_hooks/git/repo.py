@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _LOCATIONS = ("--show-toplevel", "--git-dir", "--git-common-dir")
 _SETTINGS = ("config", "--list", "-z")
-_PATH_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -33,14 +32,18 @@ class Repo:
         self, directory: str = ".", environment: Mapping[str, str] | None = None, *, in_hook: bool = False
     ) -> None:
         self.environment = dict(os.environ if environment is None else environment)
-        for name in _PATH_VARIABLES:
-            if self.environment.get(name):
-                self.environment[name] = os.path.abspath(self.environment[name])
+        self._resolve_against(os.curdir, "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
         plain = _plain_checkout(self.environment) if in_hook else None
         self.root, self.git_dir, self.common_dir = plain or _locate(directory, self.environment)
+        # Git moves to the root before it opens the index.
+        self._resolve_against(self.root, "GIT_INDEX_FILE")
         self._objects: Objects | None = None
         self._settings: dict[str, str] | None = None
         self._reading_settings: Process | None = None
+
+    def _resolve_against(self, directory: str, *variables: str) -> None:
+        for name in filter(self.environment.get, variables):
+            self.environment[name] = os.path.abspath(os.path.join(directory, self.environment[name]))
 
     def __enter__(self) -> Repo:
         return self
@@ -110,11 +113,27 @@ class Repo:
         return self.settings().get(name)
 
     def settings(self) -> dict[str, str]:
+        """In the order in which they were last set."""
         if self._settings is None:
             listing = (self._reading_settings or self.start(*_SETTINGS)).finish()
             entries = (entry.partition("\n") for entry in listing.fields)
-            self._settings = {key: value if has_value else "true" for key, has_value, value in entries}
+            self._settings = {}
+            for key, has_value, value in entries:
+                self._settings.pop(key, None)
+                self._settings[key] = value if has_value else "true"
         return self._settings
+
+    def git_version(self) -> tuple[int, int]:
+        major, minor = self.git("version").text.split()[2].split(".")[:2]
+        return int(major), int(minor)
+
+    @property
+    def comment_marker(self) -> str:
+        """Two names for one setting, so the later wins. Git before 2.45 knows only the first."""
+        names = [key for key in self.settings() if key in ("core.commentchar", "core.commentstring")]
+        if "core.commentstring" in names and self.git_version() < (2, 45):
+            names.remove("core.commentstring")
+        return (self.setting(names[-1]) if names else None) or "#"
 
     def committer(self) -> Identity:
         return identify(self.environment, self.setting("gtd.actor"))

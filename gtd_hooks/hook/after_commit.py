@@ -26,10 +26,9 @@ def post_commit(repo: Repo) -> None:
     handover = _handover_for(repo, commit)
     if handover and not handover.is_ours and commit.subject in handover.attempt.added:
         return  # A second `git commit` has overtaken ours, and its own hooks will see to it.
-    facts, verdict = CommitFacts(repo, commit.parent, head), Verdict()
-    if not _is_still_plain(handover, commit):
-        attempt = handover.attempt if handover and handover.is_ours else _from_reflog(repo, commit)
-        verdict, head = _judge_and_mend(facts, commit, attempt)
+    facts = CommitFacts(repo, commit.parent, head)
+    attempt = handover.attempt if handover and handover.is_ours else _from_reflog(repo, commit)
+    verdict, head = _judge_and_mend(facts, commit, attempt)
     mark_settled(repo, head)
     if text := announcement(repo, facts.before, head, verdict):
         warn(text)
@@ -66,17 +65,6 @@ def _handover_for(repo: Repo, commit: Commit) -> Handover | None:
         return handover
     return (
         handover if was and repo.resolve(was) and repo.objects.commit(was).parents == commit.parents else None
-    )
-
-
-def _is_still_plain(handover: Handover | None, commit: Commit) -> bool:
-    """Whether it passed as an ordinary commit and landed as one. Then its changes need no second look."""
-    return (
-        handover is not None
-        and handover.is_ours
-        and handover.is_plain
-        and handover.attempt.head == commit.parent
-        and wording.reads_as(commit.message, Verdict())
     )
 
 

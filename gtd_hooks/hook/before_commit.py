@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import CHERRY_PICK, current_operation
+from gtd_hooks.hook.foresight import foresee
 from gtd_hooks.hook.handover import Attempt, Handover, index_stamp
 from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
@@ -24,8 +25,11 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     # The message has our lines already if this hook is installed twice.
     added = earlier.attempt.added if earlier and earlier.judged[0] == message.data else []
     reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == head
-    # With no editor, nobody has typed the text of `commit.template`, and git would keep even its comments.
-    is_untyped = source == "template" and repo.environment.get("GIT_EDITOR") == ":" and not added
+    # With no editor, nobody has typed `commit.template` or a message that was left behind, and git would keep
+    # even their comments.
+    is_untyped = (
+        source in ("template", "merge", "squash") and repo.environment.get("GIT_EDITOR") == ":" and not added
+    )
     # A person may yet leave the editor, so a signature waits for commit-msg then.
     is_final = repo.environment.get("GIT_EDITOR") == ":"
     _judge_and_write(repo, message, added, reuses_head=reuses_head, is_untyped=is_untyped, is_final=is_final)
@@ -68,16 +72,17 @@ def _judge_and_write(
     if is_final:
         verdict = attempt.signed(verdict, facts, message.text)
 
-    if verdict.subject and is_untyped:
+    if verdict.subject and is_untyped and not operation:
         typed = ""
         message.drop_comments()
     if not (verdict.move and is_picked):
         message.write(wording.compose(typed, verdict, () if added else facts.before.state_names))
         attempt.added = wording.added_lines(typed, verdict)
-    is_plain = verdict.is_ordinary and facts.parent == attempt.head and not facts.before.mid_cycle
     # With no stamp, commit-msg looks again.
     stamp = index_stamp(repo) if is_final or not verdict.may_approve else (0,)
-    Handover(attempt, (message.data, stamp), reuses_head, is_plain).save(repo)
+    Handover(attempt, (message.data, stamp), reuses_head).save(repo)
+    is_new = facts.parent == attempt.head and not operation
+    foresee(facts, verdict if is_new else None, message, is_final=is_final)
 
 
 def _likeliest_verdict(

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 # `gtd aside` passes its reason to the hooks in this variable.
 ASIDE_REASON = "GTD_ASIDE"
 
-# The native commit-msg hook knows this name.
+# A native commit-msg hook of format 1 knows this name.
 _FILE = "handover"
-_UNDER_WAY, _SETTLED = "under way", "settled"
+_UNDER_WAY, _SETTLED = "attempt", "settled"
 
 
 class Attempt:
@@ -62,7 +62,7 @@ class Handover:
     """An attempt, and how the last hook left it. `is_ours` says that it is of the running `git commit`.
 
     `judged` is the message file and the index that it saw, and `reuses_head` whether that began as HEAD's
-    message. `is_plain` marks a new, ordinary commit with no cycle under way.
+    message.
     """
 
     def __init__(
@@ -70,13 +70,11 @@ class Handover:
         attempt: Attempt,
         judged: tuple[bytes, tuple[int, ...]],
         reuses_head: bool,
-        is_plain: bool,
         is_ours: bool = True,
     ) -> None:
         self.attempt = attempt
         self.judged = judged
         self.reuses_head = reuses_head
-        self.is_plain = is_plain
         self.is_ours = is_ours
 
     @classmethod
@@ -84,11 +82,11 @@ class Handover:
         saved = storage.load(repo.own_file(_FILE))
         if not saved or saved[0] != _UNDER_WAY:
             return None
-        _, attempt, judged, reuses_head, is_plain, invocation = saved
-        return cls(Attempt(**attempt), judged, reuses_head, is_plain, invocation == _invocation(repo))
+        _, attempt, judged, reuses_head, invocation = saved
+        return cls(Attempt(**attempt), judged, reuses_head, invocation == _invocation(repo))
 
     def save(self, repo: Repo) -> None:
-        fields = (vars(self.attempt), self.judged, self.reuses_head, self.is_plain, _invocation(repo))
+        fields = (vars(self.attempt), self.judged, self.reuses_head, _invocation(repo))
         storage.save(repo.own_file(_FILE), (_UNDER_WAY, *fields))
 
 

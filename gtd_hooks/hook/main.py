@@ -17,7 +17,8 @@ PREPARE, COMMIT_MSG, POST_COMMIT = STAGES = ("prepare-commit-msg", "commit-msg",
 
 # Set while one of our commands commits. It has judged the commit already.
 OWN_COMMIT = "GTD_OWN_COMMIT"
-# Set by `gtd doctor`, to a file in which a hook notes that it was reached.
+# Set by `gtd doctor`, to a file in which a hook notes that it was reached. It then fails, so that a script
+# around it goes no further.
 PROBE = "GTD_PROBE"
 
 
@@ -36,7 +37,7 @@ def _exit_status() -> int:
     if probe := os.environ.get(PROBE):
         with open(probe, "a") as file:
             file.write(f"{stage}\n")
-        return 0
+        return 1
     if os.environ.get(OWN_COMMIT) or os.environ.get(hints.SWITCH) == "off":
         return 0
     repo = None
@@ -59,11 +60,13 @@ def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
         post_commit(repo)
         return
     from gtd_hooks.hook.before_commit import commit_msg, prepare_commit_msg
-    from gtd_hooks.hook.message_file import locate
+    from gtd_hooks.hook.message_file import locate, only_asks_for_a_draft
 
     path, source, reused = [*arguments, "", "", ""][:3]
     if stage == COMMIT_MSG:
         commit_msg(repo, locate(repo, path))
+        return
+    if only_asks_for_a_draft(repo, path):
         return
     source = source or os.environ.get("PRE_COMMIT_COMMIT_MSG_SOURCE", "")
     reused = reused or os.environ.get("PRE_COMMIT_COMMIT_OBJECT_NAME", "")

@@ -37,6 +37,7 @@ class MessageFile:
             return
         rest = self._rest.lstrip("\r\n")
         self.data = encode_message(text.rstrip("\n") + "\n" + ("\n" + rest if rest else ""), self._encoding)
+        self.text = text
         with open(self._path, "wb") as file:
             file.write(self.data)
 
@@ -50,8 +51,15 @@ def locate(repo: Repo, given: str | None) -> str:
     return max(filter(os.path.exists, candidates), key=os.path.getmtime)
 
 
+def only_asks_for_a_draft(repo: Repo, given: str) -> bool:
+    """git gui calls prepare-commit-msg as it opens, to fill its message box. No commit is under way."""
+    if not given:
+        return "GIT_INDEX_FILE" not in repo.environment
+    return os.path.basename(given) == "PREPARE_COMMIT_MSG" or not os.path.exists(given)
+
+
 def _comment_prefixes(repo: Repo, lines: list[str]) -> tuple[str, ...]:
-    marker = repo.setting("core.commentstring") or repo.setting("core.commentchar") or "#"
+    marker = repo.comment_marker
     if marker.lower() == "auto":
         scissors = (line[0] for line in lines if line.rstrip()[1:] == _SCISSORS)
         last = next(scissors, None) or next((line[0] for line in reversed(lines) if line.strip()), "#")

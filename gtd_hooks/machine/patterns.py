@@ -9,13 +9,14 @@ _STATUSES = ("A", "M", "D", "*")
 
 
 class Change:
-    """One path that was added (`A`), modified (`M`) or deleted (`D`)."""
+    """One path that was added (`A`), modified (`M`) or deleted (`D`). `raw` is git's own account of it."""
 
-    __slots__ = ("path", "status")
+    __slots__ = ("path", "raw", "status")
 
-    def __init__(self, status: str, path: str) -> None:
+    def __init__(self, status: str, path: str, raw: str = "") -> None:
         self.status = status
         self.path = path
+        self.raw = raw
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Change) and (self.status, self.path) == (other.status, other.path)

@@ -11,7 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.facts import BrokenRules
+    from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.verdicts import Move, Verdict
+    from gtd_hooks.machine.workflow import State, Workflow
 
 
 def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: Verdict) -> str:
@@ -22,7 +24,7 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
         return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
     if verdict.subject is None:
         notices = before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
-        return f"gtd: {notices[-1]}" if notices else ""
+        return _last_of(notices)
     after = Position(repo, head)
     lines = [f"gtd: {notice}" for notice in after.notices()] if before and not before.cycle.under_way else []
     lines.append(
@@ -39,6 +41,20 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
     return "\n".join([*lines, what_is_next(after)])
 
 
+def foreseen_announcement(
+    rules: Position | BrokenRules, verdict: Verdict, changes: list[Change]
+) -> str | None:
+    """The same before the commit exists, or None where it would depend on the commit."""
+    if not isinstance(rules, Position) or any(change.path in rules.setup_paths for change in changes):
+        return None
+    if not rules.cycle.under_way:
+        return _last_of(rules.notices()) if verdict.is_ordinary else None
+    move = verdict.move
+    if move is None or "message" in (rules.state.kind, move.target.kind) or rules.state.takes_approval:
+        return None
+    return f"gtd: {edge_taken(move)}\n{_who_is_next(rules.workflow, move.target)}"
+
+
 def edge_taken(move: Move) -> str:
     how = move.edge.pattern.text
     if move.source is move.target and move.actor != move.source.actor:
@@ -51,14 +67,8 @@ def edge_taken(move: Move) -> str:
 def what_is_next(position: Position) -> str:
     """The rendered text at a message state, and one line elsewhere."""
     state = position.state
-    if state.is_finale:
-        return finale_message(position)
-    if state.kind == "script":
-        return f"Next: {state.actor}, by running {hints.gtd('run')}"
-    if position.workflow.finale_after(state):
-        return f"Next: {state.actor}, with the prompt from {hints.gtd('next')}\n{own_message_hint()}"
-    if state.kind == "prompt":
-        return f"Next: {state.actor}, with the prompt from {hints.gtd('next')}"
+    if state.kind != "message":
+        return _who_is_next(position.workflow, state)
     try:
         text = position.context().content().strip()
     except GtdError as error:
@@ -68,15 +78,21 @@ def what_is_next(position: Position) -> str:
     return f"\n{text}\n"
 
 
+def _who_is_next(workflow: Workflow, state: State) -> str:
+    if state.is_finale:
+        return finale_message(state)
+    if state.kind == "script":
+        return f"Next: {state.actor}, by running {hints.gtd('run')}"
+    line = f"Next: {state.actor}, with the prompt from {hints.gtd('next')}"
+    return f"{line}\n{own_message_hint()}" if workflow.finale_after(state) else line
+
+
 def own_message_hint() -> str:
     return f'Or finish now, with a message of your own: {hints.gtd_squash()} -m "..."'
 
 
-def finale_message(position: Position) -> str:
-    return (
-        f'The cycle is finished, and waits at "{position.state.name}". To make it one commit: '
-        f"{hints.gtd_squash()}"
-    )
+def finale_message(state: State) -> str:
+    return f'The cycle is finished, and waits at "{state.name}". To make it one commit: {hints.gtd_squash()}'
 
 
 def _left_uncommitted(before: Position, head: str) -> str | None:
@@ -92,6 +108,10 @@ def _left_uncommitted(before: Position, head: str) -> str | None:
         return None
     info = repo.objects.blob_info(head, path)
     return path if on_disk.split() != (repo.read_file(info.oid, path).split() if info else []) else None
+
+
+def _last_of(notices: list[str]) -> str:
+    return f"gtd: {notices[-1]}" if notices else ""
 
 
 def _notices_at(repo: Repo, head: str) -> list[str]:

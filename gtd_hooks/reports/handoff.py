@@ -135,7 +135,7 @@ def _uncommitted(position: Position) -> str:
 def _ways_on(position: Position) -> str:
     state = position.state
     if state.is_finale:
-        return finale_message(position)
+        return finale_message(position.state)
     how = f"Make the changes, then: {hints.gtd('step')} {shell_quote(state.actor)}"
     lines = [*position.notices(), f"Run: {hints.gtd('run')}" if state.kind == "script" else how]
     lines += ["The first of these patterns that the changes match decides (C is no change):"]

@@ -14,16 +14,16 @@ HOOKS_OFF = f"{SWITCH}=off git commit"
 
 def in_hook_environment() -> bool:
     """Whether pre-commit or prek runs us from an environment of its own making."""
-    return bool(os.environ.get("PRE_COMMIT")) and os.path.basename(sys.prefix).startswith(
-        ("py_env-", "python-")
-    )
+    # Not sys.prefix, which knows no virtual environment while `site` is skipped.
+    environment = os.path.basename(os.path.dirname(os.path.dirname(sys.executable)))
+    return bool(os.environ.get("PRE_COMMIT")) and environment.startswith(("py_env-", "python-"))
 
 
 def user_path() -> list[str]:
     """The directories on the user's own PATH, without the one that a hook runner added."""
     directories = os.environ.get("PATH", os.defpath).split(os.pathsep)
     if in_hook_environment():
-        return [directory for directory in directories if directory != os.path.join(sys.prefix, "bin")]
+        return [directory for directory in directories if directory != os.path.dirname(sys.executable)]
     return directories
 
 

@@ -111,7 +111,7 @@ def test_a_cycle_that_ended_at_the_initial_state_gets_a_draft(repo):
     repo.run("python3", "-c", at_terminal, env={"GIT_EDITOR": "sed -i 1s/$/!/"})
     assert repo.message == "Add an app!\n\nSoon.\n\n- built it"
     repo.gtd("undo")
-    assert "unquoted  looks good" in repo.gtd("squash", env={"GIT_EDITOR": "false"}).out
+    assert "also said looks good" in repo.gtd("squash", env={"GIT_EDITOR": "false"}).out
     assert repo.subjects == ["Add an app", "Set up"]
 
 

@@ -43,9 +43,9 @@ def test_a_gate_is_added_in_five_lines():
 
 
 def test_new_edges_come_first_and_null_removes():
-    change = (
-        'await-review: {file: null, on: {C: null, "D .gtd/TODO.md": done, "A STOP": idle}}\n    squashing:'
-    )
+    gone = 'C: null, "A .gtd/APPROVED.md": null, "M .gtd/APPROVED.md": null'
+    on = f'{{{gone}, "D .gtd/TODO.md": done, "A STOP": idle}}'
+    change = f"await-review: {{file: null, on: {on}}}\n    squashing:"
     states = states_of(extending(f"{change}\n    fixing: {{retry: {{max: 9}}}}"))
     edges = [(edge.pattern.text, edge.target, edge.approves) for edge in states["await-review"].edges]
     assert edges == [

@@ -74,6 +74,8 @@ def test_the_page(in_review, show, width):
     assert len(taken) == 11
     assert "grilling → todo-validating: taken 2 times" in taken
     assert page.locator(".state:not(.visited) text:not(.who)").all_text_contents() == [
+        "building-answer",
+        "fixing-answer",
         "escalate",
         "review-deciding",
     ]

@@ -22,12 +22,12 @@ def ask_for_changes(repo):
 def test_default(empty):
     Game(empty, "default")
     empty.gtd("start", "An idea")
+    loop(empty, "grilling-answer")
+    empty.commit()
     for answer in (
         ask_for_changes,
         lambda repo: repo.commit({REVIEW: repo.read(REVIEW).replace("[ ]", "[x]")}),
     ):
-        loop(empty, "grilling-answer")
-        empty.commit()
         loop(empty, "await-review")
         answer(empty)
     assert "gtd-squash" in loop(empty, "idle").out

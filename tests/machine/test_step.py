@@ -163,6 +163,7 @@ def test_who_is_committing():
             "actor": "agent",
             "reason": f"{marker} is set",
             "marker": marker,
+            "agent_variable": marker,
         }
     assert not identify({"AI_AGENT": "1", "GTD_ACTOR": "human"}, None).is_agent
     assert identify({"AI_AGENT": "1", "GTD_ACTOR": "agent"}, None).is_agent

@@ -224,7 +224,8 @@ def test_two_roles_take_two_people(team):
 
 
 def test_an_approval_that_closes_the_cycle_and_a_linter_that_rejects_the_first_message(team):
-    on = {"D .gtd/TODO.md": None, "A MSG": {"to": "done", "approves": True}}
+    on = dict.fromkeys(["D .gtd/TODO.md", "A .gtd/APPROVED.md", "M .gtd/APPROVED.md"])
+    on["A MSG"] = {"to": "done", "approves": True}
     states = {"await-review": {"on": on}, "squashing": None, "done": {"commit": "{{ read('MSG') }}"}}
     repo = team.set_up({"extends": "quick", "states": states})
     team.sign_as("ann")

@@ -19,10 +19,9 @@ STAND_IN = f"bash '{Path(__file__).parent / 'stand_in.sh'}'"
 STAGES = ["prepare-commit-msg", "commit-msg", "post-commit"]
 
 # The whole PATH of a test. It holds no coding agent, whatever the machine has installed.
-SYSTEM_TOOLS = """awk basename bash cat chmod cp cut dd diff dirname echo env expr false find git grep head
-kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-add ssh-agent ssh-keygen
-stty tail tee test
-touch tr true uname wc xargs""".split()  # noqa: SIM905
+SYSTEM_TOOLS = """awk basename bash cat chmod cmp cp cut dd diff dirname echo env expr false find git grep
+head kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-add ssh-agent
+ssh-keygen stty tail tee test touch tr true uname wc xargs""".split()  # noqa: SIM905
 OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "pre-commit", "prek"]
 
 CRASH_SIGNS = ["Traceback (most recent call last)", "internal error", "hook crashed"]
@@ -164,9 +163,8 @@ class Sandbox:
             self.gtd("install")
             return
         manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-        hooks = [
-            {**hook, "language": "system"} for hook in manifest if hook["stages"][0] in [*STAGES, "manual"]
-        ]
+        here = {"language": "system", "language_version": "default"}
+        hooks = [hook | here for hook in manifest if hook["stages"][0] in [*STAGES, "manual"]]
         config = {"default_install_hook_types": STAGES, "repos": [{"repo": "local", "hooks": hooks}]}
         self.commit_unhooked({".pre-commit-config.yaml": yaml.safe_dump(config)}, "Add hooks")
         self.run(runner, "install")

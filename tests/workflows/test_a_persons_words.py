@@ -86,7 +86,8 @@ def test_two_requests_for_changes_both_reach_the_agent(reviewers):
     object_to(other)
     ours.commit({}, "--allow-empty", "-m", "Rename it")
     ours.git("pull", "--no-rebase", "--no-edit")
-    assert re.findall(r"^- (.*)", ours.gtd("next").out, re.MULTILINE) == ["Rename it", "DO NOT SHIP"]
+    said = ours.gtd("next").out.partition("## What people have said")[2]
+    assert re.findall(r"^- (.*)", said, re.MULTILINE) == ["Rename it", "DO NOT SHIP"]
     ours.run("gtd-loop", env=AGENT)
     assert ours.gtd("status").err == ""
 

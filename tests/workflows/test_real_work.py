@@ -252,3 +252,19 @@ def test_a_turn_at_the_review_that_does_other_than_it_seems_says_so(empty):
     assert empty.state == "squashing"
     empty.gtd("undo")
     assert "no agent acts on your message" in empty.commit({}, "-m", "But rename it").err
+
+
+def test_a_later_round_sees_the_persons_own_request_and_the_plan_that_was_built(empty):
+    game = Game(empty, "default")
+    game.turn({TODO: "THE REQUEST\n"}, "grilling")
+    game.jump("grilling-answer", {TODO: "THE REQUEST\n\nA DRAFT\n"})
+    game.jump("building", {TODO: "THE PLAN\n"})
+    game.jump("await-review", {TODO: None, REVIEW: REVIEW_TEXT})
+    game.turn({}, "grilling", note="A REMARK")
+    for state in ("grilling", "fixing", "reviewing"):
+        game.jump(state, {TODO: "THE NEW PLAN\n"})
+        prompt = game.prompt()
+        assert (
+            "## The request\n\nTHE REQUEST\n\n## A plan that was built and reviewed\n\nTHE PLAN\n" in prompt
+        )
+        assert ("A DRAFT" in prompt, prompt.count("THE NEW PLAN")) == (False, 1)

@@ -34,8 +34,29 @@ def worktrees(repo: Repo) -> list[Worktree]:
         if "bare" not in fields:
             head = fields["HEAD"] if fields["HEAD"].strip("0") else None
             branch = fields.get("branch", "").removeprefix("refs/heads/") or None
-            found.append(Worktree(fields["worktree"], head, branch, "locked" in fields))
+            path = _main_checkout(repo) if fields["worktree"] == repo.common_dir else fields["worktree"]
+            found.append(Worktree(path, head, branch, "locked" in fields))
     return found
+
+
+def _main_checkout(repo: Repo) -> str:
+    """Git lists the git directory in its place if the two lie apart, as in a submodule."""
+    if repo.git_dir == repo.common_dir:
+        return repo.root
+    config = os.path.join(repo.common_dir, "config")
+    named = repo.git("config", "--file", config, "core.worktree", check=False).text
+    return os.path.normpath(os.path.join(repo.common_dir, named))
+
+
+def place_beside(repo: Repo, name: str) -> str:
+    """Where a new work tree goes: beside the main one, and outside any project that has it as a submodule."""
+    main = next((tree.path for tree in worktrees(repo) if tree.is_there), repo.root)
+    while True:
+        with open_worktree(repo, main) as inner:
+            outer = inner.git("rev-parse", "--show-superproject-working-tree").text
+        if not outer:
+            return f"{main}-{name.replace('/', '-')}"
+        main, name = outer, f"{os.path.basename(main)}-{name}"
 
 
 def open_worktree(repo: Repo, path: str) -> Repo:

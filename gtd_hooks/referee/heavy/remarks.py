@@ -39,12 +39,19 @@ def notes(context: Context) -> list[dict[str, object]]:
 def versions(context: Context) -> Callable[[object], list[dict[str, object]]]:
     def of(given: object) -> list[dict[str, object]]:
         repo, path, recent = context.repo, relative_path(context, given), this_round(context)
-        found: list[tuple[str, str]] = []
-        for commit in context.cycle.commits:
-            if changes_file(repo, commit, path) and (text := text_at(repo, commit.oid, path).strip()):
-                # A text that only grew is still the same one.
-                found[-1:] = [*(last for last in found[-1:] if last[0] not in text), (text, commit.oid)]
-        return [{"text": text, "thisRound": oid in recent} for text, oid in found]
+        people = set(context.cycle.peoples_commits)
+        found: list[dict[str, object]] = []
+        before = ""
+        for commit in (c for c in context.cycle.commits if changes_file(repo, c, path)):
+            text = text_at(repo, commit.oid, path).strip()
+            if text and before:
+                found[-1]["final"] = False
+                if commit in people and before in text:
+                    found.pop()  # A text that a person added to is still the same one.
+            if text:
+                found.append({"text": text, "thisRound": commit.oid in recent, "final": True})
+            before = text
+        return found
 
     return of
 

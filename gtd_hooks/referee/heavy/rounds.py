@@ -5,6 +5,7 @@ from __future__ import annotations
 from gtd_hooks.git.heavy.ancestry import foundation_of, with_what_was_merged
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.heavy.freshness import find_unchecked
+from gtd_hooks.referee.heavy.side_lines import side_lines
 
 
 def diff_base(context: Context) -> str:
@@ -22,9 +23,11 @@ def last_review(context: Context) -> str:
 
 
 def this_round(context: Context) -> set[str]:
-    """Its commits, from the review on."""
+    """Its commits, from the review on, with those that were merged in."""
     commits, review = context.cycle.commits, context.cycle.last_review
-    return {commit.oid for commit in commits[commits.index(review.commit) if review else 0 :]}
+    own = commits[commits.index(review.commit) if review else 0 :]
+    lines = side_lines(context.repo, context.config.workflow, context.cycle)
+    return {c.oid for c in [*own, *(c for line in lines if line.merged_by in own for c in line.commits)]}
 
 
 def needs_recheck(context: Context) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import jinja2
-from jinja2 import meta
+from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from gtd_hooks.support.terminal import shell_quote
@@ -75,8 +75,7 @@ def render_jinja(source: str, lookup: Callable[[str], object]) -> str:
     """`lookup` is asked only for names in the template, and may say None."""
     try:
         tree = environment().parse(source)
-        with _memory_cap(), _time_cap():
-            names = meta.find_undeclared_variables(tree)
+        names = {name.name for name in tree.find_all(nodes.Name) if name.ctx == "load"}
         values = {name: value for name in names if (value := lookup(name)) is not None}
         clock = _Clock()
         values |= {name: clock.paused_in(value) for name, value in values.items() if callable(value)}
