@@ -3,6 +3,7 @@
 Skipping `site` saves more time than an ordinary step takes. It is set up only if a library is needed.
 """
 
+import gc
 import os
 import sys
 
@@ -21,6 +22,7 @@ class _SiteOnDemand:
 
 
 if __name__ == "__main__":
+    gc.disable()
     sys.path.append(os.path.dirname(os.path.dirname(__file__)))
     sys.meta_path.append(_SiteOnDemand)  # type: ignore[arg-type]
 

@@ -20,10 +20,11 @@ _ABSENT = "000000"
 
 def staged_changes(repo: Repo, parent: str | None, env: Mapping[str, str] | None = None) -> list[Change]:
     """What a commit of the index would change against `parent`."""
-    against = parent or repo.empty_tree
-    return _parse(
-        repo.git("diff-index", "--cached", "--ita-invisible-in-index", *_NAMES, against, "--", env=env)
-    )
+    return _parse(repo.git(*staged_query(parent or repo.empty_tree), env=env))
+
+
+def staged_query(against: str) -> tuple[str, ...]:
+    return "diff-index", "--cached", "--ita-invisible-in-index", *_NAMES, against, "--"
 
 
 def changes_between(repo: Repo, old: str | None, new: str | None) -> list[Change]:

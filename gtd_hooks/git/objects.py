@@ -25,6 +25,7 @@ CAT_FILE = ("cat-file", "--batch-command", "--follow-symlinks", "-z")
 # In place of a commit: the content of the index.
 STAGED = ":0"
 
+_AT_ONCE = 24
 _LINK_ANSWERS = (b"symlink", b"dangling", b"loop", b"notdir")
 
 
@@ -62,20 +63,38 @@ class Objects:
         return self._commits[oid]
 
     def history(self, tip: str | None) -> Iterator[Commit]:
-        """First parents, newest first, each read only when it is asked for."""
+        """First parents, newest first. A long walk asks for many at once, which saves waiting for each."""
+        walked = 0
         while tip:
+            if walked > 1 and tip not in self._commits:
+                self._read_ancestors(tip)
             commit = self.commit(tip)
             yield commit
-            tip = commit.parent
+            tip, walked = commit.parent, walked + 1
+
+    def _read_ancestors(self, tip: str) -> None:
+        self._send(b"".join(b"contents %s~%d\0" % (tip.encode(), back) for back in range(_AT_ONCE)))
+        for _ in range(_AT_ONCE):
+            if info := self._answer():
+                raw = self._answers.read(info.size + 1)[:-1]
+                self._commits.setdefault(
+                    info.oid, parse_commit(info.oid, raw, cut_off=info.oid in self._shallow)
+                )
 
     def close(self) -> None:
         self._process.finish(check=False)
 
     def _ask(self, command: bytes, name: str) -> Info | None:
+        self._send(b"%s %s\0" % (command, encode(name)))
+        return self._answer(name)
+
+    def _send(self, questions: bytes) -> None:
         try:
-            os.write(self._process.stdin, b"%s %s\0" % (command, encode(name)))
+            os.write(self._process.stdin, questions)
         except BrokenPipeError:
             pass
+
+    def _answer(self, name: str = "") -> Info | None:
         line = self._answers.readline()
         if not line:
             raise GitError(f"git cat-file failed: {decode(self._process.errors()).strip()}")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 _LOCATIONS = ("--show-toplevel", "--git-dir", "--git-common-dir")
-_SETTINGS = ("config", "--list", "-z")
+SETTINGS = ("config", "--list", "-z")
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -39,7 +39,7 @@ class Repo:
         self._resolve_against(self.root, "GIT_INDEX_FILE")
         self._objects: Objects | None = None
         self._settings: dict[str, str] | None = None
-        self._reading_settings: Process | None = None
+        self._started: dict[tuple[str, ...], Process] = {}
 
     def _resolve_against(self, directory: str, *variables: str) -> None:
         for name in filter(self.environment.get, variables):
@@ -62,7 +62,8 @@ class Repo:
     def git(
         self, *arguments: str, feed: bytes = b"", env: Mapping[str, str] | None = None, check: bool = True
     ) -> Result:
-        return self.start(*arguments, env=env).finish(feed, check=check)
+        started = None if env else self._started.pop(arguments, None)
+        return (started or self.start(*arguments, env=env)).finish(feed, check=check)
 
     @property
     def objects(self) -> Objects:
@@ -70,10 +71,9 @@ class Repo:
             self._objects = Objects(self.start(*CAT_FILE), self.shallow_commits())
         return self._objects
 
-    def read_ahead(self, *, settings: bool) -> None:
-        """Start what is sure to be asked for, so that git works while Python imports."""
-        self._objects = self.objects
-        self._reading_settings = self.start(*_SETTINGS) if settings else None
+    def read_ahead(self, *arguments: str) -> None:
+        """Start a command that `git` is sure to be asked for, so that it works while Python imports."""
+        self._started[arguments] = self.start(*arguments)
 
     def shallow_commits(self) -> frozenset[str]:
         try:
@@ -115,7 +115,7 @@ class Repo:
     def settings(self) -> dict[str, str]:
         """In the order in which they were last set."""
         if self._settings is None:
-            listing = (self._reading_settings or self.start(*_SETTINGS)).finish()
+            listing = self.git(*SETTINGS)
             entries = (entry.partition("\n") for entry in listing.fields)
             self._settings = {}
             for key, has_value, value in entries:

@@ -6,9 +6,10 @@ import gc
 import os
 import sys
 
+from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.operations import current_operation, is_rebasing
 from gtd_hooks.git.process import GitError
-from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.repo import SETTINGS, Repo
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import use_utf8, warn
@@ -42,9 +43,10 @@ def _exit_status() -> int:
         return 0
     repo = None
     try:
-        with Repo(in_hook=True) as repo:
-            if not is_rebasing(repo):
-                _run(repo, stage, arguments)
+        # Never closed: git's reader ends when we do.
+        repo = Repo(in_hook=True)
+        if not is_rebasing(repo):
+            _run(repo, stage, arguments)
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -53,7 +55,10 @@ def _exit_status() -> int:
 
 
 def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
-    repo.read_ahead(settings=stage == PREPARE)
+    repo.objects  # noqa: B018 - starts git's reader
+    repo.read_ahead(*SETTINGS)
+    if stage == PREPARE and (head := repo.head()):
+        repo.read_ahead(*staged_query(head))
     if stage == POST_COMMIT:
         from gtd_hooks.hook.after_commit import post_commit
 
@@ -99,7 +104,7 @@ def _fail(repo: Repo | None, stage: str, error: Exception) -> int:
 
 def _has_operation(repo: Repo) -> bool:
     try:
-        with repo:
-            return current_operation(repo) is not None
+        repo.close()  # The reader may be what failed.
+        return current_operation(repo) is not None
     except (GtdError, OSError):
         return False

@@ -26,6 +26,8 @@ _COSTLY_NAMES = {
     "lastReview": "rounds.last_review",
     "checkCommands": "check_commands.check_commands",
     "needsRecheck": "rounds.needs_recheck",
+    "roundSummary": "review_names.round_summary",
+    "approveCommand": "review_names.approve_command",
     "versions": "remarks.versions",
     "lastDiff": "diff_names.last_diff",
     "handEdits": "diff_names.hand_edits",
@@ -77,6 +79,10 @@ class Context:
         other.vars = self.vars
         return other
 
+    @property
+    def already_failing(self) -> str:
+        return self.cycle.turns[0].trailers.get(FAILING, "") if self.cycle.turns else ""
+
     def content(self) -> str:
         if self.state.commands:
             shown = [f"# {line}" for command in self.commands().values() for line in command.split("\n")]
@@ -116,9 +122,7 @@ class Context:
             "currentCommit": lambda: head or repo.empty_tree,
             "previousCommit": lambda: (head and repo.objects.commit(head).parent) or repo.empty_tree,
             "lastActor": lambda: last.actor if last else "",
-            "alreadyFailing": lambda: (
-                self.cycle.turns[0].trailers.get(FAILING, "") if self.cycle.turns else ""
-            ),
+            "alreadyFailing": lambda: self.already_failing,
             "gtd": hints.gtd,
             "toRoot": lambda: hints.to_root(repo.root),
         }

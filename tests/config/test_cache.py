@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -90,7 +91,8 @@ def test_status_works_where_the_git_directory_cannot_be_written(unhooked):
 def traced_step(repo, files, actor):
     """The modules that the three hooks import, and the git commands that they run."""
     helper = repo.path / ".git/hooks/gtd-hooks.sh"
-    helper.write_text(helper.read_text().replace("-I -S", "-I -S -X importtime"))
+    python = repo.script("../python", f'echo started >&2; exec "{sys.executable}" -X importtime "$@"')
+    helper.write_text(helper.read_text().replace(sys.executable, str(python)))
     repo.gtd("status")
     repo.stage(files)
     trace = repo.path.parent / "trace"
@@ -103,14 +105,18 @@ def traced_step(repo, files, actor):
         for line in trace.read_text().split("\n")
         if "built-in" in line
     ]
-    return modules, [command for command in commands if command not in ("commit", "maintenance")]
+    return (
+        modules,
+        [command for command in commands if command not in ("commit", "maintenance")],
+        result.err.count("started\n"),
+    )
 
 
 @pytest.mark.parametrize(
     ("state", "files", "actor", "after"),
     [
-        (None, {"x": "1"}, "human", ["cat-file"]),
-        ("building", {"src/a": "1"}, "agent", ["cat-file", "config", "diff-tree"]),
+        (None, {"x": "1"}, "human", ["diff-tree"]),
+        ("building", {"src/a": "1"}, "agent", ["diff-tree"]),
         ("review", {"TODO.md": None}, "human", ["cat-file", "config", "diff-tree"]),
     ],
     ids=["ordinary", "into-script", "into-message"],
@@ -118,7 +124,7 @@ def traced_step(repo, files, actor):
 def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, files, actor, after):
     if state:
         advance(repo, state)
-    modules, commands = traced_step(repo, files, actor)
+    modules, commands, pythons = traced_step(repo, files, actor)
     bare = repo.run(
         "python3", "-I", "-S", "-X", "importtime", "-c", "import gc, os, select, binascii, __future__"
     ).err
@@ -126,3 +132,4 @@ def test_what_an_ordinary_step_imports_and_how_often_it_runs_git(repo, state, fi
     assert "gtd_hooks.machine.step" in modules
     assert {name for name in modules - allowed if not name.startswith("gtd_hooks")} == set()
     assert sorted(commands) == sorted(["cat-file", "config", "diff-index", *after])
+    assert pythons == (2 if "cat-file" in after else 1)
