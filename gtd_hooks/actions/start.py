@@ -11,6 +11,7 @@ from gtd_hooks.actions.turns import Step, take_turn
 from gtd_hooks.actions.writing import take_in_steering_files
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.heavy.ancestry import trunks
+from gtd_hooks.git.heavy.hooks import hooks_directory
 from gtd_hooks.git.heavy.revisions import find_commit, first_parents_since, full_name
 from gtd_hooks.git.heavy.worktrees import (
     add_worktree,
@@ -131,6 +132,9 @@ def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
             status = _set_up(repo, path, setup) if setup else 0
             report = start(new, replace(beginning, check=beginning.check and not status))
             Path(new.own_file(STARTED_MARK)).touch()
+            had, has = (os.path.isdir(hooks_directory(tree) or "") for tree in (repo, new))
+            if had and not has:
+                report += "\nWarning: it has no hook files yet. Set them up there, as with npm install."
     except GtdError:
         take_back_worktree(repo, path, name, commit)
         raise

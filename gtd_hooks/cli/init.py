@@ -16,9 +16,9 @@ from gtd_hooks.support.terminal import say, warn_of
 )
 @click.option("--eject", is_flag=True, help="Copy the workflow and its prompts in, for editing.")
 @click.option(
-    "--pre-commit", is_flag=True, help="Install through pre-commit. The default if it has a config here."
+    "--pre-commit", is_flag=True, help="Install through pre-commit or prek. The default where that suits."
 )
-@click.option("--native", is_flag=True, help="Install native hooks, which are faster.")
+@click.option("--native", is_flag=True, help="Do not use pre-commit. Native hooks are faster.")
 @click.option("--repo", "url", metavar="URL", help="Where pre-commit fetches gtd-hooks from.")
 @click.option("--rev", metavar="REV", help="The revision that pre-commit fetches.")
 @click.option("--approvals", is_flag=True, help="Have approvals signed, and enrol your key.")
@@ -31,7 +31,7 @@ def command(
     url: str | None,
     rev: str | None,
 ) -> None:
-    """Write .gtdrc.yaml and install the hooks.
+    """Write .gtdrc.yaml, install the hooks, and try them.
 
     It commits nothing, overwrites nothing, and can be run again.
     """

@@ -3,12 +3,17 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install import native
-from gtd_hooks.support.terminal import say
+from gtd_hooks.install.ways import install_hooks, prove
+from gtd_hooks.support.terminal import say, warn_of
 
 
 @click.command("install")
 def command() -> None:
-    """Install native hooks. Hooks that you already have keep running."""
+    """Install the hooks: natively, or with the project's husky, lefthook or simple-git-hooks.
+
+    Hooks that you already have keep running.
+    """
     with Repo() as repo:
-        say("\n".join(native.install(repo)))
+        done = install_hooks(repo, pre_commit=False)
+        say("\n".join(prove(repo, done) if done.files else [done.headline, *done.lines]))
+    warn_of(done.warnings)

@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install import native
+from gtd_hooks.install.ways import uninstall_hooks
 from gtd_hooks.support.terminal import say
 
 
@@ -11,4 +11,4 @@ from gtd_hooks.support.terminal import say
 def command() -> None:
     """Remove the native hooks, and put back what was there."""
     with Repo() as repo:
-        say("\n".join(native.uninstall(repo)))
+        say("\n".join(uninstall_hooks(repo)))

@@ -123,6 +123,9 @@ class Repo:
                 self._settings[key] = value if has_value else "true"
         return self._settings
 
+    def forget_settings(self) -> None:
+        self._settings = None
+
     def git_version(self) -> tuple[int, int]:
         major, minor = self.git("version").text.split()[2].split(".")[:2]
         return int(major), int(minor)

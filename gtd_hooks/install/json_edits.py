@@ -24,15 +24,22 @@ class Span:
         return next((child for child in reversed(self.children) if child.key == key), None)
 
 
+def loads(text: str) -> object:
+    return json.loads(" ".join(token.group() for token in _tokens(text)))
+
+
+def _tokens(text: str) -> list[re.Match[str]]:
+    return [token for token in _TOKEN.finditer(text) if not token.group().startswith(("//", "/*"))]
+
+
 def parse_spans(text: str) -> Span:
     """Raises ValueError unless `text` is a JSON object, but for comments."""
-    tokens = [token for token in _TOKEN.finditer(text) if not token.group().startswith(("//", "/*"))]
     try:
-        if not isinstance(json.loads(" ".join(token.group() for token in tokens)), dict):
+        if not isinstance(loads(text), dict):
             raise ValueError("it is no object")
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
-    values = (token for token in tokens if token.group() not in ":,")
+    values = (token for token in _tokens(text) if token.group() not in ":,")
     return _value(next(values), values)
 
 

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shutil
 import sys
+from itertools import count
 from pathlib import Path
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.git.heavy.hooks import (
-    hooks_directory,
-)
+from gtd_hooks.git.heavy.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install import wiring
-from gtd_hooks.install.wiring import HELPER, KEPT_SUFFIX, LEGACY_SUFFIX, is_ours
+from gtd_hooks.install.hook_scripts import (
+    HELPER,
+    KEPT_SUFFIX,
+    LEGACY_SUFFIX,
+    HookScript,
+    is_ours,
+    moved_copies,
+    parse_script,
+)
+from gtd_hooks.install.outcome import Installed
 from gtd_hooks.support import resources
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.text import read_text
 
 HOOKS_ARE_OFF = (
     "core.hooksPath is empty or /dev/null, which turns all hooks off.\n"
@@ -31,71 +41,121 @@ def require_directory(repo: Repo) -> str:
     return directory
 
 
-def install(repo: Repo) -> list[str]:
-    """Returns what to tell the user."""
+def install(repo: Repo, done: Installed) -> None:
     directory = require_directory(repo)
     shown = display_path(directory, repo.root)
-    places = {stage: _place_for(os.path.join(directory, stage)) for stage in STAGES}
-    in_the_way = [path for path in places.values() if os.path.lexists(path) and not is_ours(path)]
-    for path in in_the_way:
-        # A hook manager that rewrites its hook takes our place again, with the very script that we kept.
-        if (
-            os.path.lexists(path + KEPT_SUFFIX)
-            and Path(path).read_bytes() != Path(path + KEPT_SUFFIX).read_bytes()
-        ):
-            raise GtdError(
-                f"both {path} and {path}{KEPT_SUFFIX} are hooks of yours, and only one can be kept.\n"
-                "Merge them or remove one, then install again."
-            )
+    hooks = [os.path.join(directory, stage) for stage in STAGES]
+    for hook in hooks:
+        _require_one_to_keep(hook)
     os.makedirs(directory, exist_ok=True)
     helper = Path(resources.bundled("hooks", HELPER)).read_text()
-    for name, value in (
-        ("PYTHON", sys.executable),
-        ("LAUNCHER", os.path.join(resources.PACKAGE_DIR, "launch.py")),
-    ):
+    for name, value in (("PYTHON", sys.executable), ("LAUNCHER", resources.LAUNCHER)):
         helper = helper.replace(f"@{name}@", value.replace("'", "'\"'\"'"))
     replace_file(os.path.join(directory, HELPER), os.fsencode(helper))
-    for stage, path in places.items():
-        if path in in_the_way:
-            os.rename(path, path + KEPT_SUFFIX)
-        replace_file(path, Path(resources.bundled("hooks", stage)).read_bytes(), mode=0o755)
+    for hook in hooks:
+        _install_at(hook, done)
 
-    lines = [f"Installed the hooks in {shown}: {', '.join(STAGES)}."]
-    lines += [
-        f"Your {os.path.basename(path)} hook still runs, from {os.path.basename(path)}{KEPT_SUFFIX}."
-        for path in in_the_way
-    ]
+    done.headline = f"Installed the hooks in {shown}: {', '.join(STAGES)}."
     if not directory.startswith((repo.common_dir + os.sep, repo.root + os.sep)):
-        lines.append(
+        done.lines.append(
             "core.hooksPath points outside this repository, so they run in every repository that shares it."
         )
     elif not directory.startswith(repo.common_dir + os.sep):
-        lines.append(
+        done.lines.append(
             f"{shown}/{HELPER} names this machine's Python. "
             "Whoever else uses it needs gtd-hook on their PATH."
         )
-    return lines
+
+
+def _require_one_to_keep(hook: str) -> None:
+    kept = hook + KEPT_SUFFIX
+    if not (os.path.exists(hook) and os.path.exists(kept)) or is_ours(hook) or moved_copies(hook):
+        return
+    # A hook manager that rewrites its hook takes our place again, with the very script that we kept.
+    if Path(hook).read_bytes() != Path(kept).read_bytes():
+        raise GtdError(
+            f"both {hook} and {kept} are hooks of yours, and only one can be kept.\n"
+            "Merge them or remove one, then install again."
+        )
+
+
+def _install_at(hook: str, done: Installed) -> None:
+    stage, copies = os.path.basename(hook), moved_copies(hook)
+    place = hook
+    if hook + LEGACY_SUFFIX in copies and "hook-impl" in read_text(hook):
+        place = hook + LEGACY_SUFFIX
+    # Left in, a copy that another hook calls would run us twice.
+    for copy in (copy for copy in copies if copy != place):
+        _take_out(hook, copy, done.lines, may_restore=not is_ours(place))
+    ours = Path(resources.bundled("hooks", stage)).read_text()
+    if is_ours(place):
+        old = _added_to(place, stage, done.lines)
+        ours = ours.replace("\n", f"\n{old.above}", 1) + old.below
+    elif os.path.lexists(place):
+        os.rename(place, hook + KEPT_SUFFIX)
+        done.lines.append(
+            f"Your {stage} hook still runs, under its own name. Its file is {stage}{KEPT_SUFFIX}."
+        )
+    replace_file(place, ours.encode(), mode=0o755)
 
 
 def uninstall(repo: Repo) -> list[str]:
+    """Returns what to tell the user, which is nothing if none was there."""
     default = os.path.join(repo.common_dir, "hooks")
-    lines = []
+    lines: list[str] = []
     for directory in dict.fromkeys([hooks_directory(repo) or default, default]):
         hooks = [os.path.join(directory, stage) for stage in STAGES]
-        ours = [(hook, path) for hook in hooks for path in (hook, hook + LEGACY_SUFFIX) if is_ours(path)]
+        ours = [(hook, path) for hook in hooks for path in (hook, *moved_copies(hook)) if is_ours(path)]
+        if ours:
+            lines.append(f"Removed the hooks from {display_path(directory, repo.root)}.")
         for hook, path in ours:
-            os.unlink(path)
-            if os.path.lexists(hook + KEPT_SUFFIX):
-                os.rename(hook + KEPT_SUFFIX, path)
-                lines.append(f"Put back your {os.path.basename(hook)} hook.")
+            _take_out(hook, path, lines)
         if is_ours(os.path.join(directory, HELPER)):
             os.unlink(os.path.join(directory, HELPER))
-        if ours:
-            lines.insert(0, f"Removed the hooks from {display_path(directory, repo.root)}.")
-    lines = lines or ["No native hooks of ours are installed here."]
-    others = {route.via for stage in STAGES for route in wiring.routes_to(repo, stage)}
-    return lines + [f"They still run through {via}: remove the gtd entries there." for via in sorted(others)]
+            _remove_links(os.path.realpath(directory))
+    return lines
 
 
-def _place_for(hook: str) -> str:
-    return hook + LEGACY_SUFFIX if is_ours(hook + LEGACY_SUFFIX) and not is_ours(hook) else hook
+def _take_out(hook: str, path: str, lines: list[str], *, may_restore: bool = True) -> None:
+    """Leave at `path` what would be there had we never been installed."""
+    stage, kept = os.path.basename(hook), hook + KEPT_SUFFIX
+    old = _added_to(path, stage, lines)
+    added = (old.above + old.below).strip("\n")
+    if may_restore and os.path.lexists(kept):
+        if added:
+            lines.append(f"The lines added to our {stage} hook no longer run. They are in {_put_aside(path)}")
+        os.replace(kept, path)
+        lines.append(f"Put back your {stage} hook.")
+    elif added or path not in (hook, hook + LEGACY_SUFFIX):
+        # The tool that moved it may count on finding something there.
+        replace_file(path, f"#!/bin/sh\n{added}\n".encode())
+    else:
+        os.unlink(path)
+
+
+def _added_to(path: str, stage: str, lines: list[str]) -> HookScript:
+    script = parse_script(path, stage)
+    if not script.is_intact:
+        lines.append(
+            f"Our own lines in the {stage} hook had been edited. That version is in {_put_aside(path)}"
+        )
+    return script
+
+
+def _put_aside(path: str) -> str:
+    aside = next(name for number in count(1) if not os.path.lexists(name := f"{path}.edited-{number}"))
+    shutil.copyfile(path, aside)
+    return aside
+
+
+def _remove_links(directory: str) -> None:
+    """The directory from which kept hooks ran: see the helper script. A file that one left there is saved."""
+    links = directory + KEPT_SUFFIX
+    for name in os.listdir(links) if os.path.isdir(links) else ():
+        path, home = os.path.join(links, name), os.path.join(directory, name)
+        if os.path.islink(path) or name in (*STAGES, ".gitignore"):
+            os.unlink(path)
+        elif not os.path.lexists(home):
+            os.rename(path, home)
+    with contextlib.suppress(OSError):
+        os.rmdir(links)

@@ -11,6 +11,14 @@ from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.heavy.hooks import configured_commands, hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
+from gtd_hooks.install.hook_scripts import (
+    KEPT_SUFFIX,
+    LEGACY_SUFFIX,
+    is_ours,
+    moved_copies,
+    native_target,
+    seems_to_call,
+)
 from gtd_hooks.support import hints
 from gtd_hooks.support.text import read_text
 
@@ -21,43 +29,63 @@ HUSKY = "husky"
 LEFTHOOK = "lefthook"
 GIT_CONFIG = "a hook in git's config"
 SCRIPT = "your own hook script"
+WRAPPER = "a hook that wraps ours"
+BACKSTOP = "our backstop in git's config"
 
-MARK = "Installed by gtd-hooks"
-HELPER = "gtd-hooks.sh"
-KEPT_SUFFIX = ".before-gtd"
-# Where pre-commit moves a hook that it finds in its way. It goes on running it.
-LEGACY_SUFFIX = ".legacy"
-
-_LEFTHOOK_CONFIGS = [
-    f"{dot}lefthook{local}.{ext}"
-    for dot in ("", ".")
-    for local in ("", "-local")
-    for ext in ("yml", "yaml", "toml", "json")
-]
+PREK_CONFIG = "prek.toml"
+# What a lefthook config extends to run us.
+LEFTHOOK_PART = ".lefthook-gtd.yml"
 
 
 @dataclass(frozen=True)
 class Route:
-    """One way in which git reaches our hook. `path` is the script that it starts with, if any."""
+    """One way in which git reaches our hook: by the file `path`, or by `command` in git's config."""
 
     via: str
     path: str = ""
+    command: str = ""
 
 
 def routes_to(repo: Repo, stage: str) -> list[Route]:
     directory = hooks_directory(repo)
     routes = _routes_from(repo, stage, os.path.join(directory, stage)) if directory else []
-    for command in configured_commands(repo, stage):
-        if _calls_us(command, stage):
-            routes.append(Route(GIT_CONFIG))
-        elif PREK in command and runner_lists(repo, stage):
-            routes.append(Route(PREK))
+    commands = configured_commands(repo, stage)
+    backstop = commands.pop(backstop_name(stage), None)
+    for command in commands.values():
+        if calls_us(command, stage):
+            routes.append(Route(GIT_CONFIG, command=command))
+        elif PREK in command and runner_lists(repo, PREK, stage):
+            routes.append(Route(PREK, command=command))
+    if backstop and not routes and not (_is_off(repo, HUSKY) or _is_off(repo, LEFTHOOK)):
+        return [Route(BACKSTOP, command=backstop)]
     return routes
 
 
-def runner_lists(repo: Repo, stage: str) -> bool:
-    config = _code(read_text(repo.path(PRE_COMMIT_CONFIG)) + read_text(repo.path("prek.toml")))
-    return re.search(rf"\bgtd-{stage}\b", config) is not None
+def backstop_name(stage: str) -> str:
+    return f"gtd-backstop-{stage}"
+
+
+def runner_config(repo: Repo, runner: str) -> str:
+    """The one file that the runner reads."""
+    names = [PREK_CONFIG, PRE_COMMIT_CONFIG, ".pre-commit-config.yml"] if runner == PREK else []
+    return next((name for name in names if os.path.exists(repo.path(name))), PRE_COMMIT_CONFIG)
+
+
+def runner_lists(repo: Repo, runner: str, stage: str) -> bool:
+    return (
+        re.search(rf"\bgtd-{stage}\b", code_of(read_text(repo.path(runner_config(repo, runner))))) is not None
+    )
+
+
+def lefthook_configs(repo: Repo) -> list[str]:
+    """Those that exist, in lefthook's own order. The local ones come last."""
+    names = (
+        f"{stem}{local}.{extension}"
+        for local in ("", "-local")
+        for extension in ("yml", "yaml", "json", "jsonc", "toml")
+        for stem in ("lefthook", ".lefthook", ".config/lefthook")
+    )
+    return [name for name in names if os.path.exists(repo.path(name))]
 
 
 def is_switched_off(repo: Repo) -> bool:
@@ -67,17 +95,6 @@ def is_switched_off(repo: Repo) -> bool:
 def is_skipped(repo: Repo, stage: str) -> bool:
     skipped = f"{repo.environment.get('SKIP', '')},{repo.environment.get('PREK_SKIP', '')}"
     return f"gtd-{stage}" in map(str.strip, skipped.split(","))
-
-
-def is_ours(path: str) -> bool:
-    return MARK in read_text(path)[:300]
-
-
-def native_target(script: str) -> list[str]:
-    """The Python and the launcher that a native hook starts."""
-    helper = read_text(os.path.join(os.path.dirname(script), HELPER))
-    quoted = re.findall(r"""^gtd_(?:python|launcher)='((?:[^']|'"'"')*)'$""", helper, re.MULTILINE)
-    return [value.replace("'\"'\"'", "'") for value in quoted]
 
 
 def is_stranded(repo: Repo, route: Route) -> bool:
@@ -116,32 +133,30 @@ def _routes_from(repo: Repo, stage: str, path: str) -> list[Route]:
         behind = _routes_from(repo, stage, hook + KEPT_SUFFIX) if path == hook else []
         return [Route(NATIVE, path), *behind]
     if "hook-impl" in text:
-        runner = [Route(PREK if "prek" in text else PRE_COMMIT, path)] if runner_lists(repo, stage) else []
-        return [
-            *runner,
-            *(_routes_from(repo, stage, hook + LEGACY_SUFFIX) if not path.endswith(LEGACY_SUFFIX) else []),
-        ]
-    if _calls_us(text, stage):
-        return [Route(SCRIPT, path)]
-    if "lefthook" in text and repo.environment.get("LEFTHOOK") not in ("0", "false"):
-        return [
-            Route(LEFTHOOK, path)
-            for name in _LEFTHOOK_CONFIGS
-            if _calls_us(read_text(repo.path(name)), stage)
-        ]
+        runner = PREK if PREK in text else PRE_COMMIT
+        behind = [] if path.endswith(LEGACY_SUFFIX) else _routes_from(repo, stage, hook + LEGACY_SUFFIX)
+        return [Route(runner, path), *behind] if runner_lists(repo, runner, stage) else behind
+    if calls_us(text, stage):
+        return [Route(HUSKY if "husky.sh" in text else SCRIPT, path)]
+    if LEFTHOOK in text:
+        configs = [repo.path(name) for name in lefthook_configs(repo)]
+        configs += [repo.path(LEFTHOOK_PART)] * any(LEFTHOOK_PART in code_of(read_text(c)) for c in configs)
+        calling = [config for config in configs if calls_us(read_text(config), stage)]
+        return [] if _is_off(repo, LEFTHOOK) else [Route(LEFTHOOK, config) for config in calling]
     husky_script = os.path.join(os.path.dirname(os.path.dirname(path)), stage)
-    if (
-        ".husky" in path
-        and repo.environment.get("HUSKY") != "0"
-        and _calls_us(read_text(husky_script), stage)
-    ):
-        return [Route(HUSKY, husky_script)]
-    return []
+    if os.path.basename(os.path.dirname(path)) == "_" and calls_us(read_text(husky_script), stage):
+        return [] if _is_off(repo, HUSKY) else [Route(HUSKY, husky_script)]
+    is_kept = path.endswith(KEPT_SUFFIX)
+    return [Route(WRAPPER, copy) for copy in moved_copies(hook) if is_kept or seems_to_call(text, hook, copy)]
 
 
-def _calls_us(text: str, stage: str) -> bool:
-    return re.search(rf"""gtd-hook["']?\s+{stage}\b""", _code(text)) is not None
+def _is_off(repo: Repo, manager: str) -> bool:
+    return repo.environment.get(manager.upper()) in ("0", "false")
 
 
-def _code(text: str) -> str:
+def calls_us(text: str, stage: str) -> bool:
+    return re.search(rf"gtd-hook(?!s)\b.*\s{stage}\b", code_of(text)) is not None
+
+
+def code_of(text: str) -> str:
     return re.sub(r"(^|\s)#.*", "", text)

@@ -3,6 +3,7 @@
 import os
 
 PACKAGE_DIR = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+LAUNCHER = os.path.join(PACKAGE_DIR, "launch.py")
 
 
 def bundled(*parts: str) -> str:

@@ -281,7 +281,6 @@ def test_the_way_out_of_a_leftover_operation_discards_nothing(repo, operation):
     on_topic(repo, "building")
     commit_on_main(repo, {"one": "1"})
     repo.git(*operation, "main")
-    repo.git("rm", "-qf", "one")
     repo.stage({"src/app.py": "mine"})
     repo.run("sh", "-c", repo.gtd("step", "agent", status=1).err.split("`")[3])
     repo.gtd("step", "agent")

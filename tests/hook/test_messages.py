@@ -40,13 +40,11 @@ VERDICTS = [
 @settings(max_examples=600)
 @given(
     data=joined(PIECES, between=b""),
-    comment=st.sampled_from([None, ";", "auto"]),
+    comment=st.sampled_from(["#", ";", "auto"]),
     encoding=st.sampled_from([None, "latin-1", "nonsense"]),
 )
 def test_fuzzed_messages(tmp_path, data, comment, encoding):
-    repo = SimpleNamespace(
-        setting={"core.commentchar": comment}.get, environment={}, message_encoding=encoding
-    )
+    repo = SimpleNamespace(comment_marker=comment, environment={}, message_encoding=encoding)
     for verdict in VERDICTS:
         file = MessageFile(repo, tmp_path / "message", data)
         composed = wording.compose(file.text, verdict)

@@ -31,6 +31,7 @@ def test_a_stage_that_was_never_installed(unhooked):
 
 
 def test_hooks_path(repo):
+    repo.git("config", "--remove-section", "hook.gtd-backstop-commit-msg", status=None)
     assert "set through the environment to nothing" in problems(repo, env=OFF)
     assert "would not fire" in repo.gtd("status", env=OFF).err
     assert "unset GTD_HOOKS" in problems(repo, env={"GTD_HOOKS": "off"})
@@ -54,7 +55,7 @@ def test_installed_twice(unhooked):
 
 
 def test_hooks_in_gits_config(repo):
-    if repo.run("git", "hook", "list", "post-commit", status=None).status:
+    if not repo.has_config_hooks:
         pytest.skip("this git has no hooks in its config")
     repo.git("config", "hook.mine.event", "post-commit")
     repo.git("config", "hook.mine.command", "gtd-hook post-commit")

@@ -41,7 +41,8 @@ def test_they_go_where_git_looks(unhooked):
     unhooked.commit({"TODO.md": "x"}, cwd="src")
     assert unhooked.subject == "gtd(human): building"
     unhooked.git("config", "core.hooksPath", "/dev/null")
-    assert "turns all hooks off" in unhooked.gtd("install", status=1).err
+    said = unhooked.gtd("install", status=0 if unhooked.has_config_hooks else 1).text
+    assert ("in git's config" if unhooked.has_config_hooks else "turns all hooks off") in said
 
 
 def test_pre_commit_may_be_installed_before_and_after_us(unhooked):

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 import yaml
 
-from tests.install.test_init import THEIRS
+from tests.install.test_runners import THEIRS
 from tests.support.sandbox import CHECKOUT, VENV_BIN
 from tests.support.workflows import SIMPLE
 
@@ -82,14 +82,15 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
     )
     assert "Squashed 7 turns" in home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
     home.git("init", "-q", "project")
-    home.run(home.path / "venv/bin/gtd", "init", "--pre-commit", cwd="project")
+    home.run(home.path / "venv/bin/gtd", "init", "--pre-commit", cwd="project", env=pip_env)
     (ours,) = yaml.safe_load(home.read("project/.pre-commit-config.yaml"))["repos"]
     assert (ours["repo"], ours["rev"]) == (url, home.at("source").head)
 
 
 def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, pip_env):
-    empty.write({".pre-commit-config.yaml": THEIRS, ".gtdrc.yaml": SIMPLE})
-    empty.gtd("init", "--repo", f"file://{source}")
+    too_old = "default_language_version: {python: python3.1}\n"
+    empty.write({".pre-commit-config.yaml": too_old + THEIRS, ".gtdrc.yaml": SIMPLE})
+    empty.gtd("init", "--repo", f"file://{source}", env=pip_env)
     # From here on, our commands are on no PATH but the one inside the hooks.
     empty.env.update(pip_env, PATH=empty.env["PATH"].split(":")[0])
     empty.git("add", "-A")

@@ -132,3 +132,20 @@ def test_a_closing_turn_whose_message_was_given_by_hand_stays_legal(empty, insta
 
     installation.upgrade()
     assert [turn.get("faults") for turn in repo.gtd("log", "--json").json["turns"]] == [None] * 3
+
+
+def test_hook_scripts_of_the_release_are_diagnosed_and_upgraded(empty, installation):
+    empty.configure("workflow: quick\nvars: {testCommand: 'true'}")
+    empty.script(".git/hooks/commit-msg", 'echo "${BASH_SOURCE##*/}" >> ../ran', "/bin/bash")
+    empty.install()
+    hook = ".git/hooks/post-commit"
+    empty.write({hook: empty.read(hook) + "echo added >> ../ran\n"})
+    installation.upgrade()
+    found = empty.gtd("doctor", status=1).out
+    assert "the lines that were added to it never run" in found
+    assert "may run under another name" in found
+    assert "edited" not in empty.gtd("install").out
+    empty.write({"../ran": ""})
+    empty.commit({".gtd/TODO.md": "x"})
+    assert (empty.subject, empty.read("../ran")) == ("gtd(human): building", "commit-msg\nadded\n")
+    empty.gtd("doctor")

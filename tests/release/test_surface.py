@@ -42,11 +42,13 @@ def keys_in(schema, path=""):
 
 def surface(repo, root):
     manifest = yaml.safe_load((root / ".pre-commit-hooks.yaml").read_text())
+    project = tomllib.loads((root / "pyproject.toml").read_text())
     return {
         *json.loads(repo.run("python3", "-c", FLAGS).out),
         *keys_in(json.loads(repo.gtd("schema").out)),
         *(f"hook {hook['id']} {stage}" for hook in manifest for stage in hook["stages"]),
-        *tomllib.loads((root / "pyproject.toml").read_text())["project"]["scripts"],
+        *project["project"]["scripts"],
+        *project["tool"]["hatch"]["build"]["targets"]["wheel"].get("shared-scripts", {}).values(),
     }
 
 

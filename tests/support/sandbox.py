@@ -22,7 +22,7 @@ STAGES = ["prepare-commit-msg", "commit-msg", "post-commit"]
 SYSTEM_TOOLS = """awk basename bash cat chmod cmp cp cut dd diff dirname echo env expr false find git grep
 head kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-add ssh-agent
 ssh-keygen stty tail tee test touch tr true uname wc xargs""".split()  # noqa: SIM905
-OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "pre-commit", "prek"]
+OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "lefthook", "pre-commit", "prek"]
 
 CRASH_SIGNS = ["Traceback (most recent call last)", "internal error", "hook crashed"]
 
@@ -168,6 +168,10 @@ class Sandbox:
         config = {"default_install_hook_types": STAGES, "repos": [{"repo": "local", "hooks": hooks}]}
         self.commit_unhooked({".pre-commit-config.yaml": yaml.safe_dump(config)}, "Add hooks")
         self.run(runner, "install")
+
+    @property
+    def has_config_hooks(self):
+        return tuple(map(int, self.git("version").split()[2].split(".")[:2])) >= (2, 54)
 
     @property
     def head(self):

@@ -220,4 +220,10 @@ def test_every_state_renders_lints_and_stays_small(empty, name):
 
 
 def test_the_hook_scripts_pass_shellcheck(home):
-    home.at(CHECKOUT).run(VENV_BIN / "shellcheck", "-x", ".ci/run", *sorted((CHECKOUT / "hooks").iterdir()))
+    home.at(CHECKOUT).run(
+        VENV_BIN / "shellcheck",
+        "-x",
+        ".ci/run",
+        "gtd_hooks/launch.sh",
+        *sorted((CHECKOUT / "hooks").iterdir()),
+    )

@@ -168,8 +168,8 @@ def test_a_later_review_covers_only_what_is_new_even_after_a_merge(empty):
     ]
     assert shown == [True, True, False, False, False]
     game.jump("await-review")
-    diffs = [line.split()[1:] for line in game.prompt().split("\n") if "git diff" in line]
-    assert [empty.git(*diff, "--name-only", "--", ":!.gtd").split() for diff in diffs] == [
+    diffs = [line for line in game.prompt().replace("diff", "diff --name-only").split("\n") if "diff" in line]
+    assert [empty.run("sh", "-c", diff).out.split() for diff in diffs] == [
         ["second"],
         ["first", "second"],
     ]

@@ -9,10 +9,6 @@ from gtd_hooks.git.process import Result
 from gtd_hooks.git.repo import Repo
 
 
-def git_version(repo: Repo) -> str:
-    return repo.git("version").text
-
-
 def hooks_directory(repo: Repo) -> str | None:
     """Where git looks for hooks, or None if `core.hooksPath` turns them off."""
     configured = repo.setting("core.hookspath")
@@ -28,18 +24,25 @@ def hooks_path_origin(repo: Repo) -> str:
     return repo.git("config", "--show-origin", "core.hooksPath").text.partition("\t")[0]
 
 
-def configured_commands(repo: Repo, stage: str) -> list[str]:
-    """Newer git also has hooks in its config. Older git has no `hook list`, and ignores them."""
+def configured_commands(repo: Repo, stage: str) -> dict[str, str]:
+    """By name. Newer git also has hooks in its config. Older git has no `hook list`, and ignores them."""
     if not any(key.startswith("hook.") for key in repo.settings()):
-        return []
+        return {}
     names = repo.git("hook", "list", stage, check=False).lines
-    return [command for name in names if (command := repo.setting(f"hook.{name}.command"))]
+    return {name: command for name in names if (command := repo.setting(f"hook.{name}.command"))}
 
 
 def run_commit_msg_hook(repo: Repo, path: str, env: Mapping[str, str]) -> Result:
     """As `git commit` would with no editor."""
     command = ("hook", "run", "--ignore-missing", "commit-msg", "--", path)
     return repo.git(*command, env={**env, "GIT_EDITOR": ":"}, check=False)
+
+
+def set_locally(repo: Repo, key: str, value: str | None) -> None:
+    """In this clone's own config. None removes the key."""
+    change = ("--unset-all", key) if value is None else ("--replace-all", key, value)
+    repo.git("config", "--local", *change, check=value is not None)
+    repo.forget_settings()
 
 
 def settings_in_files(repo: Repo) -> dict[str, list[str]]:

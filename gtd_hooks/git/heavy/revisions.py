@@ -28,6 +28,18 @@ def remote_head(repo: Repo, url: str) -> str | None:
     return repo.git("ls-remote", "--", url, "HEAD", check=False).text.partition("\t")[0] or None
 
 
+def published(repo: Repo) -> tuple[str, str | None] | None:
+    """The URL of this clone's remote, and the newest commit of HEAD's that is known to be there."""
+    remotes = repo.git("remote").lines
+    if not remotes:
+        return None
+    tracked = repo.setting(f"branch.{(repo.branch() or '').removeprefix('refs/heads/')}.remote")
+    remote = next(name for name in (tracked, "origin", remotes[0]) if name in remotes)
+    tips = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/{remote}").lines
+    shared = repo.git("merge-base", "HEAD", *tips, check=False).text if tips else ""
+    return repo.setting(f"remote.{remote}.url") or "", shared or None
+
+
 def paths_in(repo: Repo, commit: str | None) -> list[str]:
     """The files of a commit. With None, those of the work tree that are not ignored."""
     if commit:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable
+from pathlib import Path
 
 
 def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
@@ -23,3 +25,16 @@ def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
     finally:
         if os.path.exists(draft):
             os.unlink(draft)
+
+
+def edit_text(path: str, edit: Callable[[str], str], mode: int | None = None) -> bool:
+    """Whether it changed. `edit` sees plain lines, and the file keeps its BOM and line endings."""
+    raw = Path(path).read_bytes().decode(errors="surrogateescape") if os.path.exists(path) else ""
+    bom = "\ufeff" if raw.startswith("\ufeff") else ""
+    old = raw.removeprefix(bom).replace("\r\n", "\n")
+    new = edit(old)
+    if new.rstrip("\n") == old.rstrip("\n"):
+        return False
+    new = bom + (new.replace("\n", "\r\n") if "\r\n" in raw else new)
+    replace_file(path, new.encode(errors="surrogateescape"), mode)
+    return True

@@ -1,0 +1,15 @@
+"""How a hook manager's config calls us."""
+
+from __future__ import annotations
+
+from gtd_hooks.hook.main import PREPARE
+
+# In git's config: this clone's own way to `gtd-hook`, which an editor's PATH may lack.
+COMMAND_SETTING = "gtd.hook"
+
+
+def call(stage: str, arguments: str = '"$@"') -> str:
+    """One line of shell for a shared file. It names no path, and stops no colleague who lacks gtd-hooks."""
+    find = f'hook=$(command -v "$(git config {COMMAND_SETTING})" || command -v gtd-hook)'
+    notice = 'else echo "gtd-hooks is not installed, so this commit is not judged"; ' * (stage == PREPARE)
+    return f'if {find}; then "$hook" {stage} {arguments} || exit; {notice}fi'

@@ -1,0 +1,141 @@
+"""Installing through pre-commit or prek."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import PREPARE
+from gtd_hooks.install import backstop, native, runner_config, runners, wiring
+from gtd_hooks.install.hook_scripts import LEGACY_SUFFIX
+from gtd_hooks.install.outcome import Installed
+from gtd_hooks.install.proof import fails_to_reach_us
+from gtd_hooks.install.runner_config import HOOK_IDS, Table
+from gtd_hooks.install.runners import HookRunner
+from gtd_hooks.install.source import NoSource, Source, our_source
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.heavy.files import edit_text
+from gtd_hooks.support.terminal import few, say
+from gtd_hooks.support.text import read_text
+
+
+def why_not(repo: Repo) -> str | None:
+    """Why a project that has a runner's config is better served by native hooks."""
+    runner = runners.find_runner(repo)
+    if runner is None:
+        return f"{runners.wanted_runners(repo)[0]} is not installed"
+    if repo.setting("core.hookspath") is not None:
+        return f"core.hooksPath is set, so {runner.name} would not install"
+    if not runner_config.missing_ids(_config(repo, runner)):
+        return None
+    try:
+        if not our_source(repo, None, None).is_private:
+            return None
+    except NoSource:
+        pass
+    return f"this copy of gtd-hooks has no remote from which your colleagues' {runner.name} could fetch it"
+
+
+def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> None:
+    runner = runners.find_runner(repo)
+    if runner is None:
+        wanted = runners.wanted_runners(repo)[0]
+        raise GtdError(f"{wanted} is not installed. Install it (pipx install {wanted}), or use --native.")
+    if repo.setting("core.hookspath") is not None:
+        raise GtdError(
+            f"core.hooksPath is set, and {runner.name} refuses to install then. Unset it, or use --native."
+        )
+    name, in_use = wiring.runner_config(repo, runner.name), list(runners.installed_hooks(repo))
+    source = our_source(repo, url, rev) if runner_config.missing_ids(_config(repo, runner)) else None
+    entry = (source.url, source.rev) if source else None
+
+    def with_our_entries(text: str) -> str:
+        new = runner_config.with_our_entries(name, text, entry, in_use)
+        _require_that_it_runs(repo, runner, runner_config.only_ours(runner_config.load(name, new)))
+        return new
+
+    if edit_text(repo.path(name), with_our_entries):
+        done.lines.append(f"Added our hooks to {name}" + (f", from {source.url}." if source else "."))
+    done.files.append(name)
+    done.warnings += _source_warnings(source, name) if source else ()
+    done.lines += native.uninstall(repo)
+    backstop.uninstall(repo)
+    result = runners.run_tool(repo, [*runner.command, "install"])
+    if result.returncode:
+        raise GtdError(
+            f"`{runner.name} install` failed. Mend that, and run this again:\n{result.stdout.strip()}"
+        )
+    repo.forget_settings()
+    done.headline = f"Installed the hooks with {runner.name}."
+    for stage in runners.installed_hooks(repo):
+        done.warnings += () if stage in in_use else _what_changes(repo, runner, stage)
+
+
+def _config(repo: Repo, runner: HookRunner) -> Table:
+    name = wiring.runner_config(repo, runner.name)
+    return runner_config.load(name, read_text(repo.path(name)))
+
+
+def _require_that_it_runs(repo: Repo, runner: HookRunner, config: Table) -> None:
+    """Before anything is written: a hook that cannot be installed would fail every commit."""
+    say(f"Trying our hooks under {runner.name}. The first time, it fetches and installs them.")
+    with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
+        path = Path(scratch, "config.yaml")
+        path.write_text(json.dumps(config, ensure_ascii=False))
+        command = [*runner.at_stage(PREPARE, str(path)), "--config", str(path), f"gtd-{PREPARE}"]
+        if output := fails_to_reach_us(repo, PREPARE, command):
+            raise GtdError(
+                f"{runner.name} could not run our hooks, so nothing was changed:\n{output}\n"
+                "They need a source that it can fetch (--repo URL --rev REV), and Python 3.11 or later. "
+                "Or use --native."
+            )
+
+
+def _source_warnings(source: Source, name: str) -> Iterator[str]:
+    if source.is_private:
+        yield (
+            f"{source.url} is on this machine only, so with this {name} a colleague could not commit.\n"
+            "  Before you share it, put in a URL that they can fetch."
+        )
+    # The runners' own test.
+    if "." not in source.rev and not re.fullmatch("[0-9a-fA-F]+", source.rev):
+        yield f'"{source.rev}" is no hash or version, so each commit will print warnings. Change it in {name}.'
+
+
+def _what_changes(repo: Repo, runner: HookRunner, stage: str) -> Iterator[str]:
+    """For the project's other hooks, now that the runner is installed at `stage`."""
+    if woken := _others_at(repo, runner, stage):
+        yield f"{runner.name} was not installed at {stage} before, so these now run there: {few(woken, 20)}"
+    if os.path.exists(os.path.join(hooks_directory(repo) or "", stage + LEGACY_SUFFIX)):
+        yield (
+            f"{runner.name} now runs your {stage} hook under the name {stage}{LEGACY_SUFFIX}.\n"
+            "  If that hook goes by its own name, it no longer works: make it an entry of the config."
+        )
+
+
+def _others_at(repo: Repo, runner: HookRunner, stage: str) -> list[str]:
+    """The runner knows best, since a hook's stages may be in its own manifest."""
+    config = _config(repo, runner)
+    others = [hook for hook in runner_config.hooks_in(config) if hook.get("id") not in HOOK_IDS]
+    if not others:
+        return []
+    if runner.name == wiring.PREK:
+        result = runners.run_tool(repo, [*runner.command, "list", "--hook-stage", stage])
+        found = [
+            name for name in re.findall(r"^\.:(.+)", result.stdout, re.MULTILINE) if name not in HOOK_IDS
+        ]
+    else:
+        skip = ",".join(str(hook.get("id")) for hook in runner_config.hooks_in(config))
+        result = runners.run_tool(repo, runner.at_stage(stage, os.devnull), {"SKIP": skip})
+        found = re.findall(r"^(?!gtd )(.+?)\.+Skipped$", result.stdout, re.MULTILINE)
+    if result.returncode == 0:
+        return found
+    return [
+        str(h.get("id")) for h in others if stage in (h.get("stages") or config.get("default_stages", ()))
+    ]

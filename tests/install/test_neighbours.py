@@ -1,0 +1,162 @@
+"""Hooks that were there before ours, lines added to ours, and tools that wrap them."""
+
+import sys
+
+import pytest
+
+from tests.install.test_native import hook_files
+from tests.support.workflows import advance
+
+pytestmark = pytest.mark.hooks
+
+HOOK = ".git/hooks/commit-msg"
+# Each finds its own name, a file beside itself and the work tree, writes a file, and vetoes "bad".
+PYTHON = """\
+import pathlib, sys
+me = pathlib.Path({}).absolute()
+if me.name == "commit-msg" and (me.parents[2] / "README.md").exists():
+    (me.parent / "seen").write_text("yes")
+    sys.exit((me.parent / "word").read_text() in open(sys.argv[1]).read())"""
+SHELL = """\
+me={}
+[ "${{me##*/}}" = commit-msg ] && [ -f "${{me%/*}}/../../README.md" ] || exit 0
+printf yes > "${{me%/*}}/seen"
+! grep -qf "${{me%/*}}/word" "$1\""""
+KEPT = {
+    "argv": (PYTHON.format("sys.argv[0]"), sys.executable),
+    "resolved": (PYTHON.format("pathlib.Path(__file__).resolve()"), sys.executable),
+    "dollar": (SHELL.format("$0"), "/bin/sh"),
+    "source": (SHELL.format("${BASH_SOURCE[0]}"), "/usr/bin/env bash"),
+    "again": ('[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n' + SHELL.format("$0"), "/bin/sh"),
+}
+
+
+def check_it_vetoes(repo):
+    repo.write({".git/hooks/word": "bad"})
+    repo.commit({"TODO.md": "x"}, "-m", "bad", status=1)
+    repo.commit({}, "-m", "good")
+    assert (repo.subject, repo.read(".git/hooks/seen")) == ("gtd(human): building", "yes")
+    repo.gtd("uninstall")
+    assert not repo.exists(".git/hooks.before-gtd")
+
+
+@pytest.mark.parametrize("kind", KEPT)
+def test_a_kept_hook_finds_its_name_and_its_files(unhooked, kind):
+    unhooked.script(HOOK, *KEPT[kind])
+    unhooked.install()
+    check_it_vetoes(unhooked)
+
+
+def test_a_kept_link_still_leads_to_its_script(unhooked):
+    follows = '[ "$(basename "$(readlink -f "$0")")" = dispatch ] || exit 0\n'
+    unhooked.script("tools/dispatch", follows + SHELL.format("$0"))
+    (unhooked.path / ".git/hooks").mkdir()
+    (unhooked.path / HOOK).symlink_to("../../tools/dispatch")
+    unhooked.install()
+    check_it_vetoes(unhooked)
+
+
+def test_where_its_name_cannot_be_kept_we_say_so(unhooked):
+    unhooked.script(HOOK, "pass", sys.executable)
+    unhooked.write({".git/hooks.before-gtd": ""})
+    unhooked.install()
+    assert "runs under the name commit-msg.before-gtd" in unhooked.commit({"TODO.md": "x"}).err
+
+
+@pytest.mark.parametrize("stage", ["prepare-commit-msg", "commit-msg", "post-commit"])
+def test_an_added_line_runs_and_outlasts_us(repo, stage):
+    hook = f".git/hooks/{stage}"
+    repo.write({hook: repo.read(hook) + "echo ran >> ../added\n"})
+    repo.gtd("install")
+    repo.gtd("init")
+    assert not repo.exists("../added")
+    repo.commit({"TODO.md": "x"})
+    repo.gtd("step", "agent", status=None)
+    repo.commit({"x": "1"}, "-m", "Off", env={"GTD_HOOKS": "off"})
+    repo.gtd("uninstall")
+    repo.commit({"x": "2"}, "-m", "Gone")
+    assert repo.read("../added") == "ran\n" * 3
+
+
+def test_edits_that_cannot_stay_are_put_aside(unhooked):
+    unhooked.script(HOOK, "true")
+    unhooked.install()
+    unhooked.write({HOOK: unhooked.read(HOOK).replace("# shellcheck", "echo mine\n# shellcheck")})
+    assert "commit-msg.edited-1" in unhooked.gtd("install").out
+    unhooked.write({HOOK: unhooked.read(HOOK) + "echo added\n"})
+    assert "commit-msg.edited-2" in unhooked.gtd("uninstall").out
+    assert [word in unhooked.read(f"{HOOK}.edited-{n}") for n, word in ((1, "mine"), (2, "added"))] == [
+        True
+    ] * 2
+
+
+def wrap(repo, place):
+    (repo.path / f".git/hooks/{place}").parent.mkdir(exist_ok=True)
+    (repo.path / HOOK).rename(repo.path / f".git/hooks/{place}")
+    repo.script(HOOK, f'echo wrapper >> ../ran; .git/hooks/{place} "$@"')
+
+
+@pytest.mark.parametrize("place", ["commit-msg.orig", "commit-msg.d/10-old"])
+def test_a_tool_that_wraps_our_hook(unhooked, place):
+    unhooked.script(HOOK, "echo first >> ../ran")
+    unhooked.install()
+    wrap(unhooked, place)
+    assert "through a hook that wraps ours" in unhooked.gtd("doctor").out
+    for command in ("status", "install", "install", "uninstall"):
+        unhooked.gtd(command)
+        unhooked.write({"../ran": ""})
+        unhooked.commit({"x": command + unhooked.head}, "-m", "Ordinary")
+        assert unhooked.read("../ran") == "wrapper\nfirst\n"
+
+
+def test_hooks_that_call_each_other_end_and_are_found(repo):
+    ours = hook_files(repo)["commit-msg"][0]
+    wrap(repo, "commit-msg.orig")
+    (repo.path / HOOK).rename(repo.path / f"{HOOK}.before-gtd")
+    repo.write({HOOK: ours})
+    (repo.path / HOOK).chmod(0o755)
+    repo.commit({"TODO.md": "x"})
+    assert repo.read("../ran") == "wrapper\n"
+    assert "call each other\n         fix: gtd install" in repo.gtd("doctor", status=1).out
+    repo.gtd("install")
+    repo.gtd("doctor")
+
+
+def test_nobody_waits_for_a_hooks_background_job_and_it_lives_on(unhooked):
+    job = "(until [ -e ../go ]; do sleep 0.05; done; echo late >&2; touch ../done) &"
+    unhooked.install()
+    advance(unhooked, "building")
+    unhooked.script(".git/hooks/post-commit.before-gtd", job)
+    unhooked.write({"src/app.py": "x"})
+    unhooked.gtd("step", "agent")
+    unhooked.run("sh", "-c", "touch ../go; until [ -e ../done ]; do sleep 0.05; done")
+    assert unhooked.state == "checking"
+
+
+@pytest.mark.parametrize("draft", ["", None])
+def test_git_gui_opens_and_commits_at_a_review(hooked, draft):
+    """The calls are those that git gui makes."""
+    advance(hooked, "review")
+    hooked.write({} if draft is None else {".git/PREPARE_COMMIT_MSG": draft})
+    opening = hooked.run("git", "hook", "run", "prepare-commit-msg", "--", ".git/PREPARE_COMMIT_MSG")
+    assert "gtd:" not in opening.text
+    assert draft is None or hooked.read(".git/PREPARE_COMMIT_MSG") == ""
+    hooked.stage({"TODO.md": None})
+    hooked.write({".git/GITGUI_EDITMSG": "Looks good\n"})
+    hooked.git("hook", "run", "commit-msg", "--", ".git/GITGUI_EDITMSG")
+    assert hooked.read(".git/GITGUI_EDITMSG").startswith("gtd(human): ")
+
+
+def test_the_backstop_steps_in_only_when_the_files_fail(repo):
+    if not repo.has_config_hooks:
+        assert "hook." not in repo.git("config", "--list")
+        pytest.skip("this git has no hooks in its config")
+    assert repo.commit({"TODO.md": "x"}).err.count("idle → building") == 1
+    assert "has a backstop" in repo.gtd("doctor").out
+    off = ("git", "-c", "core.hooksPath=", "commit", "--allow-empty", "-m", "Mine")
+    assert "out of turn" in repo.run(*off, status=1).err
+    repo.script(".git/hooks/prepare-commit-msg", "true")
+    assert "out of turn" in repo.commit(status=1).err
+    assert "which a git before 2.54 ignores" in repo.gtd("doctor").out
+    repo.gtd("uninstall")
+    assert "hook" not in repo.git("config", "--list", "--local")
