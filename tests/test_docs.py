@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from gtd_hooks.config.heavy import keys
-from gtd_hooks.install.pre_commit_config import with_our_entries
+from gtd_hooks.install.runner_config import with_our_entries
 from gtd_hooks.support import resources
 from tests.support.docs import blocks
 from tests.support.sandbox import CHECKOUT
@@ -24,9 +24,9 @@ def test_the_readmes_transcript_is_from_the_demo(home):
             assert command in demo
 
 
-def test_the_readmes_pre_commit_config_is_what_init_writes():
-    written = with_our_entries("", ("/path/to/gtd-hooks", "main"), [])
-    assert yaml.safe_load(blocks("README.md", "yaml")[0]) == yaml.safe_load(written)
+def test_the_pre_commit_config_is_what_init_writes():
+    written = with_our_entries("config.yaml", "", ("URL", "REV"), [])
+    assert yaml.safe_load(blocks("docs/installing.md", "yaml")[0]) == yaml.safe_load(written)
 
 
 @pytest.mark.parametrize("name", resources.workflow_names())

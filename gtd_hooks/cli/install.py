@@ -4,7 +4,7 @@ import click
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.ways import install_hooks, prove
-from gtd_hooks.support.terminal import say, warn_of
+from gtd_hooks.support.terminal import say, shell_quote, warn_of
 
 
 @click.command("install")
@@ -17,3 +17,5 @@ def command() -> None:
         done = install_hooks(repo, pre_commit=False)
         say("\n".join(prove(repo, done) if done.files else [done.headline, *done.lines]))
     warn_of(done.warnings)
+    if done.files:
+        say(f"For your colleagues, commit: {' '.join(map(shell_quote, done.files))}")

@@ -45,7 +45,9 @@ def check_stage(repo: Repo, stage: str) -> Diagnosis:
         )
     found = _probe(repo, stage, routes[0])
     return (
-        found if found.fix else replace(_weakness(repo, stage, routes[0]) or found, has_fired=found.has_fired)
+        found
+        if found.fix
+        else replace(_weakness(repo, stage, routes[0], found) or found, has_fired=found.has_fired)
     )
 
 
@@ -108,7 +110,7 @@ def _first_command(script: str) -> str:
     )
 
 
-def _weakness(repo: Repo, stage: str, route: Route) -> Diagnosis | None:
+def _weakness(repo: Repo, stage: str, route: Route, found: Diagnosis) -> Diagnosis | None:
     """What is wrong although the hook fires."""
     install = hints.gtd("install")
     if wiring.is_switched_off(repo):
@@ -132,8 +134,8 @@ def _weakness(repo: Repo, stage: str, route: Route) -> Diagnosis | None:
     if route.command:
         why = _why_not(repo, stage) if route.via == wiring.BACKSTOP else None
         return Diagnosis(
-            f"{stage} is reached only from git's config ({route.via}), which a git before 2.54 ignores, "
-            "such as an editor's own" + (f"\nAs a file, {why.text}" if why else ""),
+            f"{found.text}, but not as a file. A git before 2.54, such as an editor's own, would not run it"
+            + (f"\n{why.text}" if why else ""),
             why.fix if why else "Commit only with a newer git, or use: gtd init --native",
             is_warning=True,
         )

@@ -105,7 +105,7 @@ def _source_warnings(source: Source, name: str) -> Iterator[str]:
         )
     # The runners' own test.
     if "." not in source.rev and not re.fullmatch("[0-9a-fA-F]+", source.rev):
-        yield f'"{source.rev}" is no hash or version, so each commit will print warnings. Change it in {name}.'
+        yield f'"{source.rev}" is no hash or version, so each commit will warn of it. Change it in {name}.'
 
 
 def _what_changes(repo: Repo, runner: HookRunner, stage: str) -> Iterator[str]:

@@ -92,7 +92,9 @@ def test_the_pre_push_hook_checks_what_is_pushed(unhooked, remote, runner):
     config = recipe("gtd-verify")
     manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
     (hook,) = (hook for hook in manifest if hook["id"] == config["repos"][0]["hooks"][-1]["id"])
-    config["repos"] = [{"repo": "local", "hooks": [{**hook, "language": "system"}]}]
+    config["repos"] = [
+        {"repo": "local", "hooks": [{**hook, "language": "system", "language_version": "default"}]}
+    ]
     unhooked.commit_unhooked({".pre-commit-config.yaml": yaml.safe_dump(config)}, "Add hooks")
     unhooked.run(runner, "install")
     write(unhooked, simple_cycle("a"))

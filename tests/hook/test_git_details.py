@@ -84,7 +84,7 @@ def test_a_submodules_new_work_tree_lies_outside_the_project(with_submodule):
     library.configure("workflow: quick")
     library.gtd("start", "--worktree", "one", "An idea")
     new = with_submodule.at("../project-lib-one")
-    new.gtd("start", "--worktree", "two", "Another")
+    new.gtd("start", "--worktree", "two", "--base", "main", "Another")
     assert new.exists("../project-lib-two/.gtd/TODO.md")
     library.gtd("start", "A third")
     assert str(library.path) in new.gtd("list", "--json").out

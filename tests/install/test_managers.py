@@ -15,7 +15,7 @@ pytestmark = pytest.mark.hooks
 THEIRS = 'echo "$1" >> ../theirs'
 LEFTHOOK_CONFIGS = {
     "lefthook.yml": "# Ours\r\ncommit-msg:\r\n  jobs:\r\n    - run: echo ran >> ../theirs",
-    ".config/lefthook.yml": "extends:\n  - other.yml\ncommit-msg: {commands: {x: {run: echo ran >> ../theirs}}}\n",
+    ".config/lefthook.yml": "extends:\n  - other.yml\ncommit-msg: {jobs: [run: echo ran >> ../theirs]}\n",
     ".lefthook.toml": '[commit-msg.commands.x]\nrun = "echo ran >> ../theirs"\n',
     "lefthook.jsonc": '{ // ours\n"commit-msg": {"commands": {"x": {"run": "echo ran >> ../theirs"}}}}',
 }
@@ -69,10 +69,10 @@ def test_lefthook(empty, name):
     empty.gtd("install")
     assert empty.git("status", "--short") == ""
     # In a linked work tree, git gives hooks an absolute path.
-    empty.git("worktree", "add", "-q", "../with space")
-    empty.path.rename(empty.path.with_name("moved too"))
-    empty.at("../moved too").git("worktree", "repair")
-    check_refereed(empty.at("../with space"))
+    empty.git("worktree", "add", "-q", "-b", "other", "../with space")
+    moved = empty.at(empty.path.rename(empty.path.with_name("moved too")))
+    moved.git("worktree", "repair")
+    check_refereed(moved.at("../with space"))
 
 
 def test_native_hooks_that_lefthook_would_remove_are_found_and_moved(repo):

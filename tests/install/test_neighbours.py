@@ -157,6 +157,6 @@ def test_the_backstop_steps_in_only_when_the_files_fail(repo):
     assert "out of turn" in repo.run(*off, status=1).err
     repo.script(".git/hooks/prepare-commit-msg", "true")
     assert "out of turn" in repo.commit(status=1).err
-    assert "which a git before 2.54 ignores" in repo.gtd("doctor").out
+    assert "A git before 2.54" in repo.gtd("doctor").out
     repo.gtd("uninstall")
     assert "hook" not in repo.git("config", "--list", "--local")

@@ -59,8 +59,8 @@ def test_our_entries_are_only_ever_inserted(text):
     "text",
     [
         "",
-        '#:schema x\nfail_fast = true\n\n[[repos]]  # mine\nrepo = "builtin"\n\n[[repos.hooks]]\nid = "check-toml"',
-        'default_install_hook_types = [\n  "pre-push",  # mine\n]\nrepos = [\n  {repo = "meta", hooks = []},\n]\n',
+        '#:schema x\nfail_fast = true\n[[repos]]  # mine\nrepo = "meta"\n[[repos.hooks]]\nid = "identity"',
+        'default_install_hook_types = [\n  "pre-push",  # mine\n]\nrepos = [\n  {repo = "meta"},\n]\n',
     ],
     ids=range(3),
 )
@@ -127,9 +127,9 @@ def test_other_hooks_run_when_they_did_and_what_changes_is_named(empty, source, 
     empty.run("pre-commit", "install")
     empty.script(".git/hooks/post-commit", "true")
     result = empty.gtd("init", "--repo", source.path, "--rev", "main")
-    assert [line for line in result.err.split("\n") if "now run" in line] == [
-        "gtd: warning: pre-commit was not installed at commit-msg before, so these now run there: lint-message",
-        "gtd: warning: pre-commit now runs your post-commit hook under the name post-commit.legacy.",
+    assert [line for line in result.err.replace("gtd: warning: ", "").split("\n") if "now run" in line] == [
+        "pre-commit was not installed at commit-msg before, so these now run there: lint-message",
+        "pre-commit now runs your post-commit hook under the name post-commit.legacy.",
     ]
     assert '"main" is no hash' in result.err
     new = (empty.path / YAML).read_bytes().decode()
