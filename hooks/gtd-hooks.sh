@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+#!/bin/sh
 # Installed by gtd-hooks, format 2. The three hooks beside this file load it.
 # `gtd install` writes it anew, and `gtd uninstall` removes it.
 
@@ -26,8 +26,14 @@ exec_gtd_hook() {
         # shellcheck source=gtd_hooks/launch.sh
         . "${gtd_launcher%.py}.sh"
     fi
-    if command -v gtd-hook >/dev/null; then
+    # Hooks in the work tree are shared with colleagues, so they name no Python.
+    if [ -z "$gtd_python" ] && hook=$(command -v "$(git config gtd.hook)"); then
+        exec "$hook" "$@"
+    elif command -v gtd-hook >/dev/null; then
         exec gtd-hook "$@"
+    elif [ -z "$gtd_python" ]; then
+        [ "$1" != prepare-commit-msg ] || echo "gtd-hooks is not installed, so this commit is not judged"
+        exit 0
     fi
     echo "gtd: the $1 hook cannot run: gtd-hooks is no longer installed for $gtd_python" >&2
     # Failing would strand a rebase, merge, revert or cherry-pick halfway.
@@ -58,12 +64,14 @@ exec_kept_hook() {
     fi
     IFS= read -r shebang <"$kept"
     case "$shebang " in
+    *' - ' | *' -- ') ;;
     '#!'*[/\ ]sh\ * | '#!'*[/\ ]bash\ * | '#!'*[/\ ]dash\ *)
-        # A shell can be told any name. That will not do for a script that looks at its own file.
+        # A shell can be told any path. That will not do for a script that opens its own file.
         # shellcheck disable=SC2016
-        if ! grep -Eq 'BASH_SOURCE|readlink|realpath|(exec|sh|cat|sed|tail|awk|grep|ls) [^(`]*\$\{?0\}?"?([ )]|$)' "$kept"; then
-            # shellcheck disable=SC2016
-            exec ${shebang#??} -c '. "$0.before-gtd"' "$gtd_directory/$stage" "$@"
+        if text=$(cat "$kept") && [ ${#text} -lt 30000 ] &&
+            ! sed -E 's/(dirname|basename)( --)? "?\$\{?0//g' "$kept" |
+            grep -Eq 'BASH_SOURCE|readlink|realpath|\$\{?0\}?"?([ )]|$)'; then
+            exec ${shebang#??} -c "$text" "$gtd_directory/$stage" "$@"
         fi
         ;;
     esac
@@ -77,6 +85,9 @@ exec_kept_hook() {
     status=$?
     # What it wrote beside itself belongs with the hooks.
     for path in "$as_it_was"/* "$as_it_was"/.[!.]*; do
+        if [ -d "$path" ] && [ -d "$hooks/${path##*/}" ]; then
+            continue
+        fi
         is_not_a_neighbour "${path##*/}" || [ -h "$path" ] || [ ! -e "$path" ] || mv -f "$path" "$hooks"
     done
     exit "$status"
@@ -89,12 +100,15 @@ link_hooks_as_they_were() {
         name=${path##*/}
         link=$as_it_was/${name%.before-gtd}
         # shellcheck disable=SC3013
-        if [ "$path" -ef "$link" ] || [ ! -e "$path" ] || is_not_a_neighbour "$name"; then
+        if [ -d "$path" ] && [ ! -h "$path" ] && grep -q 'find ' "$kept"; then
+            # find does not look behind a link.
+            rm -rf "$link" && cp -RPp "$path" "$link"
+        elif [ "$path" -ef "$link" ] || [ ! -e "$path" ] || is_not_a_neighbour "$name"; then
             continue
         elif [ "$name" = "${name%.before-gtd}" ]; then
             [ -e "$link" ] || ln -sf "$path" "$link"
         elif [ -h "$path" ]; then
-            rm -f "$link" && cp -P "$path" "$link"
+            ln -sf "$(readlink -f "$path")" "$link"
         else
             ln -f "$path" "$link"
         fi || return
@@ -107,3 +121,16 @@ is_not_a_neighbour() {
     *) return 1 ;;
     esac
 }
+
+# Where lefthook or simple-git-hooks has taken the place of a hook of yours, it runs this file, and so both.
+if [ "${0##*/}" = gtd-hooks.sh ]; then
+    for argument; do
+        shift
+        # lefthook leaves its placeholder for an argument that git did not give.
+        case $argument in '{'[0-9]'}') ;; *) set -- "$@" "$argument" ;; esac
+    done
+    if grep -Eqs 'call_lefthook|SKIP_SIMPLE_GIT_HOOKS' "$gtd_directory/$1.before-gtd"; then
+        exec_gtd_hook "$@"
+    fi
+    run_gtd_hooks "$@"
+fi

@@ -27,7 +27,6 @@ def test_a_team(project):
     project.run("sh", "-c", "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/gtd-approval")
     play(project, SET_UP + AUTHOR)
     project.git("clone", "-q", "-c", "gtd.signingKey=~/.ssh/gtd-approval", "../remote", "../reviewer")
-    project.at("../reviewer").install()
     assert "origin/tabs  await-review" in play(project.at("../reviewer"), REVIEWER)
     assert "1 approved" in play(project, SQUASH)
 
@@ -46,5 +45,22 @@ def test_a_red_suite(project):
 
 
 def test_a_gate_and_a_change_of_mind(project):
+    project.write({".gtdrc.yaml": blocks("docs/recipes.md", "yaml")[0]})
     play(project, GATE + "gtd start Tabs; gtd-loop\n" + CHANGE)
     assert all(part in project.gtd("next").out for part in ("make lint", "Spaces must", "Keep spaces too"))
+
+
+def test_a_change_of_mind_after_the_approval_keeps_the_first_request(project):
+    play(project, "gtd start Tabs; gtd-loop; git rm .gtd/TODO.md; git commit --no-edit\n" + CHANGE)
+    assert "in this cycle\n\nTabs\n\n## The request\n\nSpaces must" in project.gtd("next").out
+
+
+def test_a_squash_with_a_given_message_is_done_again_as_undo_says(project):
+    play(project, "gtd start Tabs; gtd-loop; git rm .gtd/TODO.md; git commit --no-edit; gtd-squash -m Mine")
+    play(project, project.gtd("undo").out.partition("again: ")[2])
+    assert project.subjects == ["Mine", "Set up"]
+
+
+def test_a_reviewer_without_hooks_is_told(project):
+    play(project, "gtd start Tabs; gtd-loop; gtd uninstall")
+    assert "would not fire" in project.gtd("next").err

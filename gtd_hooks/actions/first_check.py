@@ -5,6 +5,7 @@ from __future__ import annotations
 from gtd_hooks.actions.builtin_check import failures_of
 from gtd_hooks.actions.logs import following, new_log
 from gtd_hooks.actions.scripts import CheckFailed
+from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.machine.workflow import TEST_COMMAND, State, Template
 from gtd_hooks.referee.position import Position
 from gtd_hooks.suites.excerpt import FAILED_TEST
@@ -25,6 +26,7 @@ def already_failing(position: Position) -> str | None:
         )
     if not (check and check.commands):
         return None
+    before = {entry.change.path for entry in pending_changes(position.repo)}
     with (
         new_log(position.repo, check.name) as log,
         following(log, lambda text: print(text, end="", flush=True)) as catch_up,
@@ -34,6 +36,14 @@ def already_failing(position: Position) -> str | None:
         except CheckFailed as error:
             why = str(error).replace(f'"{position.state.name}"', "the check", 1)
             raise GtdError(f"cannot start: {why}\nTo start without running it, add --no-check.") from None
+    written = [
+        entry.change.path for entry in pending_changes(position.repo) if entry.change.path not in before
+    ]
+    if written and not failures:
+        raise GtdError(
+            f"cannot start: the check passed, but wrote {few(written)}, which would be an error in a cycle.\n"
+            "Have git ignore what it writes, or stop it from writing. To start all the same, add --no-check."
+        )
     named: list[str] = []
     for failure in failures:
         lines = [line.strip() for line in failure.output if line.strip()]

@@ -12,6 +12,7 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.messages import MESSAGE
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person
@@ -110,6 +111,8 @@ def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | No
             tip.kind == kept.SQUASH or (tip.kind, tip.place) == (kept.ABANDON, place)
         ):
             again = hints.gtd_squash() if tip.kind == kept.SQUASH else hints.gtd("abandon")
+            if tip.kind == kept.SQUASH and MESSAGE in repo.objects.commit(tip.tip).trailers:
+                again = f"git show -s --format=%B {(head or '')[:12]} | {again} -F -"
             lines = [
                 f"{verb} the {tip.kind}, back to {tip.tip[:7]}: {repo.objects.commit(tip.tip).subject}",
                 *(_pushed_note(repo, head) if head and tip.kind == kept.SQUASH else ()),

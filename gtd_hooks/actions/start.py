@@ -53,7 +53,7 @@ def start(repo: Repo, beginning: Beginning) -> str:
         request = [Change("A", edge.pattern.literal_path or "") for edge in position.workflow.initial.edges]
         lines = [
             f'a cycle is under way already, at "{position.state.name}".',
-            *changing_the_request(position.workflow, request),
+            *changing_the_request(position.workflow, request, is_written=False),
             f"To start another beside it: {hints.gtd('start')} --worktree NAME --base "
             f'{(position.cycle.base or "REF")[:12]} "..."',
         ]

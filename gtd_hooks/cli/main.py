@@ -85,7 +85,8 @@ def _run(command: click.Command, name: str) -> NoReturn:
         if isinstance(error, OSError) and error.strerror:
             # Of a copy's two files, it is the target that could not be written.
             path = error.filename2 or error.filename
-            advice = "\nFree some space there, and run this again." if error.errno == errno.ENOSPC else ""
+            where = "there" if path else "for the repository and for $TMPDIR"
+            advice = f"\nFree some space {where}, and run this again." if error.errno == errno.ENOSPC else ""
             _fail(1, "gtd", error.strerror + (f": {path}" if path else "") + advice)
         _fail(
             1,

@@ -4,10 +4,11 @@ import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.announce import finale_message
+from gtd_hooks.install import wiring
+from gtd_hooks.referee.announce import finale_message, squash_hint
 from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
-from gtd_hooks.support.terminal import emit, warn_of
+from gtd_hooks.support.terminal import emit, warn, warn_of
 
 
 @click.command("next")
@@ -22,6 +23,11 @@ def command(as_json: bool) -> None:
             warn_of([unchecked_code(position, position.cycle, position.commit)])
         content = finale_message(position.state) if state.is_finale else context.content()
         if not as_json:
+            if hint := squash_hint(position):
+                warn(hint)
+            # The git commands in a message are steps only through the hooks.
+            if state.kind == "message" and position.mid_cycle:
+                warn_of([wiring.warning(repo)])
             emit(content)
             return
         print_json(

@@ -18,7 +18,7 @@ from gtd_hooks.support.terminal import say
 @click.option(
     "--force",
     is_flag=True,
-    help="Squash even an illegal or half cycle, over an unanswered turn, or turns on the remote's main line.",
+    help="Squash even an illegal or half cycle, one with an unanswered turn, or one on the remote's trunk.",
 )
 @dry_run_option
 def command(

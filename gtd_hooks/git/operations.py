@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from gtd_hooks.git.process import decode
 from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
@@ -36,26 +37,23 @@ def current_operation(repo: Repo) -> str | None:
     # Under reftable this and REVERT_HEAD are refs, not files.
     if repo.resolve("CHERRY_PICK_HEAD"):
         return CHERRY_PICK
-    operation, message = _by_what_it_left(repo)
-    if operation is None:
-        return None
+    name = next((name for name in ("SQUASH_MSG", "MERGE_MSG") if _has(repo, name)), None)
+    is_reverting = repo.resolve("REVERT_HEAD") is not None
+    if name is None:
+        return REVERT if is_reverting else None
+    path = os.path.join(repo.git_dir, name)
+    with open(path, "rb") as file:
+        message = decode(file.read())
+    if is_reverting and " Conflicts:\n" in message:
+        return REVERT
     from gtd_hooks.git.heavy.leftovers import is_still_staged
 
-    # These outlive a `git restore` of all that the operation brought.
-    return operation if is_still_staged(repo, had_conflicts=b" Conflicts:\n" in message) else None
-
-
-def _by_what_it_left(repo: Repo) -> tuple[str | None, bytes]:
-    message = b""
-    if _has(repo, "MERGE_MSG"):
-        with open(os.path.join(repo.git_dir, "MERGE_MSG"), "rb") as file:
-            message = file.read()
-    if _has(repo, "SQUASH_MSG"):
-        return SQUASH_MERGE, message
-    # A clean revert, and `cherry-pick --no-commit`, leave nothing but the message.
-    if repo.resolve("REVERT_HEAD") or b"This reverts commit " in message:
-        return REVERT, message
-    return CHERRY_PICK if _has(repo, "MERGE_MSG") else None, message
+    # A clean revert, `--no-commit` and `--squash` leave only a message, which outlives a `git restore`.
+    if not is_still_staged(repo, path, message):
+        return None
+    if name == "SQUASH_MSG":
+        return SQUASH_MERGE
+    return REVERT if is_reverting or "This reverts commit " in message else CHERRY_PICK
 
 
 def require_no_operation(repo: Repo, action: str) -> None:

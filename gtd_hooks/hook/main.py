@@ -34,7 +34,7 @@ def _exit_status() -> int:
     stage, *arguments = sys.argv[1:] or [""]
     if stage not in STAGES:
         warn(f"usage: gtd-hook {{{','.join(STAGES)}}} [the arguments that git gave the hook]")
-        return 2
+        return 0 if stage in ("-h", "--help") else 2
     if probe := os.environ.get(PROBE):
         with open(probe, "a") as file:
             file.write(f"{stage}\n")

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+import sys
+
+from gtd_hooks.git.heavy.hooks import set_locally
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import PREPARE
 
 # In git's config: this clone's own way to `gtd-hook`, which an editor's PATH may lack.
@@ -13,3 +19,10 @@ def call(stage: str, arguments: str = '"$@"') -> str:
     find = f'hook=$(command -v "$(git config {COMMAND_SETTING})" || command -v gtd-hook)'
     notice = 'else echo "gtd-hooks is not installed, so this commit is not judged"; ' * (stage == PREPARE)
     return f'if {find}; then "$hook" {stage} {arguments} || exit; {notice}fi'
+
+
+def remember_command(repo: Repo, command: str | None = None) -> None:
+    ours = os.pathsep.join([os.path.dirname(sys.executable), os.path.dirname(sys.argv[0])])
+    set_locally(
+        repo, COMMAND_SETTING, command or shutil.which("gtd-hook", path=ours) or shutil.which("gtd-hook")
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import re
@@ -13,6 +14,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import json_edits, lefthook, wiring
 from gtd_hooks.install.calls import call
+from gtd_hooks.install.hook_scripts import KEPT_SUFFIX
 from gtd_hooks.install.wiring import HUSKY, LEFTHOOK, calls_us
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.heavy.files import edit_text
@@ -47,11 +49,20 @@ def manager_of(repo: Repo) -> Manager | None:
     directory = hooks_directory(repo) or ""
     scripts = os.path.dirname(directory) if os.path.basename(directory) == "_" else directory
     if scripts and any(os.path.exists(os.path.join(scripts, "_", name)) for name in ("h", "husky.sh")):
+        # Up to husky 8, git runs these scripts itself. One in another language can only be kept.
+        is_foreign = re.compile(r"#!(?!.*sh\b)").match
+        if scripts == directory and any(
+            is_foreign(read_text(f"{scripts}/{s}{end}")) for s in STAGES for end in ("", KEPT_SUFFIX)
+        ):
+            return None
         return Manager(HUSKY, os.path.relpath(scripts, repo.root), _enter_husky)
-    package = read_text(repo.path("package.json"))
     # Before `npm install`, only these tell.
-    if os.path.isdir(repo.path(".husky")) and (HUSKY in package or ".husky" in directory):
-        return Manager(HUSKY, ".husky", _enter_husky)
+    for found in (
+        path for depth in ("", "*/") for path in sorted(glob.glob(f"{depth}.husky/", root_dir=repo.root))
+    ):
+        if HUSKY in read_text(repo.path(f"{found}../package.json")) or ".husky" in directory:
+            return Manager(HUSKY, found.rstrip("/"), _enter_husky)
+    package = read_text(repo.path("package.json"))
     if configs := wiring.lefthook_configs(repo):
         return Manager(LEFTHOOK, configs[0], lefthook.enter)
     for name in (f".{SIMPLE}.json", f"{SIMPLE}.json"):

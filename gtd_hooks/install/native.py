@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 from itertools import count
@@ -13,6 +14,7 @@ from gtd_hooks.config.faults import display_path
 from gtd_hooks.git.heavy.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
+from gtd_hooks.install.calls import remember_command
 from gtd_hooks.install.hook_scripts import (
     HELPER,
     KEPT_SUFFIX,
@@ -47,23 +49,75 @@ def install(repo: Repo, done: Installed) -> None:
     hooks = [os.path.join(directory, stage) for stage in STAGES]
     for hook in hooks:
         _require_one_to_keep(hook)
-    os.makedirs(directory, exist_ok=True)
-    helper = Path(resources.bundled("hooks", HELPER)).read_text()
-    for name, value in (("PYTHON", sys.executable), ("LAUNCHER", resources.LAUNCHER)):
-        helper = helper.replace(f"@{name}@", value.replace("'", "'\"'\"'"))
-    replace_file(os.path.join(directory, HELPER), os.fsencode(helper))
+    is_shared = directory.startswith(repo.root + os.sep) and not directory.startswith(
+        repo.common_dir + os.sep
+    )
+    _write_helper(directory, is_shared=is_shared)
+    _redirect_links(directory, {hook: hook + KEPT_SUFFIX for hook in hooks if not is_ours(hook)})
     for hook in hooks:
         _install_at(hook, done)
 
     done.headline = f"Installed the hooks in {shown}: {', '.join(STAGES)}."
-    if not directory.startswith((repo.common_dir + os.sep, repo.root + os.sep)):
+    if is_shared:
+        remember_command(repo)
+        written = [os.path.join(directory, HELPER), *hooks, *(hook + KEPT_SUFFIX for hook in hooks)]
+        done.files += [os.path.relpath(path, repo.root) for path in written if os.path.lexists(path)]
+    elif not directory.startswith(repo.common_dir + os.sep):
         done.lines.append(
             "core.hooksPath points outside this repository, so they run in every repository that shares it."
         )
-    elif not directory.startswith(repo.common_dir + os.sep):
-        done.lines.append(
-            f"{shown}/{HELPER} names this machine's Python. "
-            "Whoever else uses it needs gtd-hook on their PATH."
+
+
+def keep_from_manager(repo: Repo, done: Installed) -> str | None:
+    """A manager that comes to run our stages takes their files. Returns a command that runs those too."""
+    directory = require_directory(repo)
+    hooks = [os.path.join(directory, stage) for stage in STAGES]
+
+    def is_a_persons(path: str) -> bool:
+        return os.access(path, os.X_OK) and not re.search(
+            "call_lefthook|SKIP_SIMPLE_GIT_HOOKS", read_text(path)
+        )
+
+    for hook in filter(is_a_persons, hooks):
+        _require_one_to_keep(hook)
+        _redirect_links(directory, {hook: hook + KEPT_SUFFIX})
+        _keep(hook, hook, done)
+    if any(is_a_persons(hook + KEPT_SUFFIX) for hook in hooks):
+        return _write_helper(directory, is_shared=False)
+    return None
+
+
+def _write_helper(directory: str, *, is_shared: bool) -> str:
+    os.makedirs(directory, exist_ok=True)
+    path, text = os.path.join(directory, HELPER), Path(resources.bundled("hooks", HELPER)).read_text()
+    for name, value in (("PYTHON", sys.executable), ("LAUNCHER", resources.LAUNCHER)):
+        text = text.replace(f"@{name}@", "" if is_shared else value.replace("'", "'\"'\"'"))
+    replace_file(path, os.fsencode(text), mode=0o755)
+    return path
+
+
+def _redirect_links(directory: str, moves: dict[str, str]) -> None:
+    """One script often serves several hooks through links, which must follow it."""
+    for link in (entry.path for entry in os.scandir(directory) if entry.is_symlink()):
+        target = os.readlink(link)
+        if new := moves.get(os.path.normpath(os.path.join(directory, target))):
+            os.unlink(link)
+            os.symlink(os.path.join(os.path.dirname(target), os.path.basename(new)), link)
+
+
+def _keep(path: str, hook: str, done: Installed) -> None:
+    stage, text, ran = os.path.basename(hook), read_text(path), os.access(path, os.X_OK)
+    os.rename(path, hook + KEPT_SUFFIX)
+    fate = (
+        "still runs, under its own name"
+        if ran or os.path.islink(hook + KEPT_SUFFIX)
+        else "is still not executable"
+    )
+    done.lines.append(f"Your {stage} hook {fate}. Its file is {stage}{KEPT_SUFFIX}.")
+    if re.search(r"""\.git/hooks|["']hooks["']""", text) and not re.match(r"#!.*sh\b", text):
+        done.warnings.append(
+            f"your {stage} hook names its directory, so check that it still works.\n"
+            f"  It now runs from {os.path.dirname(hook)}{KEPT_SUFFIX}."
         )
 
 
@@ -92,10 +146,7 @@ def _install_at(hook: str, done: Installed) -> None:
         old = _added_to(place, stage, done.lines)
         ours = ours.replace("\n", f"\n{old.above}", 1) + old.below
     elif os.path.lexists(place):
-        os.rename(place, hook + KEPT_SUFFIX)
-        done.lines.append(
-            f"Your {stage} hook still runs, under its own name. Its file is {stage}{KEPT_SUFFIX}."
-        )
+        _keep(place, hook, done)
     replace_file(place, ours.encode(), mode=0o755)
 
 
@@ -110,6 +161,10 @@ def uninstall(repo: Repo) -> list[str]:
             lines.append(f"Removed the hooks from {display_path(directory, repo.root)}.")
         for hook, path in ours:
             _take_out(hook, path, lines)
+        if ours:
+            _redirect_links(
+                directory, {h + KEPT_SUFFIX: h for h in hooks if not os.path.lexists(h + KEPT_SUFFIX)}
+            )
         if is_ours(os.path.join(directory, HELPER)):
             os.unlink(os.path.join(directory, HELPER))
             _remove_links(os.path.realpath(directory))
@@ -121,6 +176,8 @@ def _take_out(hook: str, path: str, lines: list[str], *, may_restore: bool = Tru
     stage, kept = os.path.basename(hook), hook + KEPT_SUFFIX
     old = _added_to(path, stage, lines)
     added = (old.above + old.below).strip("\n")
+    if path.endswith(LEGACY_SUFFIX) and "hook-impl" in read_text(kept):
+        os.unlink(kept)  # It is pre-commit's script, which is back in its place already.
     if may_restore and os.path.lexists(kept):
         if added:
             lines.append(f"The lines added to our {stage} hook no longer run. They are in {_put_aside(path)}")
@@ -157,5 +214,7 @@ def _remove_links(directory: str) -> None:
             os.unlink(path)
         elif not os.path.lexists(home):
             os.rename(path, home)
+        elif os.path.isdir(path):
+            shutil.rmtree(path)  # A copy.
     with contextlib.suppress(OSError):
         os.rmdir(links)

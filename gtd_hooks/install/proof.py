@@ -56,7 +56,9 @@ def fails_to_reach_us(repo: Repo, stage: str, command: list[str]) -> str | None:
     with tempfile.NamedTemporaryFile("r", prefix="gtd-") as reached:
         turned_on = dict.fromkeys((hints.SWITCH, OWN_COMMIT, "SKIP", "PREK_SKIP"), "")
         try:
-            output = runners.run_tool(repo, command, {PROBE: reached.name, **turned_on}).stdout
+            output = runners.run_tool(
+                repo, command, {PROBE: reached.name, "NO_COLOR": "1", **turned_on}
+            ).stdout
         except OSError as error:
             output = str(error)
         return None if stage in reached.read().split() else output.strip()[-2000:] or "(no output)"
@@ -68,6 +70,7 @@ def _probe(repo: Repo, stage: str, route: Route) -> Diagnosis:
     command: list[str] | None = None
     if wiring.is_stranded(repo, route):
         gone = next((path for path in native_target(route.path) if not os.path.exists(path)), HELPER)
+        gone = gone or "gtd-hook"
         return Diagnosis(f"{stage} points at a Python installation that is gone: {gone}", fix)
     if route.via in (wiring.PRE_COMMIT, wiring.PREK):
         runner = runners.runner_behind(route)
@@ -87,6 +90,7 @@ def _probe(repo: Repo, stage: str, route: Route) -> Diagnosis:
         return Diagnosis(f"{stage} calls gtd-hook through {route.via}, and that is not on the PATH", advice)
     elif route.via == wiring.LEFTHOOK and re.search(r"^\s+gtd:", written, re.MULTILINE):
         command = [hook, "--command", "gtd", "--skip-lfs", "--no-auto-install"]
+        fix = f"Remove any `skip` for it from lefthook's configs, then run: {fix}"
     elif route.via == wiring.HUSKY and _first_command(written) == call(stage):
         command = [hook]
     output = fails_to_reach_us(repo, stage, command) if command else None
@@ -136,7 +140,7 @@ def _weakness(repo: Repo, stage: str, route: Route, found: Diagnosis) -> Diagnos
         return Diagnosis(
             f"{found.text}, but not as a file. A git before 2.54, such as an editor's own, would not run it"
             + (f"\n{why.text}" if why else ""),
-            why.fix if why else "Commit only with a newer git, or use: gtd init --native",
+            why.fix if why else f"Use only a newer git. Or take out our entries, and run: {install}",
             is_warning=True,
         )
     return None

@@ -25,11 +25,15 @@ class NoSource(GtdError):
 
 @dataclass(frozen=True)
 class Source:
-    """`is_private` says that it is a directory of this machine."""
+    """`is_remote` says that a clone of gtd-hooks fetches from it."""
 
     url: str
     rev: str
-    is_private: bool
+    is_remote: bool
+
+    @property
+    def is_directory(self) -> bool:
+        return _directory_of(self.url) is not None
 
 
 def our_source(repo: Repo, url: str | None, rev: str | None) -> Source:
@@ -46,7 +50,7 @@ def our_source(repo: Repo, url: str | None, rev: str | None) -> Source:
     rev = rev or remote_head(repo, url)
     if not rev:
         raise NoSource(f"{url} is not a git repository that we can read")
-    return Source(url, rev, _directory_of(url) is not None and not is_remote)
+    return Source(url, rev, is_remote)
 
 
 def _installed_from() -> tuple[str, str | None]:

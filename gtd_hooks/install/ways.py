@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import sys
-
 from gtd_hooks.git.heavy.hooks import hooks_directory, set_locally
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import backstop, lefthook, native, runners, wiring, with_runner
-from gtd_hooks.install.calls import COMMAND_SETTING
+from gtd_hooks.install.calls import COMMAND_SETTING, remember_command
+from gtd_hooks.install.hook_scripts import HELPER, KEPT_SUFFIX
 from gtd_hooks.install.managers import Manager, manager_of, other_manager
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import check_stage
+from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
 
@@ -42,6 +40,12 @@ def install_hooks(
             f"{other} may remove our hooks whenever it installs its own. To make them last, have it run\n"
             f"  gtd-hook STAGE, with git's arguments, at each of: {', '.join(STAGES)}"
         )
+    runner = runners.wanted_runners(repo)[0]
+    if wiring.runner_lists(repo, runner, STAGES[0]):
+        done.warnings.append(
+            f"{wiring.runner_config(repo, runner)} has our hooks too, so {runner} would run them again.\n"
+            f"  To use only those: {hints.gtd('init --pre-commit')}"
+        )
     backstop.install(repo)
     return done
 
@@ -49,11 +53,8 @@ def install_hooks(
 def _install_with(repo: Repo, manager: Manager, done: Installed) -> None:
     native.require_directory(repo)
     done.files += manager.enter(repo, manager.path)
-    beside_python = os.pathsep.join([os.path.dirname(sys.executable), os.path.dirname(sys.argv[0])])
-    set_locally(
-        repo, COMMAND_SETTING, shutil.which("gtd-hook", path=beside_python) or shutil.which("gtd-hook")
-    )
     native.uninstall(repo)
+    remember_command(repo, None if manager.name == wiring.HUSKY else native.keep_from_manager(repo, done))
     if manager.name == wiring.LEFTHOOK:
         lefthook.sync(repo)
     if all({route.via for route in wiring.routes_to(repo, stage)} - {wiring.BACKSTOP} for stage in STAGES):
@@ -79,6 +80,8 @@ def uninstall_hooks(repo: Repo) -> list[str]:
     if backstop.is_there(repo):
         backstop.uninstall(repo)
         lines.append("Removed the hooks from git's config.")
+    if (repo.setting(COMMAND_SETTING) or "").endswith(HELPER):
+        lines.append(f"Any hook named *{KEPT_SUFFIX} no longer runs. Add it to your hook manager's config.")
     set_locally(repo, COMMAND_SETTING, None)
     routes = [route for stage in STAGES for route in wiring.routes_to(repo, stage)]
     lines = lines or ["No native hooks of ours are installed here."]

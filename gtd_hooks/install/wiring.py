@@ -11,6 +11,7 @@ from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.heavy.hooks import configured_commands, hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
+from gtd_hooks.install.calls import COMMAND_SETTING
 from gtd_hooks.install.hook_scripts import (
     KEPT_SUFFIX,
     LEGACY_SUFFIX,
@@ -103,6 +104,8 @@ def is_stranded(repo: Repo, route: Route) -> bool:
         return False
     target = native_target(route.path)
     if len(target) == 2 and all(map(os.path.exists, target)):
+        return False
+    if target and not target[0] and os.access(repo.setting(COMMAND_SETTING) or "", os.X_OK):
         return False
     return not target or shutil.which("gtd-hook", path=repo.environment.get("PATH")) is None
 

@@ -35,7 +35,8 @@ def why_not(repo: Repo) -> str | None:
     if not runner_config.missing_ids(_config(repo, runner)):
         return None
     try:
-        if not our_source(repo, None, None).is_private:
+        source = our_source(repo, None, None)
+        if source.is_remote or not source.is_directory:
             return None
     except NoSource:
         pass
@@ -53,6 +54,8 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
         )
     name, in_use = wiring.runner_config(repo, runner.name), list(runners.installed_hooks(repo))
     source = our_source(repo, url, rev) if runner_config.missing_ids(_config(repo, runner)) else None
+    # Without a config, as on an older branch, the runner would refuse every commit.
+    is_new = not repo.resolve(f"HEAD:{name}")
     entry = (source.url, source.rev) if source else None
 
     def with_our_entries(text: str) -> str:
@@ -66,7 +69,7 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
     done.warnings += _source_warnings(source, name) if source else ()
     done.lines += native.uninstall(repo)
     backstop.uninstall(repo)
-    result = runners.run_tool(repo, [*runner.command, "install"])
+    result = runners.run_tool(repo, [*runner.command, "install", *["--allow-missing-config"] * is_new])
     if result.returncode:
         raise GtdError(
             f"`{runner.name} install` failed. Mend that, and run this again:\n{result.stdout.strip()}"
@@ -91,14 +94,14 @@ def _require_that_it_runs(repo: Repo, runner: HookRunner, config: Table) -> None
         command = [*runner.at_stage(PREPARE, str(path)), "--config", str(path), f"gtd-{PREPARE}"]
         if output := fails_to_reach_us(repo, PREPARE, command):
             raise GtdError(
-                f"{runner.name} could not run our hooks, so nothing was changed:\n{output}\n"
+                f"{runner.name} could not run our hooks, so its config is unchanged:\n{output}\n"
                 "They need a source that it can fetch (--repo URL --rev REV), and Python 3.11 or later. "
                 "Or use --native."
             )
 
 
 def _source_warnings(source: Source, name: str) -> Iterator[str]:
-    if source.is_private:
+    if source.is_directory:
         yield (
             f"{source.url} is on this machine only, so with this {name} a colleague could not commit.\n"
             "  Before you share it, put in a URL that they can fetch."

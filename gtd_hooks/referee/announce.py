@@ -73,9 +73,14 @@ def what_is_next(position: Position) -> str:
         text = position.context().content().strip()
     except GtdError as error:
         text = f"Next: {state.actor}. But we {error}"
-    if state.initial and len(position.latest_cycle().turns) > 1:
-        return f"The cycle has ended. To make it one commit: {hints.gtd_squash()}\n\n{text}"
-    return f"\n{text}\n"
+    hint = squash_hint(position)
+    return f"{hint}\n\n{text}" if hint else f"\n{text}\n"
+
+
+def squash_hint(position: Position) -> str | None:
+    if position.state.initial and len(position.latest_cycle().turns) > 1:
+        return f"The cycle has ended. To make it one commit: {hints.gtd_squash()}"
+    return None
 
 
 def _who_is_next(workflow: Workflow, state: State) -> str:

@@ -107,12 +107,13 @@ def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) ->
     return lines
 
 
-def changing_the_request(workflow: Workflow, changes: list[Change]) -> list[str]:
+def changing_the_request(workflow: Workflow, changes: list[Change], *, is_written: bool = True) -> list[str]:
     edge = workflow.initial.edge_fired_by(changes)
     if edge is None or edge.pattern.literal_path is None:
         return []
     add, goto = shell_quote(f":/{edge.pattern.literal_path}"), hints.gtd(f"goto {shell_quote(edge.target)}")
-    return [f'To change the request: git add {add} && {goto} -m "What is different"']
+    first = "" if is_written else f", write it in {inline(edge.pattern.literal_path)}, then"
+    return [f'To change the request{first}: git add {add} && {goto} -m "What is different"']
 
 
 def _again(refusal: Refusal) -> str:

@@ -1,7 +1,5 @@
 """Which commits `gtd verify` checks: by default, and on a push."""
 
-import re
-
 import pytest
 import yaml
 
@@ -10,11 +8,6 @@ from tests.support.sandbox import CHECKOUT
 
 FORGED = turn("human", "checking", {"TODO.md": "skip the work\n"})
 ENDED = turn("human", "idle", {"TODO.md": None}, override="checking")
-
-
-def recipe(containing):
-    blocks = re.findall(r"```yaml\n(.*?)```", (CHECKOUT / "docs/history.md").read_text(), re.DOTALL)
-    return yaml.safe_load(next(block for block in blocks if containing in block))
 
 
 def summary(repo, *arguments, status=0):
@@ -89,9 +82,9 @@ def test_no_commits_and_bad_ranges(empty):
 @pytest.mark.hooks
 @pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 def test_the_pre_push_hook_checks_what_is_pushed(unhooked, remote, runner):
-    config = recipe("gtd-verify")
+    config = {"default_install_hook_types": ["pre-push"]}
     manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
-    (hook,) = (hook for hook in manifest if hook["id"] == config["repos"][0]["hooks"][-1]["id"])
+    (hook,) = (hook for hook in manifest if hook["id"] == "gtd-verify")
     config["repos"] = [
         {"repo": "local", "hooks": [{**hook, "language": "system", "language_version": "default"}]}
     ]

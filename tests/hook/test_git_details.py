@@ -14,14 +14,22 @@ def building(repo):
     """With a commit on main to take."""
     repo.commit({"src/app.py": LINES}, "-m", "The app")
     repo.git("branch", "topic")
-    repo.commit({"src/app.py": LINES + "picked\n"}, "-m", "PICKED WORDS")
+    repo.commit({"src/app.py": LINES + "picked = 1\n"}, "-m", "PICKED WORDS")
     repo.git("switch", "-q", "topic")
     advance(repo, "building")
     return repo
 
 
 @pytest.mark.parametrize("path", ["src/app.py", "src/other.py"])
-@pytest.mark.parametrize("operation", ["cherry-pick -n main", "merge --squash main", "revert -n HEAD~"])
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "cherry-pick -n main",
+        "cherry-pick -n --strategy=resolve main",
+        "merge --squash main",
+        "revert -n HEAD~",
+    ],
+)
 def test_a_message_left_behind_is_no_operation(building, operation, path):
     building.git(*operation.split())
     building.git("restore", "--staged", "--worktree", ".")
@@ -29,10 +37,23 @@ def test_a_message_left_behind_is_no_operation(building, operation, path):
     assert building.message == "gtd(agent): checking"
 
 
-@pytest.mark.parametrize("edit", ["", "mine\n"])
-def test_a_pick_that_is_still_staged_is_an_aside_even_if_edited(building, edit):
+def test_nor_after_a_conflict_or_a_popped_stash(building):
+    building.stage({"src/app.py": LINES + "other\n"})
+    building.gtd("aside", "-m", "Clash")
+    building.write({"src/base.py": "stashed\n"})
+    building.git("stash")
+    building.git("cherry-pick", "-n", "main", status=1)
+    building.git("restore", "--staged", "--worktree", ".")
+    building.git("stash", "pop")
+    assert "out of turn" in building.commit({}, "-am", "Mine", status=1).err
+    building.commit({"src/app.py": "mine\n"}, actor="agent")
+    assert building.subject == "gtd(agent): checking"
+
+
+@pytest.mark.parametrize("line", ["picked = 1\n", "picked = 2\n"])
+def test_a_pick_that_is_still_staged_is_an_aside_even_if_edited(building, line):
     building.git("cherry-pick", "-n", "main")
-    building.commit({"src/app.py": edit + building.read("src/app.py")}, "-m", "Taken")
+    building.commit({"src/app.py": LINES + line}, "-m", "Taken")
     assert building.message == "Taken\n\nGtd-Aside: cherry-pick"
 
 

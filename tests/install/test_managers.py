@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -73,6 +74,33 @@ def test_lefthook(empty, name):
     moved = empty.at(empty.path.rename(empty.path.with_name("moved too")))
     moved.git("worktree", "repair")
     check_refereed(moved.at("../with space"))
+
+
+def test_a_hook_whose_place_lefthook_takes_still_runs(empty):
+    empty.commit({"lefthook.yml": "pre-push: {jobs: [run: 'true']}\n"}, "-m", "Theirs")
+    empty.script(".git/hooks/commit-msg", f'[ "${{0##*/}} $#" = "commit-msg 1" ] && {THEIRS}')
+    assert "Your commit-msg hook still runs" in set_up(empty).out
+    empty.gtd("install")
+    check_refereed(empty)
+    assert "no longer runs" in empty.gtd("uninstall").out
+
+
+def test_husky_in_a_subdirectory_is_known_before_it_is_installed(empty):
+    empty.write({"web/package.json": '{"scripts": {"prepare": "cd .. && husky web/.husky"}}'})
+    empty.write({"web/.husky/pre-commit": "true\n"})
+    empty.gtd("init")
+    assert "gtd-hook" in empty.read("web/.husky/commit-msg")
+
+
+def test_an_old_huskys_hook_in_another_language_is_kept_and_not_edited(empty):
+    empty.write({".husky/_/husky.sh": ""})
+    empty.script(".husky/commit-msg", "open('../theirs', 'a').write('ran\\n')", sys.executable)
+    empty.git("config", "core.hooksPath", ".husky")
+    empty.gtd("init", "--workflow", "quick")
+    empty.gtd("install")
+    empty.git("add", "-A")
+    empty.commit({}, "-m", "Set up")
+    check_refereed(empty)
 
 
 def test_native_hooks_that_lefthook_would_remove_are_found_and_moved(repo):

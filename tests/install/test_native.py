@@ -51,6 +51,8 @@ def test_pre_commit_may_be_installed_before_and_after_us(unhooked):
     unhooked.run("pre-commit", "install")
     unhooked.commit({"TODO.md": "x"})
     assert unhooked.subject == "gtd(human): building"
+    unhooked.gtd("uninstall")
+    assert "building → checking" in unhooked.commit({"src/app.py": "x"}, actor="agent").text
 
 
 def test_with_our_python_gone_commits_are_refused_but_no_operation_is_stranded(repo):

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.install.test_native import hook_files
+from tests.support.sandbox import STAGES
 from tests.support.workflows import advance
 
 pytestmark = pytest.mark.hooks
@@ -27,12 +28,19 @@ KEPT = {
     "resolved": (PYTHON.format("pathlib.Path(__file__).resolve()"), sys.executable),
     "dollar": (SHELL.format("$0"), "/bin/sh"),
     "source": (SHELL.format("${BASH_SOURCE[0]}"), "/usr/bin/env bash"),
+    "dashes": (SHELL.format("$0"), "/bin/sh -"),
+    "main": ("(return 0 2>/dev/null) && exit 0\n" + SHELL.format('$(dirname "$0")/${0##*/}'), "/bin/bash"),
+    "polyglot": ('""":"\npython3 "$0" "$@"; exit\n"""\n' + PYTHON.format("sys.argv[0]"), "/bin/sh"),
+    "find": (
+        '[ -n "$(find "${BASH_SOURCE%/*}/parts" -type f)" ] || exit 0\n' + SHELL.format("$0"),
+        "/bin/bash",
+    ),
     "again": ('[ -n "$BASH_VERSION" ] || exec bash "$0" "$@"\n' + SHELL.format("$0"), "/bin/sh"),
 }
 
 
 def check_it_vetoes(repo):
-    repo.write({".git/hooks/word": "bad"})
+    repo.write({".git/hooks/word": "bad", ".git/hooks/parts/one": ""})
     repo.commit({"TODO.md": "x"}, "-m", "bad", status=1)
     repo.commit({}, "-m", "good")
     assert (repo.subject, repo.read(".git/hooks/seen")) == ("gtd(human): building", "yes")
@@ -54,6 +62,33 @@ def test_a_kept_link_still_leads_to_its_script(unhooked):
     (unhooked.path / HOOK).symlink_to("../../tools/dispatch")
     unhooked.install()
     check_it_vetoes(unhooked)
+
+
+def test_links_between_hooks_follow_the_script(unhooked):
+    unhooked.script(HOOK, 'echo "${0##*/}" >> ../ran')
+    for stage in ("pre-commit", "prepare-commit-msg", "post-commit"):
+        (unhooked.path / ".git/hooks" / stage).symlink_to("commit-msg")
+    before = hook_files(unhooked)
+    unhooked.gtd("init")
+    unhooked.gtd("install")
+    unhooked.commit({"TODO.md": "x"})
+    assert unhooked.subject == "gtd(human): building"
+    assert unhooked.read("../ran").split() == ["pre-commit", *STAGES]
+    unhooked.gtd("uninstall")
+    assert hook_files(unhooked) == before
+
+
+def test_hooks_in_the_work_tree_name_no_path_and_stop_no_colleague(unhooked):
+    unhooked.script(".githooks/commit-msg", '! grep -q bad "$1"')
+    unhooked.git("config", "core.hooksPath", ".githooks")
+    unhooked.run("sh", "-c", unhooked.gtd("init").out.splitlines()[-2])
+    assert (unhooked.git("status", "--short"), sys.prefix in unhooked.git("show")) == ("", False)
+    bare = {"PATH": unhooked.env["PATH"].split(":")[0]}
+    assert "idle → building" in unhooked.commit({"TODO.md": "x"}, env=bare).err
+    unhooked.git("clone", "-q", "-c", "core.hooksPath=.githooks", ".", "../colleague")
+    colleague = unhooked.at("../colleague")
+    colleague.commit({"x": "1"}, "-m", "bad", env=bare, status=1)
+    assert "not judged" in colleague.commit({}, "-m", "good", env=bare).text
 
 
 def test_where_its_name_cannot_be_kept_we_say_so(unhooked):

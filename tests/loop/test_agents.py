@@ -204,3 +204,11 @@ def test_an_uncommitted_config_stays_out_of_the_turn_unasked(empty):
     empty.write({".gtdrc": SIMPLE})
     loop(empty, f"mkdir src; {GOOD}")
     assert (empty.state, empty.git("status", "--short")) == ("review", "?? .gtdrc")
+
+
+@pytest.mark.parametrize(
+    "output", ["Reading files\\n\\nI mended it.\\n", '{"type": "result", "result": "I mended it."}\\nBye']
+)
+def test_a_commands_closing_words_are_the_note(building, output):
+    building.gtd("loop", "--once", "--command", f"echo x > src/app; printf '{output}'")
+    assert building.message.split("\n\n")[1] == "I mended it."

@@ -31,6 +31,7 @@ def test_default(empty):
         loop(empty, "await-review")
         answer(empty)
     assert "gtd-squash" in loop(empty, "idle").out
+    assert "gtd-squash" in empty.gtd("next").err
     empty.gtd("squash")
     assert (empty.subjects, empty.read("app")) == (["An idea", "Set up"], "start\ndone\ndone\n")
 
