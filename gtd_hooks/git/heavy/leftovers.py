@@ -71,7 +71,7 @@ def _result(change: Change) -> tuple[str, ...]:
 
 
 def _words_by_file(repo: Repo, command: str, *arguments: str) -> dict[str, set[str]]:
-    """The words that each file gained or lost, each behind its sign. A path that git must quote is left out."""
+    """The words that each file gained or lost, each behind its sign."""
     found = {}
     patch = repo.git(*READABLE_PATHS, command, *_LINES, *arguments, "--").text
     for part in f"\n{patch}".split("\ndiff --git ")[1:]:
