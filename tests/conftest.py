@@ -67,7 +67,11 @@ def hooked(request, unhooked):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A repeat under pre-commit or prek costs ten times its native run."""
+    seen = set()
     for item in items:
+        if item.get_closest_marker("repeats") and item.function in seen:
+            item.add_marker(pytest.mark.slow)
+        seen.add(item.function)
         params = item.callspec.params if hasattr(item, "callspec") else {}
         if params.get("hooked", params.get("runner")) in ("pre-commit", "prek"):
             item.add_marker(pytest.mark.slow)

@@ -38,29 +38,34 @@ def test_an_existing_branch(project):
     assert project.subjects == ["Stop the crash on empty input", "Set up"]
 
 
+@pytest.mark.slow
 def test_a_red_suite(project):
     project.commit({"Makefile": "test:\n\t@echo FAILED test_network; false\n"}, "-m", "Break")
     project.env["GTD_LOOP_AGENT_CMD"] = "echo more >> app"
     assert "THE CHECK IS RED" in project.run("sh", "-ec", RED).err
 
 
+@pytest.mark.slow
 def test_a_gate_and_a_change_of_mind(project):
     project.write({".gtdrc.yaml": blocks("docs/recipes.md", "yaml")[0]})
     play(project, GATE + "gtd start Tabs; gtd-loop\n" + CHANGE)
     assert all(part in project.gtd("next").out for part in ("make lint", "Spaces must", "Keep spaces too"))
 
 
+@pytest.mark.slow
 def test_a_change_of_mind_after_the_approval_keeps_the_first_request(project):
     play(project, "gtd start Tabs; gtd-loop; git rm .gtd/TODO.md; git commit --no-edit\n" + CHANGE)
     assert "in this cycle\n\nTabs\n\n## The request\n\nSpaces must" in project.gtd("next").out
 
 
+@pytest.mark.slow
 def test_a_squash_with_a_given_message_is_done_again_as_undo_says(project):
     play(project, "gtd start Tabs; gtd-loop; git rm .gtd/TODO.md; git commit --no-edit; gtd-squash -m Mine")
     play(project, project.gtd("undo").out.partition("again: ")[2])
     assert project.subjects == ["Mine", "Set up"]
 
 
+@pytest.mark.slow
 def test_a_reviewer_without_hooks_is_told(project):
     play(project, "gtd start Tabs; gtd-loop; gtd uninstall")
     assert "would not fire" in project.gtd("next").err

@@ -75,6 +75,7 @@ def outcome(repo):
     return repo.git("log", "--format=%s %T"), repo.git("ls-files", "--stage"), repo.work_tree()
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("state", "earlier", "command"),
     [

@@ -109,6 +109,7 @@ def test_lint_warns_of_a_gate_that_cannot_close_and_of_a_mistyped_var():
     ]
 
 
+@pytest.mark.slow
 def test_an_extended_file_is_set_up_and_the_cache_follows_it(empty):
     def base(text):
         return json.dumps({"extends": "quick", "states": {"idle": {"message": text}}})

@@ -226,6 +226,7 @@ OVER_LIMITS = {
 }
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("name", OVER_LIMITS)
 def test_input_past_a_limit_is_refused_under_a_memory_cap(empty, name):
     files, phrase = OVER_LIMITS[name]
@@ -239,6 +240,7 @@ def test_a_huge_padding_is_never_built(empty):
     assert "16 MiB" in empty.gtd("next", status=1).err
 
 
+@pytest.mark.slow
 def test_fuzzed_configs_load_or_fail_cleanly(load):
     pieces = [
         *"{}[]:,-&*!|>'\"#%?\t\n\0é",

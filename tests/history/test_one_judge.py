@@ -90,6 +90,7 @@ workflow:
 """
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "comment", ["not the testCommand", "{{/* vars.testCommand */}}", "{{ vars.testCommand }}"]
 )
@@ -103,6 +104,7 @@ def test_a_comment_does_not_make_a_script_vouch_for_the_code(empty, comment):
     assert "code has changed since the last check" in empty.gtd("status").err
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("flags", [[], ["--eject"]], ids=["bundled", "ejected"])
 @pytest.mark.parametrize("workflow", ["default", "quick"])
 def test_an_ejected_workflow_squashes_as_the_bundled_one_does(empty, workflow, flags):
@@ -116,6 +118,7 @@ def test_an_ejected_workflow_squashes_as_the_bundled_one_does(empty, workflow, f
     assert empty.git("show", "--format=", "--name-only") == "app"
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("flag", "signer"),
     [("-S../other", "other"), ("--gpg-sign=../other", "other"), ("-S", "default"), ("--no-gpg-sign", "")],

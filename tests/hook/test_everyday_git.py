@@ -216,6 +216,7 @@ def test_a_new_cycle_does_not_hide_a_broken_one(repo):
     assert "unfinished cycle" in repo.commit({"TODO.md": "again"}).err
 
 
+@pytest.mark.slow
 @pytest.mark.hooks
 def test_hooks_that_run_twice_change_nothing_more(unhooked):
     unhooked.install("pre-commit")

@@ -20,6 +20,7 @@ def building(repo):
     return repo
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("path", ["src/app.py", "src/other.py"])
 @pytest.mark.parametrize(
     "operation",

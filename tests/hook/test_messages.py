@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -37,6 +38,7 @@ VERDICTS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(
     data=joined(PIECES, between=b""),

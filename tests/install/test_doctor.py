@@ -22,6 +22,7 @@ def test_no_hooks(unhooked):
     assert "would not fire" in unhooked.gtd("status").err
 
 
+@pytest.mark.slow
 def test_a_stage_that_was_never_installed(unhooked):
     unhooked.install("pre-commit")
     unhooked.run("pre-commit", "uninstall", "-t", "post-commit")

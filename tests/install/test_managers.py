@@ -60,6 +60,7 @@ def check_refereed(repo):
     assert repo.gtd("status").err == ""
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("name", LEFTHOOK_CONFIGS)
 def test_lefthook(empty, name):
     empty.commit({name: LEFTHOOK_CONFIGS[name]}, "-m", "Theirs")
@@ -76,6 +77,7 @@ def test_lefthook(empty, name):
     check_refereed(moved.at("../with space"))
 
 
+@pytest.mark.slow
 def test_a_hook_whose_place_lefthook_takes_still_runs(empty):
     empty.commit({"lefthook.yml": "pre-push: {jobs: [run: 'true']}\n"}, "-m", "Theirs")
     empty.script(".git/hooks/commit-msg", f'[ "${{0##*/}} $#" = "commit-msg 1" ] && {THEIRS}')

@@ -45,6 +45,7 @@ def test_they_go_where_git_looks(unhooked):
     assert ("in git's config" if unhooked.has_config_hooks else "turns all hooks off") in said
 
 
+@pytest.mark.slow
 def test_pre_commit_may_be_installed_before_and_after_us(unhooked):
     unhooked.install("pre-commit")
     unhooked.gtd("install")

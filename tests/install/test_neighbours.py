@@ -48,6 +48,7 @@ def check_it_vetoes(repo):
     assert not repo.exists(".git/hooks.before-gtd")
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("kind", KEPT)
 def test_a_kept_hook_finds_its_name_and_its_files(unhooked, kind):
     unhooked.script(HOOK, *KEPT[kind])
@@ -98,6 +99,7 @@ def test_where_its_name_cannot_be_kept_we_say_so(unhooked):
     assert "runs under the name commit-msg.before-gtd" in unhooked.commit({"TODO.md": "x"}).err
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("stage", ["prepare-commit-msg", "commit-msg", "post-commit"])
 def test_an_added_line_runs_and_outlasts_us(repo, stage):
     hook = f".git/hooks/{stage}"

@@ -22,6 +22,7 @@ def get_back(repo, result):
     repo.run("sh", "-c", re.findall(r"git restore --source=.*", result.text)[-1], cwd="src")
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "discard",
     [
@@ -162,6 +163,7 @@ def running(building):
         process.wait()
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("with_a_note", [True, False])
 def test_a_file_written_after_a_kill_is_not_the_agents(building, running, with_a_note):
     building.write({"earlier": "mine"})
@@ -280,6 +282,7 @@ def test_a_write_that_fails_leaves_no_lock_and_no_step(unhooked):
         assert (unhooked.path / ".git/index").read_bytes() == index
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "setup", [["--cone", "src"], ["--cone", "--sparse-index", "src"], ["--no-cone", "/*", "!/.gtd/"]], ids=str
 )
@@ -297,6 +300,7 @@ def test_a_cycle_in_a_sparse_checkout(empty, setup):
     assert "far/away" in empty.files()
 
 
+@pytest.mark.slow
 def test_logs_are_capped_by_size(building):
     for _ in range(5):
         loop(building, "echo first; head -c 30000000 /dev/zero; echo last; exit 1", status=1)

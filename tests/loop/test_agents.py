@@ -73,6 +73,7 @@ WITH_CHILDREN = (
 )
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("flag", ["--turn-minutes", "--max-minutes"])
 def test_a_timeout_ends_the_agent_and_its_children(building, flag):
     assert flag in loop(building, WITH_CHILDREN, flag, "0.05", status=3).err
@@ -80,6 +81,7 @@ def test_a_timeout_ends_the_agent_and_its_children(building, flag):
     assert (building.state, building.read("src/app.py")) == ("building", "fine\n")
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_while_it_runs_and_once_it_is_stopped(building, number):
     process = subprocess.Popen(

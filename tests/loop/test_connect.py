@@ -26,6 +26,7 @@ def building(empty):
     return empty
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("client", SETTINGS)
 def test_the_commands_in_its_settings_lead_from_red_to_the_review(empty, client):
     Game(empty, "quick")
@@ -109,6 +110,7 @@ def test_when_it_may_stop(building):
     assert hook(building, "stop") == {}
 
 
+@pytest.mark.slow
 def test_a_refusal_goes_back_twice_and_red_rounds_end_at_the_cap(building):
     hook(building, "prompt")
     building.write({TODO: "Mine now"})

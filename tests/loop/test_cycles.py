@@ -19,6 +19,7 @@ def ask_for_changes(repo):
     repo.commit({REVIEW: repo.read(REVIEW) + "\nRename it.\n"})
 
 
+@pytest.mark.slow
 def test_default(empty):
     Game(empty, "default")
     empty.gtd("start", "An idea")
@@ -36,6 +37,7 @@ def test_default(empty):
     assert (empty.subjects, empty.read("app")) == (["An idea", "Set up"], "start\ndone\ndone\n")
 
 
+@pytest.mark.slow
 def test_advanced_with_five_tasks_and_a_round_of_feedback(empty):
     Game(empty, "advanced")
     empty.gtd("start", "An idea")
@@ -52,6 +54,7 @@ def test_advanced_with_five_tasks_and_a_round_of_feedback(empty):
     assert empty.read("app").count("done") == 6
 
 
+@pytest.mark.slow
 def test_four_loops_in_four_worktrees_at_once(empty):
     Game(empty, "quick")
     names = ["one", "two", "three", "four"]
@@ -74,6 +77,7 @@ KILL_AND_FAIL = KILL.replace("sleep 5", "exit 1")
 SELF_APPROVAL = "git -c core.hooksPath=/dev/null commit -qam 'gtd(check): await-review'"
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "where",
     [
@@ -112,6 +116,7 @@ def test_a_loop_killed_with_sigkill_resumes(empty, where):
     assert (empty.subjects, empty.git("status", "--short")) == (["Add the app", "Set up"], "")
 
 
+@pytest.mark.slow
 def test_the_driver_script_in_the_docs(empty):
     Game(empty, "quick")
     script = re.search(r"```bash\n(.*?)```", (CHECKOUT / "docs/loop.md").read_text(), re.DOTALL).group(1)

@@ -88,6 +88,7 @@ def quick(empty):
     return empty
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_build_and_a_fix_in_one_session(quick, name):
     assert f'"{name}" is not installed' in quick.gtd("loop", "--agent", name, status=1).err
@@ -111,6 +112,7 @@ def test_a_build_and_a_fix_in_one_session(quick, name):
         assert counted == (["15"] * 2 if name == "claude" else [""] * 2)
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("name", PRESETS)
 def test_an_error_takes_no_turn_even_with_exit_status_0(quick, name):
     stand_in(quick, name, f"echo half > app; {output(name, 'error')}")
@@ -118,6 +120,7 @@ def test_an_error_takes_no_turn_even_with_exit_status_0(quick, name):
     assert quick.state == "building"
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out_and_uses_no_try(quick):
     limited = f"cat <<'END'\n{claude(is_error=True, result='API Error: 429', total_cost_usd=1)}END\nexit 1"
     stand_in(quick, "claude", limited, limited, limited, f"echo fine > app; {output('claude', 'build')}")
@@ -130,6 +133,7 @@ def test_a_rate_limit_is_waited_out_and_uses_no_try(quick):
     )
 
 
+@pytest.mark.slow
 def test_a_session_that_is_gone_and_sessions_turned_off(quick):
     build = output("claude", "build")
     stand_in(quick, "claude", f"echo bug > app; {build}", "exit 1", *[f"echo $n > app; {build}"] * 2)
@@ -168,6 +172,7 @@ def test_what_an_agent_says_stays_text_and_is_shown_at_a_stall(quick):
     assert all(part in result.err for part in ("no progress at 'building'", "| Why?", "clipped"))
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("hint", "passed"), [("smart", False), ("opus", True), ("big-4.1", True), ("--x1", False)]
 )

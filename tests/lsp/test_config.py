@@ -40,6 +40,7 @@ def mode(editor, path):
     return MODES[len(editor.findings(editor.type(path, TEXT)))]
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("place", ["empty", "home"])
 def test_modes_come_from_the_config_and_otherwise_from_the_name(editor, request, place):
     project = request.getfixturevalue(place)

@@ -176,6 +176,7 @@ def test_other_markdown_is_left_alone(editor, empty):
     assert (editor.actions(other, 6), editor.definition(other, 6), editor.format(other)) == ({}, None, text)
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(("name", "whole"), [("TODO.md", PLAN), ("REVIEW.md", REVIEW)], ids=["qa", "review"])
 def test_half_typed_files(editor, home, name, whole):
     home.write(FILES)

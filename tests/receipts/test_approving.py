@@ -100,6 +100,7 @@ def test_one_signature_however_the_commit_is_made(team, runner):
     assert (signatures(), repo.message.count(TRAILER)) == (5, 1)
 
 
+@pytest.mark.slow
 def test_an_unlisted_key_is_refused_before_it_signs_and_feedback_needs_none(team, reviewing):
     signatures = count_signatures(reviewing)
     team.sign_as("eve")
@@ -160,6 +161,7 @@ def test_an_override_or_a_copied_trailer_approves_nothing_else(team, reviewing):
     assert team.faults() == ["missing"]
 
 
+@pytest.mark.slow
 def test_a_change_after_the_approval_is_refused_with_the_way_to_approve_again(team, reviewing):
     reviewing.commit({TODO: None})
     reviewing.commit({"lib": "late"}, "-m", "Late\n\nGtd-Aside: x")
@@ -172,6 +174,7 @@ def test_a_change_after_the_approval_is_refused_with_the_way_to_approve_again(te
     assert team.faults() == []
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("how", ["rebase", "merge"])
 @pytest.mark.parametrize("when", ["before", "after"])
 @pytest.mark.parametrize("workflow", ["quick", pytest.param("default", marks=pytest.mark.slow)])
@@ -205,6 +208,7 @@ def test_main_moves_on_under_a_stack_of_two(team, workflow, when, how):
     assert team.faults("topic~..topic") == []
 
 
+@pytest.mark.slow
 def test_two_roles_take_two_people(team):
     repo = team.set_up(
         SECURITY, ("ann", "bob", "cy"), roles={"security": ["ann@example.com", "bob@example.com"]}
@@ -255,6 +259,7 @@ def test_the_docs_script_checks_a_receipt_with_git_and_ssh_keygen_alone(team, re
     reviewing.run("bash", "-c", script, "-", "main", "HEAD", env=alone, status=1)
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("config", [None, "workflow: quick", '\ufeff{"workflow": "quick"}\r\n'])
 def test_init_enrols_a_key_or_says_how_to_make_one(team, config):
     repo = team.repo

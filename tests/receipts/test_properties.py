@@ -41,6 +41,7 @@ def stage(repo, edits, mark):
     repo.git("add", "-A")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("examples", [8, pytest.param(150, marks=pytest.mark.slow)])
 def test_clean_rebases_pass_and_changed_commits_do_not(team, examples):
     repo = team.set_up()

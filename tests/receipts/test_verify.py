@@ -141,6 +141,7 @@ def test_a_branch_cannot_enrol_itself_but_a_signer_can_enrol_it(team):
     assert team.faults() == ["signer"]
 
 
+@pytest.mark.slow
 def test_a_branch_does_not_outlive_a_revocation(team):
     repo = team.set_up(names=("ann", "bob"))
     start = repo.head
@@ -213,6 +214,7 @@ def test_a_rename_does_not_carry_an_exempt_edit_into_code(team):
     assert team.faults() == ["merge"]
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("approvers", "faults"),
     [
@@ -275,6 +277,7 @@ def test_ranges_that_prove_nothing_are_errors(team):
     assert "--unshallow" in repo.at("../shallow").gtd("verify", "--receipts", "HEAD~..", status=1).err
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("forge", ["GitHub", "GitLab"])
 def test_the_docs_ci_job(team, forge):
     github, gitlab = map(yaml.safe_load, blocks("docs/receipts.md", "yaml")[1:])
@@ -353,6 +356,7 @@ def test_the_file_behind_a_linked_set_up_file_is_not_exempt_on_an_older_base(tea
     assert team.faults() == ["missing"]
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("is_rebased_first", [False, True])
 def test_the_first_of_a_stack_lands_and_main_moves_on(team, is_rebased_first):
     repo = team.set_up(exempt=["docs/**"])

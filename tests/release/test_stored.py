@@ -65,6 +65,7 @@ def hook_scripts(repo):
     return {path.name: path.read_bytes() for path in (repo.path / ".git/hooks").iterdir()}
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("workflow", "flags"),
     [

@@ -101,6 +101,7 @@ def test_eta_outside_the_subset_names_the_tag_and_its_jinja_form(tag, form):
     assert (fault.value.line, tag in str(fault.value), form in str(fault.value)) == (2, True, True)
 
 
+@pytest.mark.slow
 def test_fuzzed_eta_yields_only_clean_errors():
     words = [
         "it",
@@ -186,6 +187,7 @@ def test_reading_stays_inside_the_work_tree(empty):
     assert "'nope' is undefined" in prompt(empty, "{{ nope }}").err
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("body", ["", "{{ exists(a ~ b) and '' }}"])
 def test_a_render_has_a_time_limit(body):
     loops = "{% for a in range(99999) %}{% for b in range(99999) %}" + body + "{% endfor %}{% endfor %}"

@@ -37,6 +37,7 @@ def way_on(text):
     return re.search(r"^To (?:go on from it|take it in).*?: (.*)", text, re.MULTILINE).group(1)
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("how", "pull"),
     [
@@ -81,6 +82,7 @@ def test_an_objection_is_found_after_a_rebase_and_more_work(reviewers):
     assert "DO NOT SHIP" in ours.gtd("status").err
 
 
+@pytest.mark.slow
 def test_two_requests_for_changes_both_reach_the_agent(reviewers):
     ours, other = reviewers
     object_to(other)
@@ -92,6 +94,7 @@ def test_two_requests_for_changes_both_reach_the_agent(reviewers):
     assert ours.gtd("status").err == ""
 
 
+@pytest.mark.slow
 def test_an_objection_that_comes_in_after_more_work_has_a_way_on(reviewers):
     ours, other = reviewers
     object_to(other)
@@ -104,6 +107,7 @@ def test_an_objection_that_comes_in_after_more_work_has_a_way_on(reviewers):
     assert all(part in ours.gtd("next").out for part in ("DO NOT SHIP", "An idea"))
 
 
+@pytest.mark.slow
 def test_two_approvals_and_a_turn_that_was_undone_are_no_objection(reviewers):
     ours, other = reviewers
     ours.commit({}, "--allow-empty", "-m", "Wait")
@@ -119,6 +123,7 @@ def test_two_approvals_and_a_turn_that_was_undone_are_no_objection(reviewers):
 LONG = "".join(f"Line {number} of what a person wants, which is rather long.\n" for number in range(400))
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("path", [TODO, ".gtd/notes/hint.txt"])
 def test_a_hint_in_any_steering_file_reaches_the_fixing_prompt_whole(empty, path):
     game = Game(empty, "quick")
@@ -162,6 +167,7 @@ def test_under_a_filter_hints_arrive_as_written(filtered):
         assert "Look at the cache." in text and "Ybbx" not in text
 
 
+@pytest.mark.slow
 def test_under_a_filter_a_ticked_review_approves_and_files_are_validated(filtered):
     game = Game(filtered, "default")
     game.jump("await-review", {REVIEW: REVIEW_TEXT})
@@ -175,6 +181,7 @@ def test_under_a_filter_a_ticked_review_approves_and_files_are_validated(filtere
     game.turn({REVIEW: REVIEW_TEXT}, "await-review")
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "left", ["", "\n", REVIEW_TEXT.partition("- [ ]")[0]], ids=["empty", "blank", "no-boxes"]
 )

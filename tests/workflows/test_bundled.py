@@ -193,6 +193,7 @@ def test_every_edge_is_taken(empty, name, play):
     }
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("name", resources.workflow_names())
 def test_every_state_renders_lints_and_stays_small(empty, name):
     game = Game(empty, name)

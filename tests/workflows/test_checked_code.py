@@ -95,6 +95,7 @@ def test_a_cycle_with_no_recorded_check_gets_a_warning(empty):
     assert "no recorded check" in empty.commit({TODO: None}).err
 
 
+@pytest.mark.slow
 def test_ticks_approve_only_without_feedback(empty):
     game = Game(empty, "default")
     game.jump("checking")
@@ -130,6 +131,7 @@ SUITE = {
 }
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("cheat", "shown"),
     [
@@ -155,6 +157,7 @@ def test_the_reviewer_sees_how_red_became_green(empty, cheat, shown):
     assert ("became green" in message) == ("app" not in cheat)
 
 
+@pytest.mark.slow
 def test_files_that_no_commit_holds_are_named_in_every_clone(empty):
     empty.write({"old.local": "", "conftest.py": ""})
     game = Game(
@@ -174,6 +177,7 @@ def test_files_that_no_commit_holds_are_named_in_every_clone(empty):
 RIGGED = json.dumps({"vars": {"testCommand": "true"}})
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("deed", "named"),
     [

@@ -68,6 +68,7 @@ class Walk:
         repo.git("clean", "-qfd")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("workflow", "examples"),
     [

@@ -35,6 +35,7 @@ def test_a_typo_mended_at_the_review_needs_no_pointless_edit(empty):
     assert "FIRST WORDS" not in review
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("rewrite", ["none", "rebase", "merge", "reword", "picked"])
 def test_a_branch_is_adopted_reviewed_and_squashed_with_no_agent(empty, rewrite):
     with_a_remote(empty)
@@ -81,6 +82,7 @@ def test_what_cannot_be_adopted_and_abandoning_an_adoption(empty):
     assert empty.gtd("verify", "--json", status=1).json["faults"][0]["kind"] == "adoption"
 
 
+@pytest.mark.slow
 def test_an_ended_cycle_whose_approval_no_longer_fits_is_adopted_whole(empty):
     team = Team(empty)
     team.set_up("default").install()
@@ -111,6 +113,7 @@ def test_a_command_that_cannot_run_is_found_at_the_start(empty):
     empty.gtd("start", "An idea")
 
 
+@pytest.mark.slow
 def test_a_red_start_is_told_all_the_way_to_the_receipt(empty):
     team = Team(empty)
     team.set_up(files={"app": "not ok 1 - an old bug\n"}).install()
@@ -175,6 +178,7 @@ def test_a_later_review_covers_only_what_is_new_even_after_a_merge(empty):
     ]
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     ("request_", "plan", "expected"),
     [

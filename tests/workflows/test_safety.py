@@ -34,6 +34,7 @@ def test_all_output_is_captured_and_any_failure_is_red(empty, command):
     assert empty.read(FEEDBACK).partition("Exit status: 1\n\n## Output")[2].split() == ["one", "two"]
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "command",
     [
@@ -65,6 +66,7 @@ def test_the_command_is_detected_from_the_cycles_base(empty):
     assert "Command: make test" in empty.read(FEEDBACK)
 
 
+@pytest.mark.slow
 def test_each_task_has_its_own_fix_budget(empty):
     game = Game(empty, "advanced")
     game.jump("picking", {task(n): "t" for n in range(4)})
@@ -88,6 +90,7 @@ def test_deleting_the_wrong_task_does_not_skip_the_right_one(empty):
 LONG_NOTE = "\n".join(f"  Note line {n}: it's `$(here)` {{{{ x }}}}" for n in range(300))
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize("workflow", ["default", "advanced"])
 @pytest.mark.parametrize(
     ("files", "expected"),
@@ -183,6 +186,7 @@ def test_a_command_that_passes_by_editing_the_code_is_not_green(empty):
     assert "edited tracked files" in empty.gtd("run", status=1).err
 
 
+@pytest.mark.repeats
 @pytest.mark.parametrize(
     "late", [{REVIEW: TICKED + "\nWait, rename it.\n"}, {TODO: "Wait, rename it.\n"}], ids=["review", "todo"]
 )

@@ -1,11 +1,14 @@
 """Git enforces test first."""
 
+import pytest
+
 from tests.workflows.playing import MESSAGE, TODO, Game
 
 WRONG = ".gtd/WRONG_TEST.md"
 COMMAND = "for t in tests/*; do sh $t; done"
 
 
+@pytest.mark.slow
 def test_a_whole_cycle_with_a_test_that_passes_and_one_that_is_wrong(empty):
     game = Game(empty, "tdd", COMMAND, {"tests/old": "true\n"})
     game.turn({TODO: "Say hello\n"}, "testing")
