@@ -14,6 +14,7 @@ History = list[tuple[str, Files]]
 
 NOTE = "Keep the note long enough for gitlint\n\nIt also wants a body of some length."
 CODE = {"src/app.py": "def test_it():\n    pass\n"}
+GREEN = "gtd(check): await-review\n\nGtd-Check: exit=0"
 IDEA: History = [("gtd(human): building", {".gtd/TODO.md": "An idea\n"})]
 BUILT: History = [*IDEA, ("gtd(agent): checking", CODE)]
 
@@ -31,7 +32,7 @@ def long_cycle(turns: int) -> History:
     history = list(IDEA)
     for n in range(turns // 3):
         history += [("gtd(agent): checking", {"src/app.py": f"{n}\n"})]
-        history += [("gtd(check): await-review\n\nGtd-Check: exit=0", {}), ("gtd(human): building", {})]
+        history += [(GREEN, {}), ("gtd(human): building", {})]
     return history
 
 
@@ -111,7 +112,7 @@ def large(home: Path) -> dict[str, Case]:
 
 def cycles(home: Path, turns: int) -> dict[str, Case]:
     project = Project(home, f"finished{turns}")
-    history = [*long_cycle(turns), ("gtd(agent): checking", CODE), ("gtd(check): await-review", {})]
+    history = [*long_cycle(turns), ("gtd(agent): checking", CODE), (GREEN, {})]
     project.import_history(history)
     project.run("git", "rm", "-q", ".gtd/TODO.md")
     project.run("gtd", "step", "human")

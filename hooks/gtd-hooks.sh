@@ -11,38 +11,41 @@ run_gtd_hooks() {
     [ -z "${GTD_PROBE-}" ] || exec_gtd_hook "$@"
     if [ "$1" = post-commit ]; then
         # Ours goes first, so that the kept hook sees the commit as it will stay.
-        (exec_gtd_hook "$@") || :
+        run_our_hook "$@" || :
         run_kept_hook "$@" || :
     else
-        run_kept_hook "$@" || exit
-        (exec_gtd_hook "$@") || exit
+        run_kept_hook "$@" && run_our_hook "$@" || exit
     fi
 }
 
-# Replaces this shell with our hook.
-exec_gtd_hook() {
-    [ -z "${GTD_OWN_COMMIT-}" ] && [ "${GTD_HOOKS-}" != off ] || exit 0
+run_our_hook() {
     if [ -x "$gtd_python" ] && [ -f "${gtd_launcher%.py}.sh" ]; then
         # shellcheck source=gtd_hooks/launch.sh
         . "${gtd_launcher%.py}.sh"
-    fi
+    elif [ -n "${GTD_OWN_COMMIT-}" ] || [ "${GTD_HOOKS-}" = off ]; then
+        return 0
     # Hooks in the work tree are shared with colleagues, so they name no Python.
-    if [ -z "$gtd_python" ] && hook=$(command -v "$(git config gtd.hook)"); then
-        exec "$hook" "$@"
+    elif [ -z "$gtd_python" ] && hook=$(command -v "$(git config gtd.hook)"); then
+        "$hook" "$@"
     elif command -v gtd-hook >/dev/null; then
-        exec gtd-hook "$@"
+        gtd-hook "$@"
     elif [ -z "$gtd_python" ]; then
         [ "$1" != prepare-commit-msg ] || echo "gtd-hooks is not installed, so this commit is not judged"
-        exit 0
+    else
+        echo "gtd: the $1 hook cannot run: gtd-hooks is no longer installed for $gtd_python" >&2
+        # Failing would strand a rebase, merge, revert or cherry-pick halfway.
+        for sign in rebase-merge rebase-apply MERGE_MSG; do
+            [ ! -e "$(git rev-parse --git-path "$sign")" ] || return 0
+        done
+        echo "Install it again and run: gtd install" >&2
+        echo "To commit with our hooks off: GTD_HOOKS=off git commit" >&2
+        return 1
     fi
-    echo "gtd: the $1 hook cannot run: gtd-hooks is no longer installed for $gtd_python" >&2
-    # Failing would strand a rebase, merge, revert or cherry-pick halfway.
-    for sign in rebase-merge rebase-apply MERGE_MSG; do
-        [ ! -e "$(git rev-parse --git-path "$sign")" ] || exit 0
-    done
-    echo "Install it again and run: gtd install" >&2
-    echo "To commit with our hooks off: GTD_HOOKS=off git commit" >&2
-    exit 1
+}
+
+exec_gtd_hook() {
+    run_our_hook "$@"
+    exit
 }
 
 run_kept_hook() {

@@ -36,8 +36,11 @@ def load_config(repo: Repo, revision: str | None) -> Config:
 
     sources = Sources(repo.root, repo.objects, revision, read_file=repo.read_file)
     data = _compile(sources)
+    # Our version stands for the files that were installed with it.
+    installed = os.path.join(os.path.dirname(gtd_hooks.__file__), "")
+    seen = [(file, was) for file, was in sources.seen.items() if not file.startswith(installed)]
     try:
-        storage.save(path, {"key": key, "seen": list(sources.seen.items()), "data": data})
+        storage.save(path, {"key": key, "seen": seen, "data": data})
     except OSError:
         pass  # A read-only git directory only costs time.
     return Config(data, sources.warnings)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 
 from gtd_hooks.support.errors import GtdError
 
@@ -120,6 +119,12 @@ def _unnamed_file() -> int:
 
 def _exchange(stdin: int, feed: bytes, stdout: int) -> bytes:
     """Write and read at once, so that no full pipe can block either side. Closes both."""
+    if not feed:
+        os.close(stdin)
+        with open(stdout, "rb", buffering=0) as pipe:
+            return pipe.readall()
+    import select
+
     received = []
     unsent = memoryview(feed)
     poll = select.poll()

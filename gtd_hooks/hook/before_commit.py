@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import CHERRY_PICK, current_operation
 from gtd_hooks.hook.foresight import foresee
@@ -21,7 +22,9 @@ _AMEND_HINT = "If you meant to amend: git commit --amend --no-edit (hooks cannot
 
 def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | None) -> None:
     """`source` and `reused` are git's account of where the message came from."""
-    message, head, earlier = MessageFile(repo, path, _read(path)), repo.head(), _our_handover(repo)
+    if head := repo.head():
+        repo.read_ahead(*staged_query(head))
+    message, earlier = MessageFile(repo, path, _read(path)), _our_handover(repo)
     # The message has our lines already if this hook is installed twice.
     added = earlier.attempt.added if earlier and earlier.judged[0] == message.data else []
     reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == head

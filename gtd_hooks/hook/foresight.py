@@ -28,7 +28,7 @@ def foresee(facts: CommitFacts, verdict: Verdict | None, message: MessageFile, *
         if said is not None:
             files[_TO_SAY] = encode(harmless(f"{said}\n" if said else ""))
             files[_COMMIT] = encode(_as_git_shows(facts, message.text))
-    for name in (_MESSAGE, _COMMIT):
+    for name in (_COMMIT, _MESSAGE, _TO_SAY):
         storage.discard(facts.repo.own_file(name))
     for name, data in files.items():
         with open(facts.repo.own_file(name), "wb") as file:

@@ -87,6 +87,8 @@ class Handover:
 
     def save(self, repo: Repo) -> None:
         fields = (vars(self.attempt), self.judged, self.reuses_head, _invocation(repo))
+        # Renaming over a file makes some file systems write it out at once.
+        storage.discard(repo.own_file(_FILE))
         storage.save(repo.own_file(_FILE), (_UNDER_WAY, *fields))
 
 

@@ -6,7 +6,6 @@ import gc
 import os
 import sys
 
-from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.operations import current_operation, is_rebasing
 from gtd_hooks.git.process import GitError
 from gtd_hooks.git.repo import SETTINGS, Repo
@@ -57,8 +56,6 @@ def _exit_status() -> int:
 def _run(repo: Repo, stage: str, arguments: list[str]) -> None:
     repo.objects  # noqa: B018 - starts git's reader
     repo.read_ahead(*SETTINGS)
-    if stage == PREPARE and (head := repo.head()):
-        repo.read_ahead(*staged_query(head))
     if stage == POST_COMMIT:
         from gtd_hooks.hook.after_commit import post_commit
 

@@ -8,7 +8,6 @@ from gtd_hooks.git.changes import changes_to
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Unrendered
 from gtd_hooks.referee.position import Position, rules_at
-from gtd_hooks.templates.values import RenderError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +56,7 @@ class CommitFacts:
 
     def file_faults(self) -> list[str] | Unrendered:
         from gtd_hooks.referee.heavy.validation import findings_in_commit
+        from gtd_hooks.templates.values import RenderError
 
         context = self._context()
         try:
@@ -66,6 +66,8 @@ class CommitFacts:
         return findings_in_commit(self.repo, self.content, self.changes(), path, context.state.mode or "")
 
     def squash_message(self, finale: State) -> str | Unrendered:
+        from gtd_hooks.templates.values import RenderError
+
         try:
             # The squash reads the work tree, so its message may lie in a file that is never committed.
             return self._context(finale, or_work_tree=True).content()
