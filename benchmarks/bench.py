@@ -63,18 +63,10 @@ class Project:
 
 
 def runner_config(home: Path, *, ours: bool) -> str:
-    """Our three hooks, installed from a copy of this checkout, or three with `true` as their command."""
-    idle = [
-        {
-            "id": stage,
-            "name": stage,
-            "entry": "true",
-            "language": "system",
-            "stages": [stage],
-            "always_run": True,
-        }
-        for stage in STAGES
-    ]
+    """Our three hooks, installed from a copy of this checkout, or the same with `true` as their command."""
+    manifest = yaml.safe_load((Path(__file__).parents[1] / ".pre-commit-hooks.yaml").read_text())
+    nothing = {"entry": "true", "language": "system", "language_version": "default"}
+    idle = [hook | nothing for hook in manifest if hook["stages"][0] in STAGES]
     repo: dict[str, object] = {"repo": "local", "hooks": idle}
     if ours:
         hooks = [{"id": f"gtd-{stage}"} for stage in STAGES]

@@ -34,8 +34,8 @@ def test_only_light_modules_import_inside_functions():
             isinstance(inner, ast.Import | ast.ImportFrom) for inner in ast.walk(node)
         )
 
-    # These three put off loading site, the language server's types and libgit2.
-    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "git.heavy.reader"}
+    # These put off loading site, the language server's types, what finds our hooks, and libgit2.
+    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "cli.next", "git.heavy.reader"}
 
 
 def test_git_is_run_only_from_its_package():

@@ -4,7 +4,6 @@ import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install import wiring
 from gtd_hooks.referee.announce import finale_message, squash_hint
 from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
@@ -27,6 +26,8 @@ def command(as_json: bool) -> None:
                 warn(hint)
             # The git commands in a message are steps only through the hooks.
             if state.kind == "message" and position.mid_cycle:
+                from gtd_hooks.install import wiring
+
                 warn_of([wiring.warning(repo)])
             emit(content)
             return
