@@ -58,7 +58,10 @@ def install(repo: Repo, done: Installed) -> None:
         _install_at(hook, done)
 
     done.headline = f"Installed the hooks in {shown}: {', '.join(STAGES)}."
-    if is_shared:
+    if is_shared and os.path.basename(directory) == "_":
+        # husky's own directory, in a work tree where it has not run yet. It will write the same.
+        Path(directory, ".gitignore").write_text("*")
+    elif is_shared:
         remember_command(repo)
         written = [os.path.join(directory, HELPER), *hooks, *(hook + KEPT_SUFFIX for hook in hooks)]
         done.files += [os.path.relpath(path, repo.root) for path in written if os.path.lexists(path)]

@@ -40,7 +40,7 @@ def difference(
     if not (_recreate(view, approved.old, landed) or _rebuild_base(view, approved, parent, old)):
         gone = f"the base on which it was approved ({approved.base[:7]}) is gone, and cannot be rebuilt"
         return Flaw("base", gone, f"A commit under it was changed or dropped. {APPROVE_AGAIN}")
-    back = merge_trees(view, old, approved.old, new)
+    back = merge_trees(view, old, approved.old, new, backwards=True)
     forward = merge_trees(view, approved.old, old, approved.new) if _has(view, approved.new) else None
     if back.is_clean and back.tree == approved.new and forward and forward.is_clean and forward.tree == new:
         return moved_exemption(view, policy, [approved.old], old, new)
@@ -93,7 +93,7 @@ def _recreate(view: Repo, tree: str, landed: Mapping[str, str]) -> bool:
         wanted = statement.old
     for now, before, changed in reversed(chain):
         if _has(view, before):
-            merge_trees(view, now, before, changed)
+            merge_trees(view, now, before, changed, backwards=True)
     return _has(view, tree)
 
 
@@ -112,7 +112,7 @@ def _has(view: Repo, tree: str) -> bool:
 def _rebuild_base(view: Repo, approved: Statement, parent: str | None, old: str) -> bool:
     """A rebase has moved the commits under it too. Move them back, until the signed id comes out."""
     guesses = islice(_moves(view, approved, parent, old), _MOST_REBUILDS)
-    return any(merge_trees(view, *trees).tree == approved.old for trees in guesses)
+    return any(merge_trees(view, *trees, backwards=True).tree == approved.old for trees in guesses)
 
 
 def _moves(view: Repo, approved: Statement, parent: str | None, old: str) -> Iterator[tuple[str, str, str]]:

@@ -1,6 +1,7 @@
 """The cache is never stale, and an ordinary step stays light."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -92,7 +93,7 @@ def traced_step(repo, files, actor):
     """The modules that the three hooks import, and the git commands that they run."""
     helper = repo.path / ".git/hooks/gtd-hooks.sh"
     python = repo.script("../python", f'echo started >&2; exec "{sys.executable}" -X importtime "$@"')
-    helper.write_text(helper.read_text().replace(sys.executable, str(python)))
+    helper.write_text(re.sub("gtd_python=.*", f"gtd_python={python}", helper.read_text(), count=1))
     repo.gtd("status")
     repo.stage(files)
     trace = repo.path.parent / "trace"

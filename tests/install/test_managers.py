@@ -94,6 +94,13 @@ def test_husky_in_a_subdirectory_is_known_before_it_is_installed(empty):
     assert "gtd-hook" in empty.read("web/.husky/commit-msg")
 
 
+def test_a_work_tree_where_husky_has_not_run_gets_nothing_to_commit_in_its_directory(empty):
+    empty.commit({".husky/pre-commit": "true\n"}, "-m", "Theirs")
+    empty.git("config", "core.hooksPath", ".husky/_")
+    assert "all three fire" in set_up(empty).out
+    assert not any(path.startswith(".husky/_") for path in empty.files())
+
+
 def test_an_old_huskys_hook_in_another_language_is_kept_and_not_edited(empty):
     empty.write({".husky/_/husky.sh": ""})
     empty.script(".husky/commit-msg", "open('../theirs', 'a').write('ran\\n')", sys.executable)

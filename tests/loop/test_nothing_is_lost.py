@@ -69,6 +69,12 @@ class Play(RuleBasedStateMachine):
             self.repo.git("checkout", "-q", "-B", "main")
         self.reached |= {sign for sign in ("put back", "Squashed", "never answered") if sign in self.said}
 
+    @precondition(lambda self: self.repo.state in ("building", "fixing"))
+    @rule(deed=st.sampled_from(["git clean -fd", "git stash -u"]))
+    def the_agent_tidies_up_a_persons_file(self, deed):
+        self.a_person_writes_a_file("new", "")
+        self.the_loop_runs([deed], ["--uncommitted", "leave"])
+
     @rule(path=st.sampled_from(["notes", "new", "dir/new"]), then=st.sampled_from(["", "add", "stash"]))
     def a_person_writes_a_file(self, path, then):
         old = self.repo.read(path) if self.repo.exists(path) else ""

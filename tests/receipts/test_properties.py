@@ -1,7 +1,7 @@
 """No changed commit passes, every clean rebase does, and the parser takes any text."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gtd_hooks.receipts.format import BadReceipt, Receipt, Statement, receipts_in, without_receipts
@@ -42,13 +42,15 @@ def stage(repo, edits, mark):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("examples", [8, pytest.param(150, marks=pytest.mark.slow)])
-def test_clean_rebases_pass_and_changed_commits_do_not(team, examples):
+def test_clean_rebases_pass_and_changed_commits_do_not(team):
     repo = team.set_up()
     start, seen = repo.head, set()
 
-    @settings(max_examples=examples)
+    @settings(max_examples=150)
     @given(stack=st.lists(EDITS, min_size=1, max_size=2), theirs=EDITS, tampering=EDITS)
+    @example(
+        stack=[[("rename", "app", 0)]], theirs=[("rename", "docs/guide", 0)], tampering=[("change", "app", 0)]
+    )
     def holds(stack, theirs, tampering):
         repo.git("checkout", "-qf", "-B", "main", start)
         repo.git("checkout", "-qf", "-B", "topic", start)

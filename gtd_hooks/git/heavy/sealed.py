@@ -45,21 +45,25 @@ def sealed_view(repo: Repo) -> Iterator[Repo]:
             yield view
 
 
-def merge_trees(view: Repo, base: str, ours: str, theirs: str) -> Merged:
-    """`ours`, with the change from `base` to `theirs`."""
+def merge_trees(view: Repo, base: str, ours: str, theirs: str, *, backwards: bool = False) -> Merged:
+    """`ours`, with the change from `base` to `theirs`.
+
+    `backwards` says that `ours` is older than `base`. A directory that is new in `base` has then not moved.
+    """
     if base in (ours, theirs) or ours == theirs:
         return Merged(theirs if base == ours else ours, [], True)
     # git 2.39 cannot be given a merge base, so three commits stand in for the trees.
     root = _throwaway_commit(view, base, [])
-    return merge_commits(view, [_throwaway_commit(view, tree, [root]) for tree in (ours, theirs)])
+    sides = [_throwaway_commit(view, tree, [root]) for tree in (ours, theirs)]
+    return merge_commits(view, sides, ["-c", "merge.directoryRenames=false"] * backwards)
 
 
-def merge_commits(view: Repo, commits: Sequence[str]) -> Merged:
+def merge_commits(view: Repo, commits: Sequence[str], settings: Sequence[str] = ()) -> Merged:
     """What git would make of them by itself."""
     so_far, merged = commits[0], Merged("", [], False)
     for commit in commits[1:]:
         options = ("--write-tree", "--no-messages", "--name-only", "-z", "--allow-unrelated-histories")
-        result = view.git("merge-tree", *options, so_far, commit, check=False)
+        result = view.git(*settings, "merge-tree", *options, so_far, commit, check=False)
         if result.status > 1 or not result.fields:
             raise GitError(f"git merge-tree failed: {result.transcript}")
         merged = Merged(result.fields[0], list(filter(None, result.fields[1:])), result.ok)
