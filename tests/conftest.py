@@ -4,6 +4,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.npm import fetch_packages
 from tests.support.sandbox import GIT_CONFIG, OUR_TOOLS, SYSTEM_TOOLS, VENV_BIN, Sandbox, link_tools
 from tests.support.workflows import SIMPLE
 
@@ -22,6 +23,11 @@ def tool_path(tmp_path_factory):
     (ours / "python3").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     (ours / "python3").chmod(0o755)
     return os.pathsep.join([str(system), str(ours)])
+
+
+@pytest.fixture(scope="session")
+def packages(tmp_path_factory):
+    return fetch_packages(tmp_path_factory.mktemp("npm"))
 
 
 @pytest.fixture

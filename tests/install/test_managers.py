@@ -1,15 +1,12 @@
 """Beside the real husky, lefthook and simple-git-hooks, which write the hook files anew."""
 
 import json
-import os
-import shutil
-import subprocess
 import sys
 
 import pytest
 
 from tests.install.test_runners import is_subsequence
-from tests.support.sandbox import link_tools
+from tests.support.npm import npm_install
 
 pytestmark = pytest.mark.hooks
 
@@ -20,27 +17,6 @@ LEFTHOOK_CONFIGS = {
     ".lefthook.toml": '[commit-msg.commands.x]\nrun = "echo ran >> ../theirs"\n',
     "lefthook.jsonc": '{ // ours\n"commit-msg": {"commands": {"x": {"run": "echo ran >> ../theirs"}}}}',
 }
-
-
-@pytest.fixture(scope="session")
-def packages(tmp_path_factory):
-    if not (shutil.which("npm") or os.environ.get("CI")):
-        pytest.skip("npm is not installed")
-    path = tmp_path_factory.mktemp("npm")
-    names = ["husky@9", "husky8@npm:husky@8", "simple-git-hooks@2"]
-    subprocess.run(
-        ["npm", "install", "--ignore-scripts", "--prefix", path, *names], check=True, capture_output=True
-    )
-    link_tools(path / "bin", ["node"])
-    return path
-
-
-def npm_install(repo, packages, tool):
-    """What the project's `prepare` script runs."""
-    script = {"husky": "bin.js", "husky8": "lib/bin.js", "simple-git-hooks": "cli.js"}[tool]
-    repo.run(
-        packages / "bin/node", packages / "node_modules" / tool / script, *["install"] * (tool == "husky8")
-    )
 
 
 def set_up(repo, **options):

@@ -1,3 +1,4 @@
+import functools
 import io
 import os
 import subprocess
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support.sandbox import CHECKOUT
 
-RELEASE = "8249757"
+FORMAT_1, FORMAT_2 = RELEASES = ("8249757", "a538c2a")
 
 
 class Installation:
@@ -30,25 +31,38 @@ class Installation:
 
 
 @pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    """The released commit's files, from our own history."""
-    # The checkout may belong to another user, as in a container.
-    git = ["git", "-c", f"safe.directory={CHECKOUT}", "-C", CHECKOUT]
-    archive = subprocess.run(
-        [*git, "archive", RELEASE], capture_output=True, env={"PATH": os.environ["PATH"]}
-    )
-    if archive.returncode:
-        missing = f"this clone lacks the released commit {RELEASE}. To fetch it: git fetch --unshallow"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
-    path = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(path, filter="data")
-    return path
+def releases(tmp_path_factory):
+    """Gives a released commit's files, from our own history."""
+
+    @functools.cache
+    def files_of(commit):
+        # The checkout may belong to another user, as in a container.
+        git = ["git", "-c", f"safe.directory={CHECKOUT}", "-C", CHECKOUT]
+        archive = subprocess.run(
+            [*git, "archive", commit], capture_output=True, env={"PATH": os.environ["PATH"]}
+        )
+        if archive.returncode:
+            missing = f"this clone lacks the released commit {commit}. To fetch it: git fetch --unshallow"
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+        path = tmp_path_factory.mktemp("release")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(path, filter="data")
+        return path
+
+    return files_of
+
+
+@pytest.fixture(params=RELEASES[::-1])
+def release(request):
+    """Each released commit, the newest first. A test of only one of them parametrizes this name."""
+    return request.param
 
 
 @pytest.fixture
-def installation(empty, release):
+def installation(empty, releases, release):
     """In `empty`, our commands are the release's until it is upgraded."""
-    installed = Installation(empty.path.parent / "site", release)
+    installed = Installation(empty.path.parent / "site", releases(release))
     empty.env["PYTHONPATH"] = str(installed.link)
+    loaded = empty.run("python3", "-c", "import gtd_hooks; print(gtd_hooks.__file__)").out
+    assert loaded.startswith(str(installed.link))
     return installed

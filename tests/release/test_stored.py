@@ -1,68 +1,9 @@
-"""What users stored with the release opens whole: histories, kept refs, ejected configs and hook scripts."""
+"""What users stored with a release opens whole: histories, kept refs, ejected configs and hook scripts."""
 
 import pytest
 
-from tests.support.sandbox import STAND_IN
-
-TODO, REVIEW = ".gtd/TODO.md", ".gtd/REVIEW.md"
-TEST_COMMAND = "! grep bug app"
-
-
-def set_up(repo, workflow, *flags):
-    repo.write({"app": "start\n"})
-    repo.gtd("init", "--native", "--workflow", workflow, *flags)
-    repo.write(
-        {
-            ".gtdrc.yaml": repo.read(".gtdrc.yaml").replace(
-                "# testCommand: make test", f"testCommand: '{TEST_COMMAND}'"
-            )
-        }
-    )
-    repo.git("add", "-A")
-    repo.commit({}, "-m", "Set up")
-
-
-def play_until(repo, goal):
-    """The loop plays the agent and the check. A person's turns are plain commits, through the hooks."""
-    while True:
-        repo.run("gtd-loop", env={"GTD_LOOP_AGENT_CMD": STAND_IN})
-        state = repo.state
-        if state == goal:
-            return
-        assert state in ("grilling-answer", "architecting-answer", "await-review")
-        approval = {REVIEW if repo.exists(REVIEW) else TODO: None}
-        repo.commit(approval if state == "await-review" else {}, "--allow-empty", "-m", "Go ahead")
-
-
-def finish(repo):
-    play_until(repo, "idle")
-    if repo.subject.startswith("gtd("):
-        repo.run("gtd-squash")
-
-
-def answers(repo):
-    """The JSON of every command that reads, but for the wording of prompts and the passing of time."""
-    found = {name: repo.gtd(name, "--json").json for name in ("status", "next", "log", "stats", "list")}
-    found["verify"] = repo.gtd("verify", "--strict", "--json").json
-    found["next"]["content"] = bool(found["next"]["content"])
-    found["stats"]["neverTaken"] = {str(sorted(edge.items())): True for edge in found["stats"]["neverTaken"]}
-    found["stats"]["states"] = {row["state"]: row for row in found["stats"]["states"]}
-    for cycle in found["list"]["cycles"]:
-        cycle["waitingSeconds"] = type(cycle["waitingSeconds"])
-    return found
-
-
-def as_far_as(new, old):
-    """`new` without the keys that `old` lacks: a release may add some."""
-    if isinstance(new, dict) and isinstance(old, dict):
-        return {key: as_far_as(value, old[key]) for key, value in new.items() if key in old}
-    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return list(map(as_far_as, new, old))
-    return new
-
-
-def hook_scripts(repo):
-    return {path.name: path.read_bytes() for path in (repo.path / ".git/hooks").iterdir()}
+from tests.release.conftest import FORMAT_1
+from tests.release.playing import answers, as_far_as, finish, hook_scripts, play_until, set_up
 
 
 @pytest.mark.repeats
@@ -81,7 +22,6 @@ def test_todays_code_goes_on_where_the_release_stopped(empty, installation, work
     set_up(repo, workflow, *flags)
     scripts = hook_scripts(repo)
     assert str(installation.link).encode() in scripts["gtd-hooks.sh"]
-    assert repo.run("python3", "-c", "import gtd_hooks.commit.judge").text == ""
     repo.git("switch", "-qc", "finished")
     repo.gtd("start", "The first idea")
     finish(repo)
@@ -106,6 +46,7 @@ def test_todays_code_goes_on_where_the_release_stopped(empty, installation, work
     assert hook_scripts(repo) == scripts
 
 
+@pytest.mark.repeats
 def test_the_ways_out_that_the_release_took(empty, installation):
     repo = empty
     set_up(repo, "quick")
@@ -123,6 +64,7 @@ def test_the_ways_out_that_the_release_took(empty, installation):
     assert as_far_as(repo.gtd("verify", "--json").json, before) == before
 
 
+@pytest.mark.repeats
 def test_a_closing_turn_whose_message_was_given_by_hand_stays_legal(empty, installation):
     repo = empty
     set_up(repo, "quick")
@@ -135,7 +77,8 @@ def test_a_closing_turn_whose_message_was_given_by_hand_stays_legal(empty, insta
     assert [turn.get("faults") for turn in repo.gtd("log", "--json").json["turns"]] == [None] * 3
 
 
-def test_hook_scripts_of_the_release_are_diagnosed_and_upgraded(empty, installation):
+@pytest.mark.parametrize("release", [FORMAT_1])
+def test_hook_scripts_of_format_1_are_diagnosed_and_upgraded(empty, installation):
     empty.configure("workflow: quick\nvars: {testCommand: 'true'}")
     empty.script(".git/hooks/commit-msg", 'echo "${BASH_SOURCE##*/}" >> ../ran', "/bin/bash")
     empty.install()

@@ -1,10 +1,12 @@
-"""Every command, flag, config key, template name and hook id of the release is still there."""
+"""Every command, flag, config key, template name and hook id of each release is still there."""
 
 import json
 import tomllib
 
+import pytest
 import yaml
 
+from tests.release.conftest import FORMAT_1
 from tests.support.sandbox import CHECKOUT
 
 FLAGS = """
@@ -24,6 +26,9 @@ TEMPLATE_NAMES = """state actor vars.a startCommit currentCommit previousCommit 
 notes[0].actor notes[0].state notes[0].text
 read('app') exists('app') remarks('app') reviewFeedback('none') weakenedTests gtd state|quote
 state|clip(2)"""
+NAMES_OF_FORMAT_2 = """alreadyFailing toRoot roundDiff diffBase lastReview checkCommands needsRecheck
+versions('app') handEdits notes[0].left notes[0].byPerson notes[0].thisRound asides remarkedFiles
+approveCommand roundSummary|length>0"""
 
 
 def keys_in(schema, path=""):
@@ -65,8 +70,10 @@ def test_nothing_is_gone(empty, installation):
     assert released - surface(empty, CHECKOUT) == set()
 
 
-def test_templates_and_the_commands_that_step_answer_as_before(empty, installation):
-    message = "|".join(f"{{{{ {name} }}}}" for name in TEMPLATE_NAMES.split())
+@pytest.mark.repeats
+def test_templates_and_the_commands_that_step_answer_as_before(empty, installation, release):
+    names = TEMPLATE_NAMES if release == FORMAT_1 else f"{TEMPLATE_NAMES} {NAMES_OF_FORMAT_2}"
+    message = "|".join(f"{{{{ {name} }}}}" for name in names.split())
     states = {
         "idle": {"initial": True, "actor": "human", "message": "Start", "on": {"M app": "checking"}},
         "checking": {"actor": "check", "script": "true", "on": {"C": "review"}},

@@ -1,0 +1,143 @@
+"""What the second release added: receipts, adoptions, snapshots, and hook scripts for each manager."""
+
+import json
+
+import pytest
+
+from tests.receipts.team import LINES, Team, edited
+from tests.release.conftest import FORMAT_2
+from tests.release.playing import TODO, answers, as_far_as, finish, play_until, set_up
+from tests.support.npm import npm_install
+
+pytestmark = pytest.mark.parametrize("release", [FORMAT_2])
+
+
+def test_a_cycle_halfway_keeps_its_signed_approval(empty, installation):
+    team = Team(empty)
+    team.set_up()
+    team.sign_as("ann")
+    empty.install()
+    team.build()
+    empty.commit({TODO: None})
+    assert "Gtd-Approved-By: ann@example.com" in empty.message
+    before = empty.gtd("log", "--json").json
+
+    installation.upgrade()
+    empty.git("config", "--unset", "gtd.signingKey")
+    assert as_far_as(empty.gtd("log", "--json").json, before) == before
+    assert "by ann@example.com, as human" in team.finish().out
+    assert team.faults() == []
+
+
+@pytest.mark.slow
+def test_receipts_verify_after_a_rebase_as_they_did(empty, installation):
+    team = Team(empty)
+    team.set_up()
+    team.sign_as("ann")
+    empty.install()
+    team.build()
+    empty.commit({TODO: None})
+    team.finish()
+    team.on_main({"app": edited(LINES, 30, "meanwhile")})
+    empty.git("rebase", "-q", "main")
+    empty.git("switch", "-qc", "tampered")
+    empty.commit({"app": "more\n"}, "--amend", "--no-edit")
+    before = [team.verify(f"main..{branch}") for branch in ("topic", "tampered")]
+    assert [verdict["ok"] for verdict in before] == [True, False]
+
+    installation.upgrade()
+    assert as_far_as([team.verify(f"main..{branch}") for branch in ("topic", "tampered")], before) == before
+
+
+@pytest.mark.slow
+def test_an_adoption_survives_the_upgrade_and_a_rebase(empty, installation):
+    set_up(empty, "quick")
+    empty.git("switch", "-qc", "topic")
+    empty.commit({"app": "by hand\n"}, "-m", "Old work", "--author=A Colleague <c@example.invalid>")
+    empty.gtd("start", "--adopt", "What it does")
+    play_until(empty, "await-review")
+    before = answers(empty)
+
+    installation.upgrade()
+    assert as_far_as(answers(empty), before) == before
+    empty.git("switch", "-q", "main")
+    empty.commit({"lib": "meanwhile\n"}, "-m", "Meanwhile")
+    empty.git("rebase", "-q", "main", "topic")
+    finish(empty)
+    assert empty.subjects == ["Add the app", "Meanwhile", "Set up"]
+    assert "Co-authored-by: A Colleague" in empty.message
+
+
+def test_a_snapshot_stays_restorable_and_an_open_turn_goes_on(empty, installation):
+    set_up(empty, "quick")
+    empty.gtd("start", "An idea")
+    empty.write({"notes": "mine\n"})
+    failed = empty.gtd("loop", "--uncommitted=leave", "--command=echo half > app; exit 1", status=1)
+    restore = failed.out.partition("To get a file of it back: ")[2].partition("\n")[0]
+
+    installation.upgrade()
+    empty.gtd("loop", "--command=echo whole >> app")
+    assert (empty.state, empty.git("show", "HEAD:app")) == ("await-review", "half\nwhole")
+    assert "notes" not in empty.files()
+    empty.write({"notes": None})
+    empty.run("sh", "-c", restore.replace("PATH", "notes"))
+    assert empty.read("notes") == "mine\n"
+
+
+@pytest.mark.slow
+def test_a_connected_session_goes_on(empty, installation):
+    set_up(empty, "quick")
+    empty.gtd("connect", "claude")
+    empty.git("add", "-A")
+    empty.commit({}, "-m", "Connect")
+    empty.gtd("start", "An idea")
+    hooks = json.loads(empty.read(".claude/settings.json"))["hooks"]
+
+    def fire(event):
+        return empty.run("sh", "-c", hooks[event][0]["hooks"][0]["command"], stdin='{"session_id": "s"}')
+
+    empty.write({"notes": "mine\n"})
+    assert "it is your turn" in fire("UserPromptSubmit").out
+    empty.write({"app": "built\n"})
+
+    installation.upgrade()
+    fire("Stop")
+    assert (empty.state, empty.git("status", "--short")) == ("await-review", "?? notes")
+    empty.gtd("doctor")
+
+
+@pytest.mark.hooks
+@pytest.mark.repeats
+@pytest.mark.parametrize(
+    "manager", ["native", "shared", "lefthook", "husky", "husky8", "simple-git-hooks", "pre-commit", "prek"]
+)
+def test_its_hook_scripts_go_on_working_and_can_be_renewed(empty, installation, manager, request):
+    empty.configure("workflow: quick\nvars: {testCommand: 'true'}\n")
+    install_beside(empty, manager, request)
+    empty.git("add", "-A")
+    empty.commit({}, "--allow-empty", "-m", "Set up")
+
+    installation.upgrade()
+    empty.commit({TODO: "x"}, "-m", "An idea")
+    assert empty.subject == "gtd(human): building"
+    assert "out of turn" in empty.commit({"app": "x"}, status=1).text
+    assert empty.gtd("doctor").out.count(" through ") == 3
+    empty.gtd("init")
+    assert "building → checking" in empty.commit({"app": "x"}, actor="agent").text
+    assert empty.gtd("doctor").out.count(" through ") == 3
+
+
+def install_beside(repo, manager, request):
+    if manager in ("pre-commit", "prek"):
+        repo.install(manager)
+        return
+    if manager == "shared":
+        repo.git("config", "core.hooksPath", ".githooks")
+    elif manager == "lefthook":
+        repo.write({"lefthook.yml": "pre-push: {jobs: [run: 'true']}\n"})
+    elif manager != "native":
+        repo.write({"package.json": json.dumps({manager: {"pre-push": "true"}})})
+        npm_install(repo, request.getfixturevalue("packages"), manager)
+    repo.gtd("install")
+    if manager == "simple-git-hooks":
+        npm_install(repo, request.getfixturevalue("packages"), manager)
