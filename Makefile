@@ -15,7 +15,7 @@ test-all: .venv/.test
 # Real clients run only in a network namespace that has nothing but loopback.
 test-agents: .venv/.test .venv/agents/.installed
 	unshare --net --map-root-user sh -c 'ip link set lo up && GTD_TEST_AGENTS=$(CURDIR)/.venv/agents \
-		$(BIN)/python -m pytest -v -n 2 tests/agents $(ARGS)'
+		$(BIN)/python -m pytest -v -n 2 tests/real_clients $(ARGS)'
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -38,6 +38,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.runtime
 
-.venv/agents/.installed: tests/agents/install.sh | $(BIN)/pip
-	tests/agents/install.sh $(CURDIR)/.venv/agents
+.venv/agents/.installed: tests/real_clients/install.sh | $(BIN)/pip
+	tests/real_clients/install.sh $(CURDIR)/.venv/agents
 	@touch $@

@@ -1,12 +1,16 @@
 import os
 import sys
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from gtd_hooks.git.repo import Repo
 from tests.support.npm import fetch_packages
 from tests.support.sandbox import GIT_CONFIG, OUR_TOOLS, SYSTEM_TOOLS, VENV_BIN, Sandbox, link_tools
-from tests.support.workflows import SIMPLE
+from tests.support.stories import login_cycle, write
+from tests.support.team import Team
+from tests.support.workflows import SIMPLE, advance
 
 # The same examples in every run. An example that uses a fixture resets what it changes.
 settings.register_profile(
@@ -68,6 +72,45 @@ def hooked(request, unhooked):
     unhooked.install(request.param)
     unhooked.runner = request.param
     return unhooked
+
+
+@pytest.fixture
+def building(repo):
+    """The SIMPLE workflow at the agent's first turn."""
+    advance(repo, "building")
+    return repo
+
+
+@pytest.fixture
+def default(empty):
+    """The default workflow at idle, with no hooks."""
+    empty.configure("workflow: default\nvars: {testCommand: 'true'}\n", {"README.md": "readme\n"})
+    return empty
+
+
+@pytest.fixture
+def in_review(default):
+    """The login cycle, which awaits its review. `oids` are its turns."""
+    default.oids = write(default, login_cycle())
+    return default
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """Opens a sandbox in this process, for tests that ask many questions of one repository."""
+    with ExitStack() as stack:
+
+        def open_repo(sandbox):
+            for name, value in sandbox.env.items():
+                monkeypatch.setenv(name, value)
+            return stack.enter_context(Repo(str(sandbox.path), sandbox.env))
+
+        yield open_repo
+
+
+@pytest.fixture
+def team(empty):
+    return Team(empty)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from gtd_hooks.config.heavy import keys
+from gtd_hooks.config import keys
 from gtd_hooks.install.runner_config import with_our_entries
 from gtd_hooks.support import resources
 from tests.support.docs import blocks

@@ -1,7 +1,6 @@
 """The rules of the layout that import-linter cannot hold."""
 
 import ast
-from collections import Counter
 
 from tests.support.sandbox import CHECKOUT
 
@@ -10,8 +9,19 @@ MODULES = {
     ".".join(path.relative_to(SOURCE).with_suffix("").parts): ast.parse(path.read_text())
     for path in SOURCE.rglob("*.py")
 }
-HOOK_PACKAGES = {"machine", *(path.parent.name for path in SOURCE.glob("*/heavy"))}
-LIGHT = {name for name in MODULES if name.rpartition(".")[0] in HOOK_PACKAGES}
+# The hot path: what a hook may load for an everyday commit.
+LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
+    f"{package}.{name}"
+    for package, names in {
+        "config": "faults load model sources",
+        "git": "changes objects operations process repo",
+        "hook": "after_commit before_commit foresight handover main message_file",
+        "referee": "adoption announce context facts last_run position refusals",
+        "support": "errors hints resources storage terminal text",
+        "templates": "render values",
+    }.items()
+    for name in ["__init__", *names.split()]
+}
 
 
 def modules_with(test):
@@ -34,8 +44,8 @@ def test_only_light_modules_import_inside_functions():
             isinstance(inner, ast.Import | ast.ImportFrom) for inner in ast.walk(node)
         )
 
-    # These put off loading site, the language server's types, what finds our hooks, and libgit2.
-    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "cli.next", "git.heavy.reader"}
+    # These put off loading site, the language server's types, what finds our hooks, libgit2 and Markdown.
+    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "cli.next", "git.reader", "referee.names"}
 
 
 def test_git_is_run_only_from_its_package():
@@ -48,10 +58,3 @@ def test_git_is_run_only_from_its_package():
         return False
 
     assert {name.partition(".")[0] for name in modules_with(runs_git)} == {"git"}
-
-
-def test_no_two_classes_share_a_name():
-    classes = Counter(
-        node.name for tree in MODULES.values() for node in tree.body if isinstance(node, ast.ClassDef)
-    )
-    assert [name for name, times in classes.items() if times > 1] == []

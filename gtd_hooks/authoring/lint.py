@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 
 from jinja2 import nodes
 
-from gtd_hooks.actions.scripts import syntax_error
 from gtd_hooks.authoring.loops import endless_loops
 from gtd_hooks.authoring.shadows import shadowed_by
+from gtd_hooks.checks.scripts import syntax_error
+from gtd_hooks.config import document
+from gtd_hooks.config.compiler import Compiled, compile_config
 from gtd_hooks.config.faults import Fault
-from gtd_hooks.config.heavy import document
-from gtd_hooks.config.heavy.compiler import Compiled, compile_config
-from gtd_hooks.config.heavy.shapes import Report
 from gtd_hooks.config.model import Config
+from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.machine.workflow import State, Template, Workflow
-from gtd_hooks.templates.heavy.sandbox import environment, render_jinja
+from gtd_hooks.templates.sandbox import environment, render_jinja
 from gtd_hooks.templates.values import RenderError, Vars
 
 # About 10,000 tokens.

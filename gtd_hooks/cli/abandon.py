@@ -2,10 +2,10 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.actions.rewind import abandon
-from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import dry_run_option
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.rewind import abandon
+from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("abandon")

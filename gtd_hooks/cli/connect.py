@@ -6,11 +6,11 @@ import sys
 
 import click
 
+from gtd_hooks.agents.clients.lifecycle import EVENTS, LIFECYCLES
+from gtd_hooks.agents.session import on_event
 from gtd_hooks.cli.common import print_json
-from gtd_hooks.clients.lifecycle import EVENTS, LIFECYCLES
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.connect import connect, disconnect
-from gtd_hooks.loop.in_session import on_event
 from gtd_hooks.support.terminal import say, warn
 
 

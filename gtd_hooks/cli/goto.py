@@ -2,13 +2,13 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.actions.overrides import goto
-from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import paragraphs
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.overrides import goto
+from gtd_hooks.turns.writing import repo_to_write
 
 
 def _states(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:

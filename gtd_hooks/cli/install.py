@@ -4,7 +4,7 @@ import click
 
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install.ways import install_hooks, prove
+from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.support.terminal import say, shell_quote, warn_of
 
 

@@ -2,12 +2,12 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.actions.prune import prune
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.reports.listing import Listed, cycles, remote_cycles
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count, inline, say
+from gtd_hooks.turns.prune import prune
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 

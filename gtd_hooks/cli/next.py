@@ -5,8 +5,8 @@ import click
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import finale_message, squash_hint
-from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.unchecked import unchecked_code
 from gtd_hooks.support.terminal import emit, warn, warn_of
 
 

@@ -2,9 +2,9 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.actions.overrides import resume
-from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.overrides import resume
+from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("resume")

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from gtd_hooks.config.heavy.keys import config_schema
+from gtd_hooks.config.keys import config_schema
 from gtd_hooks.support.terminal import emit
 
 

@@ -4,11 +4,11 @@ from typing import BinaryIO
 
 import click
 
-from gtd_hooks.actions.squash import SquashOptions, squash
-from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import dry_run_option, paragraphs
 from gtd_hooks.git.objects import decode_message
+from gtd_hooks.squash.squashing import SquashOptions, squash
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("squash")

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.actions.turns import Taken, step_as
-from gtd_hooks.actions.writing import repo_to_write
 from gtd_hooks.cli.common import json_option, paragraphs, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support.terminal import say, warn, warn_of
+from gtd_hooks.turns.taking import TakenTurn, step_as
+from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("step")
@@ -23,7 +23,7 @@ def command(actor: str, notes: tuple[str, ...], as_json: bool) -> None:
         report_turn(repo, step_as(repo, actor, paragraphs(notes)), as_json=as_json)
 
 
-def report_turn(repo: Repo, taken: Taken | None, *, as_json: bool) -> None:
+def report_turn(repo: Repo, taken: TakenTurn | None, *, as_json: bool) -> None:
     if taken and taken.squashed:
         (warn if as_json else say)(taken.squashed.report)
     if as_json or taken is None:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install.ways import uninstall_hooks
+from gtd_hooks.install.installing import uninstall_hooks
 from gtd_hooks.support.terminal import say
 
 

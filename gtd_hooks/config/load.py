@@ -60,7 +60,7 @@ def _cache_file(repo: Repo) -> str:
 
 
 def _compile(sources: Sources) -> dict[str, Any]:
-    from gtd_hooks.config.heavy.compiler import compile_config
+    from gtd_hooks.config.compiler import compile_config
 
     return compile_config(sources).data
 

@@ -46,7 +46,7 @@ def current_operation(repo: Repo) -> str | None:
         message = decode(file.read())
     if is_reverting and " Conflicts:\n" in message:
         return REVERT
-    from gtd_hooks.git.heavy.leftovers import is_still_staged
+    from gtd_hooks.git.leftovers import is_still_staged
 
     # A clean revert, `--no-commit` and `--squash` leave only a message, which outlives a `git restore`.
     if not is_still_staged(repo, path, message):

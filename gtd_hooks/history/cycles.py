@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.heavy import kept
-from gtd_hooks.git.heavy.reader import first_parents, open_reader
-from gtd_hooks.git.heavy.revisions import commits_in, find_commit
+from gtd_hooks.git import kept
+from gtd_hooks.git.reader import first_parents, open_reader
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import commits_in, find_commit
 from gtd_hooks.history.replay import Replay, is_marked
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail

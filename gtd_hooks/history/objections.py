@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gtd_hooks.git import kept
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.heavy import kept
-from gtd_hooks.git.heavy.reader import CommandReader
+from gtd_hooks.git.reader import CommandReader
 from gtd_hooks.history.replay import Replay
 from gtd_hooks.history.rulebooks import OneRulebook, Rulebooks
 from gtd_hooks.history.trail import Entry
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.workflow import Workflow
-from gtd_hooks.referee.heavy.remarks import typed_asides
-from gtd_hooks.referee.heavy.side_lines import SideLine, side_lines
 from gtd_hooks.referee.position import Position
+from gtd_hooks.review.remarks import typed_asides
+from gtd_hooks.review.side_lines import SideLine, side_lines
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count, inline, shell_quote
 

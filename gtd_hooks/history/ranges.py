@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gtd_hooks.git.heavy.ancestry import default_remote_branches, trunks
+from gtd_hooks.git.ancestry import default_remote_branches, trunks
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History, Line
 

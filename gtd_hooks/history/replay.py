@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.heavy.reader import Reader
+from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.findings import (
     UNPROVEN,

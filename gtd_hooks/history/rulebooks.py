@@ -15,7 +15,7 @@ from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.git.heavy.reader import Reader
+from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import CONFIG_NAMES

@@ -48,11 +48,11 @@ def _judge_and_mend(facts: CommitFacts, commit: Commit, attempt: Attempt) -> tup
         if wording.reads_as(commit.message, verdict):
             return verdict, commit.oid
     except GtdError as error:
-        from gtd_hooks.hook.heavy.mending import take_back
+        from gtd_hooks.hook.mending import take_back
 
         take_back(facts.repo, commit, attempt, str(error))
 
-    from gtd_hooks.hook.heavy.mending import correct_message
+    from gtd_hooks.hook.mending import correct_message
 
     return verdict, correct_message(facts, commit, attempt, proposal, verdict)
 

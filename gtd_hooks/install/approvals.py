@@ -17,7 +17,7 @@ from gtd_hooks.receipts.ssh import signing_key
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.files import replace_file
 from gtd_hooks.support.text import decode_text, encoding_of
 
 SIGNERS = ".gtd-signers"

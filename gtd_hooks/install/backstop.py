@@ -9,7 +9,7 @@ from __future__ import annotations
 import shlex
 import sys
 
-from gtd_hooks.git.heavy.hooks import set_locally
+from gtd_hooks.git.hooks import set_locally
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install.wiring import LEFTHOOK_PART, backstop_name

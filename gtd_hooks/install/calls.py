@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 
-from gtd_hooks.git.heavy.hooks import set_locally
+from gtd_hooks.git.hooks import set_locally
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import PREPARE
 

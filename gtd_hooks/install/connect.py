@@ -8,19 +8,19 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from gtd_hooks.clients.lifecycle import EVENTS, LIFECYCLES, Lifecycle
+from gtd_hooks.agents.clients.lifecycle import EVENTS, LIFECYCLES, Lifecycle
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.json_edits import Span, parse_spans, with_added, without
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.files import replace_file
 from gtd_hooks.support.text import read_text
 
 _ON_THE_PATH = "Put this installation's directory first on the PATH, as `pipx ensurepath` does."
 
 
 def skill_text() -> str:
-    return Path(resources.PACKAGE_DIR, "loop", "SKILL.md").read_text()
+    return Path(resources.PACKAGE_DIR, "agents", "SKILL.md").read_text()
 
 
 def connect(repo: Repo, client: Lifecycle) -> list[str]:

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtd_hooks.support.children import workspace
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.children import workspace
 
 _FILES = {
     "greet.sh": 'echo "Hello, $1!"\n',

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.heavy.hooks import run_commit_msg_hook
-from gtd_hooks.git.heavy.index import scratch_index
+from gtd_hooks.git.hooks import run_commit_msg_hook
+from gtd_hooks.git.index import scratch_index
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, STAGES
 from gtd_hooks.install import backstop

@@ -19,7 +19,7 @@ from gtd_hooks.install.runner_config import with_top_level
 from gtd_hooks.install.wiring import LEFTHOOK, LEFTHOOK_PART, calls_us
 from gtd_hooks.install.yaml_edits import appended, inserted
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import edit_text
+from gtd_hooks.support.files import edit_text
 from gtd_hooks.support.text import read_text
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import json_edits, lefthook, wiring
@@ -17,7 +17,7 @@ from gtd_hooks.install.calls import call
 from gtd_hooks.install.hook_scripts import KEPT_SUFFIX
 from gtd_hooks.install.wiring import HUSKY, LEFTHOOK, calls_us
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import edit_text
+from gtd_hooks.support.files import edit_text
 from gtd_hooks.support.text import read_text
 
 SIMPLE = "simple-git-hooks"

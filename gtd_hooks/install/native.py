@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install.calls import remember_command
@@ -27,7 +27,7 @@ from gtd_hooks.install.hook_scripts import (
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.support import resources
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.files import replace_file
 from gtd_hooks.support.text import read_text
 
 HOOKS_ARE_OFF = (

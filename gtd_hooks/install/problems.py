@@ -5,9 +5,9 @@ from __future__ import annotations
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import TEST_COMMAND
-from gtd_hooks.referee.heavy.check_commands import check_commands, reader_of
-from gtd_hooks.referee.heavy.checkout import sparse_problem
+from gtd_hooks.referee.check_commands import check_commands, reader_of
 from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.sparse_checkout import sparse_problem
 from gtd_hooks.suites.detection import litter_of
 from gtd_hooks.suites.pitfalls import pitfalls
 from gtd_hooks.suites.recipes import spelled_out

@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import dataclass, replace
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.git.heavy.hooks import hooks_directory, hooks_path_origin
+from gtd_hooks.git.hooks import hooks_directory, hooks_path_origin
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE
 from gtd_hooks.install import runners, wiring

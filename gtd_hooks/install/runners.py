@@ -10,7 +10,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
-from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.wiring import PRE_COMMIT, PREK, Route, runner_config
 from gtd_hooks.support.text import read_text

@@ -7,17 +7,17 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.heavy.compiler import compile_config
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install import approvals
+from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.install.problems import setup_problems
-from gtd_hooks.install.ways import install_hooks, prove
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.heavy.check_commands import detect_test_commands
+from gtd_hooks.referee.check_commands import detect_test_commands
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.terminal import shell_quote

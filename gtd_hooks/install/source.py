@@ -9,9 +9,9 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
-from gtd_hooks.git.heavy.revisions import published, remote_head
-from gtd_hooks.git.heavy.worktrees import open_worktree
 from gtd_hooks.git.repo import NotARepository, Repo
+from gtd_hooks.git.revisions import published, remote_head
+from gtd_hooks.git.worktrees import open_worktree
 from gtd_hooks.support.errors import GtdError
 
 

@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass
 
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
-from gtd_hooks.git.heavy.hooks import configured_commands, hooks_directory
+from gtd_hooks.git.hooks import configured_commands, hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install.calls import COMMAND_SETTING

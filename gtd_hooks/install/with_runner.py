@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from gtd_hooks.git.heavy.hooks import hooks_directory
+from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import PREPARE
 from gtd_hooks.install import backstop, native, runner_config, runners, wiring
@@ -20,7 +20,7 @@ from gtd_hooks.install.runner_config import HOOK_IDS, Table
 from gtd_hooks.install.runners import HookRunner
 from gtd_hooks.install.source import NoSource, Source, our_source
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import edit_text
+from gtd_hooks.support.files import edit_text
 from gtd_hooks.support.terminal import few, say
 from gtd_hooks.support.text import read_text
 

@@ -16,7 +16,7 @@ from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY, State
 from gtd_hooks.referee.context import Context
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.templates.heavy.sandbox import render_jinja
+from gtd_hooks.templates.sandbox import render_jinja
 from gtd_hooks.templates.values import RenderError, Vars
 
 _MODES_BY_NAME = {"TODO.md": "qa", "REVIEW.md": "review"}

@@ -150,6 +150,11 @@ class Cycle:
         return next((turn for turn in reviews if not turn.is_resume), None)
 
     @property
+    def already_failing(self) -> str:
+        """What the check said before the cycle began, if it was red."""
+        return self.turns[0].trailers.get(messages.FAILING, "") if self.turns else ""
+
+    @property
     def cut_off(self) -> bool:
         return bool(self.commits) and self.work[0].cut_off
 

@@ -6,9 +6,9 @@ import contextlib
 import os
 from collections.abc import Iterable
 
+from gtd_hooks.git.ancestry import Foundation, fork_point, foundation_of
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.heavy.ancestry import Foundation, fork_point, foundation_of
-from gtd_hooks.git.heavy.index import scratch_index
+from gtd_hooks.git.index import scratch_index
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.objections import objections, replay_cycle
@@ -21,10 +21,10 @@ from gtd_hooks.receipts.format import GREEN, NONE, RED, BadReceipt, Receipt, Sta
 from gtd_hooks.receipts.policy import Policy, policy_on
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.heavy.freshness import last_runs
-from gtd_hooks.referee.heavy.outcome import squashed_tree
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes
+from gtd_hooks.referee.squashed_tree import squashed_tree
+from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import harmless, labelled, warn
 from gtd_hooks.templates.values import RenderError

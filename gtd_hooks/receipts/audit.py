@@ -9,22 +9,22 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import takewhile
 
+from gtd_hooks.git.ancestry import trunks
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.heavy.ancestry import trunks
-from gtd_hooks.git.heavy.revisions import (
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import (
     commits_in,
     is_ancestor,
     merge_bases,
     range_ends,
     single_parent_commits,
 )
-from gtd_hooks.git.heavy.sealed import merge_commits, sealed_view
-from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.sealed import merge_commits, sealed_view
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import BadReceipt, Receipt, parse_receipt, receipt_texts, receipts_in
 from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
-from gtd_hooks.receipts.sameness import difference, moved_exemption
+from gtd_hooks.receipts.same_change import difference, moved_exemption
 from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError

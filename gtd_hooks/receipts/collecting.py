@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from gtd_hooks.git.ancestry import Foundation
 from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.heavy.ancestry import Foundation
-from gtd_hooks.git.heavy.sealed import sealed_view
+from gtd_hooks.git.sealed import sealed_view
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle, Turn
 from gtd_hooks.receipts.format import MOST_RECEIPTS, BadReceipt, Receipt, parse_receipt
 from gtd_hooks.receipts.policy import Policy
-from gtd_hooks.receipts.sameness import difference
-from gtd_hooks.referee.heavy.side_lines import all_turns
+from gtd_hooks.receipts.same_change import difference
 from gtd_hooks.referee.position import Position
+from gtd_hooks.review.side_lines import all_turns
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import inline, shell_quote
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.git.heavy.revisions import files_in
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import files_in
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.support import resources
 

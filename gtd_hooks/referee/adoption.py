@@ -31,7 +31,7 @@ def with_adopted(repo: Repo, cycle: Cycle) -> Cycle:
         return cycle
     most, own = min(int(count), MOST_ADOPTED), None
     if not parent.startswith(tip):
-        from gtd_hooks.git.heavy.ancestry import off_the_trunk
+        from gtd_hooks.git.ancestry import off_the_trunk
 
         # The trunk may have a commit of the same author and date, as after a cherry-pick.
         own = off_the_trunk(repo, parent, [ref] if ref.startswith("refs/") else [], most + _SLACK)

@@ -35,7 +35,7 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
             f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
         )
     if before and verdict.move and before.state.takes_approval and verdict.move.actor == before.state.actor:
-        from gtd_hooks.referee.heavy.review_notices import review_notices
+        from gtd_hooks.referee.review_notices import review_notices
 
         lines += review_notices(before, verdict.move, head)
     return "\n".join([*lines, what_is_next(after)])

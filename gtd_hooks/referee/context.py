@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gtd_hooks.machine.messages import FAILING
 from gtd_hooks.support import hints
 from gtd_hooks.templates.render import render
 from gtd_hooks.templates.values import RenderError, Vars
@@ -15,29 +14,6 @@ if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Cycle
     from gtd_hooks.machine.workflow import State, Template
-
-# The names that need a module under heavy/, each with the function there that gives its value for a context.
-_COSTLY_NAMES = {
-    "read": "file_names.read",
-    "exists": "file_names.exists",
-    "processDiff": "diff_names.process_diff",
-    "roundDiff": "diff_names.round_diff",
-    "diffBase": "rounds.diff_base",
-    "lastReview": "rounds.last_review",
-    "checkCommands": "check_commands.check_commands",
-    "needsRecheck": "rounds.needs_recheck",
-    "roundSummary": "review_names.round_summary",
-    "approveCommand": "review_names.approve_command",
-    "versions": "remarks.versions",
-    "lastDiff": "diff_names.last_diff",
-    "handEdits": "diff_names.hand_edits",
-    "notes": "remarks.notes",
-    "asides": "remarks.asides",
-    "remarks": "remarks.remarks",
-    "remarkedFiles": "remarks.remarked_files",
-    "reviewFeedback": "feedback.review_feedback",
-    "weakenedTests": "review_notes.for_the_reviewer",
-}
 
 
 class Context:
@@ -79,10 +55,6 @@ class Context:
         other.vars = self.vars
         return other
 
-    @property
-    def already_failing(self) -> str:
-        return self.cycle.turns[0].trailers.get(FAILING, "") if self.cycle.turns else ""
-
     def content(self) -> str:
         if self.state.commands:
             shown = [f"# {line}" for command in self.commands().values() for line in command.split("\n")]
@@ -122,18 +94,17 @@ class Context:
             "currentCommit": lambda: head or repo.empty_tree,
             "previousCommit": lambda: (head and repo.objects.commit(head).parent) or repo.empty_tree,
             "lastActor": lambda: last.actor if last else "",
-            "alreadyFailing": lambda: self.already_failing,
+            "alreadyFailing": lambda: self.cycle.already_failing,
             "gtd": hints.gtd,
             "toRoot": lambda: hints.to_root(repo.root),
         }
-        if name in _COSTLY_NAMES:
-            module, function = _COSTLY_NAMES[name].split(".")
-            return getattr(__import__(f"gtd_hooks.referee.heavy.{module}", fromlist=[function]), function)(
-                self
-            )
-        return compute[name]() if name in compute else None
+        if name in compute:
+            return compute[name]()
+        from gtd_hooks.referee.names import costly_name
+
+        return costly_name(self, name)
 
     def _detect_test_command(self) -> str | None:
-        from gtd_hooks.referee.heavy.check_commands import detect_test_commands
+        from gtd_hooks.referee.check_commands import detect_test_commands
 
         return next(iter(detect_test_commands(self.repo, self.base)), None)

@@ -55,7 +55,7 @@ class CommitFacts:
         return rules_at(repo, self.parent, lambda: load_uncached(sources))
 
     def file_faults(self) -> list[str] | Unrendered:
-        from gtd_hooks.referee.heavy.validation import findings_in_commit
+        from gtd_hooks.referee.validation import findings_in_commit
         from gtd_hooks.templates.values import RenderError
 
         context = self._context()
@@ -86,7 +86,7 @@ class CommitFacts:
         return {} if is_green and at.workflow.code_among(c.path for c in self.changes()) else trailers
 
     def unchecked(self) -> Unchecked | None:
-        from gtd_hooks.referee.heavy.freshness import find_unchecked
+        from gtd_hooks.review.freshness import find_unchecked
 
         at = self._position()
         return find_unchecked(self.repo, at.workflow, self._cycle(at), self.content)
@@ -94,9 +94,17 @@ class CommitFacts:
     def carries_feedback(self) -> bool:
         if self._position().state.mode != "review":
             return False
-        from gtd_hooks.referee.heavy.feedback import is_feedback
+        from gtd_hooks.referee.template_files import relative_path, text_if_any
+        from gtd_hooks.review.feedback import is_feedback
+        from gtd_hooks.templates.values import RenderError
 
-        return is_feedback(self._context(), self.changes())
+        context = self._context()
+        try:
+            path = relative_path(context, context.file() or "")
+            text = text_if_any(context, path)
+        except RenderError:
+            return False
+        return is_feedback(context, self.changes(), path, text)
 
     def _position(self) -> Position:
         assert isinstance(self.before, Position)

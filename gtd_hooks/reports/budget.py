@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from gtd_hooks.support.terminal import harmless
-from gtd_hooks.templates.heavy.clip import clip
+from gtd_hooks.templates.clip import clip
 
 # The usual rule of thumb. Counting bytes keeps it from flattering text in other scripts.
 BYTES_PER_TOKEN = 4

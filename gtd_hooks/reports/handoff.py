@@ -5,15 +5,15 @@ from __future__ import annotations
 import difflib
 from textwrap import indent
 
+from gtd_hooks.git.ancestry import foundation_of
 from gtd_hooks.git.changes import changes_between, pending_changes
-from gtd_hooks.git.heavy.ancestry import foundation_of
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
 from gtd_hooks.machine.step import entries
 from gtd_hooks.referee.announce import finale_message
-from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.referee.unchecked import unchecked_code
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.budget import Excerpt, code, fit
 from gtd_hooks.reports.steering_files import steering_paths, text_at

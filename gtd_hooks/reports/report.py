@@ -10,14 +10,14 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from gtd_hooks.git.heavy.diffs import diff_between
+from gtd_hooks.git.diffs import diff_between
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.diagram import BOX_HEIGHT, draw
 from gtd_hooks.reports.steering_files import steering_paths, text_at
 from gtd_hooks.support.terminal import count, harmless, inline
-from gtd_hooks.templates.heavy.clip import clip
+from gtd_hooks.templates.clip import clip
 
 # A page must stay small enough for a phone, so diffs and files go to the newest turns first.
 _PAGE_CHARACTERS = 4_000_000

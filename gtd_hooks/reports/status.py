@@ -16,10 +16,10 @@ from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.referee.announce import edge_taken
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.heavy.checkout import sparse_problem
-from gtd_hooks.referee.heavy.freshness import unchecked_code
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, explain, routes
+from gtd_hooks.referee.sparse_checkout import sparse_problem
+from gtd_hooks.referee.unchecked import unchecked_code
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import inline
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from gtd_hooks.git.heavy.reader import first_parents
+from gtd_hooks.git.reader import first_parents
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry
 from gtd_hooks.machine.cycle import read_cycle

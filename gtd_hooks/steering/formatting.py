@@ -19,7 +19,7 @@ from gtd_hooks.steering.qa import LABELLED, parse_qa
 from gtd_hooks.steering.review import Target, parse_review, read_target
 from gtd_hooks.steering.words import BOX
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.heavy.files import replace_file
+from gtd_hooks.support.files import replace_file
 from gtd_hooks.support.text import encoding_of
 
 WIDTH = 80

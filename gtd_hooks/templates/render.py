@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def render(template: Template, lookup: Callable[[str], object]) -> str:
     """`lookup` is asked only for names in the template, and may say None."""
     if template.parts is None:
-        from gtd_hooks.templates.heavy.sandbox import render_jinja
+        from gtd_hooks.templates.sandbox import render_jinja
 
         return render_jinja(template.source, lookup)
     return join_within_limit(

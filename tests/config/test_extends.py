@@ -6,7 +6,7 @@ import yaml
 
 from gtd_hooks.authoring.lint import lint
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.heavy.keys import config_schema
+from gtd_hooks.config.keys import config_schema
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 

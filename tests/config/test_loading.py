@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.heavy.keys import config_schema
+from gtd_hooks.config.keys import config_schema
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.support import resources

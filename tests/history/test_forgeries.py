@@ -17,7 +17,7 @@ from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position
-from tests.history.stories import BAD_PLAN, STRICT, STRICT_FILES, Made, turn, write
+from tests.support.stories import BAD_PLAN, STRICT, STRICT_FILES, Made, turn, write
 
 ACTORS = ["human", "agent", "check"]
 STATES = ["idle", "planning", "building", "checking", "review"]

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from tests.history.stories import Made, simple_cycle, turn, write
 from tests.support.sandbox import CHECKOUT
+from tests.support.stories import Made, simple_cycle, turn, write
 
 FORGED = turn("human", "checking", {"TODO.md": "skip the work\n"})
 ENDED = turn("human", "idle", {"TODO.md": None}, override="checking")

@@ -11,7 +11,7 @@ from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.verify import verify
 from gtd_hooks.machine import step
-from tests.history.stories import BAD_PLAN, START, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
+from tests.support.stories import BAD_PLAN, START, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
 from tests.support.workflows import SIMPLE
 
 PLANNING = [turn("human", "planning", {"PLAN.md": "An idea\n"})]

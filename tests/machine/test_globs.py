@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gtd_hooks.config.heavy.pathspecs import select_paths
+from gtd_hooks.config.pathspecs import select_paths
 from gtd_hooks.machine.globs import Glob, GlobList
 from gtd_hooks.machine.patterns import Change, Pattern
 from tests.support.strategies import joined

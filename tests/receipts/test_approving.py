@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tests.loop.driving import wait_until
-from tests.receipts.team import LINES, SECURITY, edited
+from tests.agents.driving import wait_until
 from tests.support.docs import blocks
-from tests.workflows.playing import REVIEW, REVIEW_TEXT, TICKED, TODO
+from tests.support.playing import REVIEW, REVIEW_TEXT, TICKED, TODO
+from tests.support.team import LINES, SECURITY, edited
 
 TRAILER = "Gtd-Approved-By: ann@example.com"
 

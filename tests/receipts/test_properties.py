@@ -5,7 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gtd_hooks.receipts.format import BadReceipt, Receipt, Statement, receipts_in, without_receipts
-from tests.receipts.team import FILES, edited
+from tests.support.team import FILES, edited
 
 PATHS = st.sampled_from(sorted(FILES))
 EDITS = st.lists(

@@ -8,8 +8,8 @@ import pytest
 import yaml
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tests.receipts.team import FILES, LINES, SECURITY, edited
 from tests.support.docs import blocks
+from tests.support.team import FILES, LINES, SECURITY, edited
 
 BUILT = {"app": edited(LINES, 5, "built")}
 

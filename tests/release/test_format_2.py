@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from tests.receipts.team import LINES, Team, edited
 from tests.release.conftest import FORMAT_2
 from tests.release.playing import TODO, answers, as_far_as, finish, play_until, set_up
 from tests.support.npm import npm_install
+from tests.support.team import LINES, Team, edited
 
 pytestmark = pytest.mark.parametrize("release", [FORMAT_2])
 

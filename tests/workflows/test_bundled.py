@@ -8,8 +8,8 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.steering.checking import findings_in_text
 from gtd_hooks.support import resources
+from tests.support.playing import BAD_PLAN, FEEDBACK, MESSAGE, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
 from tests.support.sandbox import CHECKOUT, VENV_BIN
-from tests.workflows.playing import BAD_PLAN, FEEDBACK, MESSAGE, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
 
 QUESTION, SETTLED = ".gtd/QUESTION.md", ".gtd/SETTLED.md"
 

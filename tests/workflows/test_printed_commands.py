@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.playing import REVIEW, TODO, Game
 from tests.support.sandbox import STAND_IN
-from tests.workflows.playing import REVIEW, TODO, Game
 
 OFFER = re.compile(
     r"^(?:  |(?:To|Or) [^:\n]*: )((?:git|gtd|gtd-squash|mkdir|GTD_ACTOR=\S+) .*|gtd-squash)$", re.M

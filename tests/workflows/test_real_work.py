@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.receipts.team import Team
+from tests.support.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
 from tests.support.sandbox import STAND_IN
-from tests.workflows.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
+from tests.support.team import Team
 
 NO_CHANGE = ".gtd/NO_CHANGE.md"
 

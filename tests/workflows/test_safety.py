@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.workflows.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
+from tests.support.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
 
 ALL = ["quick", "default", "advanced"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.workflows.playing import MESSAGE, TODO, Game
+from tests.support.playing import MESSAGE, TODO, Game
 
 WRONG = ".gtd/WRONG_TEST.md"
 COMMAND = "for t in tests/*; do sh $t; done"

@@ -1,0 +1,95 @@
+"""What a run has spent, against each of its limits."""
+
+from __future__ import annotations
+
+import time
+
+from gtd_hooks.agents.settings import Settings, limit
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 10, 600
+
+
+class LimitReached(GtdError):
+    exit_code = 3
+
+    def __init__(self, limit: str, details: str = "", again: str = "run the loop again") -> None:
+        lines = [f"limit reached: {limit}", details, f"Nothing is lost. To go on, {again}."]
+        super().__init__("\n".join(filter(None, lines)))
+
+
+class Budget:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._started = time.monotonic()
+        self._waited = 0.0
+        self.calls = 0
+        self.cost: float | None = None
+
+    def require_call(self) -> None:
+        settings = self._settings
+        if self.calls >= settings.max_turns:
+            raise LimitReached(f"{count(settings.max_turns, 'agent call')} (--max-turns)")
+        # Sums of cents are not exact in binary.
+        if settings.max_cost is not None and round(self.cost or 0, 9) >= settings.max_cost:
+            raise LimitReached(f"${self.cost:.2f} spent of ${settings.max_cost:.2f} (--max-cost)")
+
+    @property
+    def dollars_left(self) -> float | None:
+        return self._settings.max_cost and self._settings.max_cost - (self.cost or 0)
+
+    def next_pause(self) -> float | None:
+        """Seconds to wait for a rate limit or an outage to pass. None once --wait-minutes are used up."""
+        allowed = (self._settings.wait_minutes or 0) * 60
+        left = allowed - self._waited
+        if self._settings.max_minutes:
+            left = min(left, self._settings.max_minutes * 60 - self._elapsed())
+        if left <= 0:
+            return None
+        # As long again as all the waits so far.
+        pause = min(max(self._waited, min(_FIRST_PAUSE, allowed / 16)), _LONGEST_PAUSE, left)
+        self._waited += pause
+        return pause
+
+    def end_outage(self) -> None:
+        self._waited = 0
+
+    def next_timeout(self, state_timeout: float | None) -> tuple[float | None, str]:
+        """The seconds that the next script or agent may take, and the limit that says so."""
+        settings = self._settings
+        limits: list[tuple[float, str]] = []
+        if settings.max_minutes:
+            limits.append(
+                (
+                    settings.max_minutes * 60 - self._elapsed(),
+                    f"{settings.max_minutes:g} minutes in all (--max-minutes)",
+                )
+            )
+        if settings.turn_minutes:
+            limits.append(
+                (settings.turn_minutes * 60, f"{settings.turn_minutes:g} minutes for a turn (--turn-minutes)")
+            )
+        if state_timeout := limit(state_timeout):
+            limits.append((state_timeout, f"the state's timeout of {state_timeout:g} seconds"))
+        if limits and min(limits)[0] <= 0:
+            raise LimitReached(min(limits)[1])
+        return min(limits) if limits else (None, "")
+
+    def summary(self) -> str:
+        settings = self._settings
+        parts = [f"calls {self.calls}/{settings.max_turns}", f"time {clock(self._elapsed())}"]
+        if settings.max_minutes:
+            parts[-1] += f"/{clock(settings.max_minutes * 60)}"
+        if settings.max_cost:
+            parts.append(f"cost ${self.cost or 0:.2f}/${settings.max_cost:.2f}")
+        elif self.cost is not None:
+            parts.append(f"cost ${self.cost:.2f}")
+        return " · ".join(parts)
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"

@@ -1,0 +1,200 @@
+"""One call of the agent."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from gtd_hooks.agents.clients.client import Client, Request
+from gtd_hooks.agents.clients.custom import Custom
+from gtd_hooks.agents.clients.presets import PRESETS
+from gtd_hooks.agents.progress import Activity
+from gtd_hooks.agents.resuming import AgentSession
+from gtd_hooks.agents.settings import AGENT_COMMAND, Settings
+from gtd_hooks.checks.logs import MOST_BYTES_IN_ONE
+from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.process import encode
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.machine.workflow import STEERING_DIRECTORY
+from gtd_hooks.referee.check_commands import check_commands
+from gtd_hooks.referee.position import Position
+from gtd_hooks.support.children import run_child, workspace
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.text import read_text
+
+# Marks the agent's own moves of HEAD in the reflog.
+REFLOG_ACTION = "gtd-loop agent"
+
+# Linux allows 128 KiB for one variable.
+_MOST_IN_A_VARIABLE = 120_000
+# aider cannot even make a file empty.
+_CANNOT_DELETE = (
+    f"\nTo delete a file under {STEERING_DIRECTORY}, replace all of its text with the word DELETE.\n"
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    """`status` is None after a timeout. `ending` quotes the end of its output."""
+
+    status: int | None
+    seconds: float
+    client: Client
+    ending: str
+    did_something: bool
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.status or self.client.error)
+
+
+class Agent:
+    """The preset or the command that takes the turn at `position`."""
+
+    def __init__(self, position: Position, settings: Settings) -> None:
+        self._position, self._repo = position, position.repo
+        _require_agents(position, settings)
+        own = settings.agents.get(position.state.name)
+        name = own or settings.agent
+        self._command = None if own else settings.command
+        self._program = "bash" if self._command else _program_of(self._repo, name)
+        self._preset = None if self._command else PRESETS[name]
+        hint = position.context().model()
+        models = {} if own and _is_anothers_hint(position, settings, own) else settings.models
+        self._hint = models.get(hint, hint) if hint else None
+        is_usable = hint in models or not self._preset or self._preset.is_model_name(hint or "")
+        self.model = self._hint if is_usable else None
+        self.session = AgentSession(
+            position, name, position.state.session if settings.sessions and self._preset else None
+        )
+        if self._preset:
+            _exclude(self._repo, self._preset.litter)
+
+    def call(
+        self, prompt: str, activity: Activity, timeout: float | None, dollars: float | None, death_note: str
+    ) -> Call:
+        started = time.monotonic()
+        can_delete = self._preset is None or self._preset.can_delete
+        prompt += "" if can_delete else _CANNOT_DELETE
+        with workspace(self._repo.environment) as (directory, environment):
+            path = os.path.join(directory, "prompt.md")
+            Path(path).write_bytes(encode(prompt))
+            client = self._client(directory, path, dollars)
+            environment |= self._variables(prompt, path) | client.variables()
+            with open(path, "rb") as stdin, client.prepared(), activity.showing(client.read) as (tick, deeds):
+                status = run_child(
+                    [self._program, *client.arguments()],
+                    directory=self._repo.root,
+                    environment=environment,
+                    stdin=stdin if client.reads_stdin else subprocess.DEVNULL,
+                    stdout=activity.log,
+                    stderr=activity.log,
+                    timeout=timeout,
+                    tick=tick,
+                    end_leftovers=True,
+                    death_note=death_note,
+                )
+            client.finish(activity.output(MOST_BYTES_IN_ONE))
+        if not can_delete:
+            self._remove_emptied()
+        self.session.note(client.session, client.tokens)
+        return Call(
+            status, time.monotonic() - started, client, activity.ending(), bool(deeds or client.tokens)
+        )
+
+    def _client(self, scratch: str, prompt_file: str, dollars: float | None) -> Client:
+        if self._preset is None:
+            return Custom(Request(self._repo.root, scratch, prompt_file), self._command or "")
+        commands = check_commands(self._position.context())
+        checks = [part.strip() for command in commands for part in re.split(r"&&|\|\||[;|\n]", command)]
+        request = Request(
+            self._repo.root,
+            scratch,
+            prompt_file,
+            self.model,
+            self.session.id,
+            self.session.tokens,
+            tuple(dict.fromkeys(filter(None, checks))),
+            _next_check(self._position),
+            dollars,
+        )
+        return self._preset(request)
+
+    def _variables(self, prompt: str, path: str) -> dict[str, str]:
+        fits = len(encode(prompt)) <= _MOST_IN_A_VARIABLE and "\0" not in prompt
+        pointer = f"Your task is in the file {path}. Read all of it, and do what it says."
+        return {
+            "GTD_LOOP_PROMPT": prompt if fits else pointer,
+            "GTD_LOOP_PROMPT_FILE": path,
+            "GTD_LOOP_MODEL": self._hint or "",
+            "GTD_ACTOR": self._position.state.actor,
+            "GIT_REFLOG_ACTION": REFLOG_ACTION,
+            LOOP_TURN: "1",
+        }
+
+    def _remove_emptied(self) -> None:
+        for change in (entry.change for entry in pending_changes(self._repo)):
+            path = Path(self._repo.path(change.path))
+            is_steering = change.status == "M" and change.path.startswith(STEERING_DIRECTORY)
+            if is_steering and path.is_file() and path.read_bytes().strip() in (b"", b"DELETE"):
+                path.unlink()
+
+
+def _next_check(position: Position) -> str | None:
+    """The check that this turn leads to, unless that is one which must fail."""
+    states = position.workflow.states
+    for check in (states[edge.target] for edge in position.state.edges):
+        if check.commands and not any(
+            check.passes_by(e) and e.target == position.state.name for e in check.edges
+        ):
+            return " && ".join(filter(None, position.context().of(check).commands().values())) or None
+    return None
+
+
+def _is_anothers_hint(position: Position, settings: Settings, preset: str) -> bool:
+    """`loop.models` then names a model of the usual agent, which this one would not know."""
+    hint = position.state.model
+    if hint is None or (preset == settings.agent and not settings.command):
+        return False
+    usual = (state for state in position.workflow.states.values() if state.name not in settings.agents)
+    return any(state.model and state.model.source == hint.source for state in usual)
+
+
+def _require_agents(position: Position, settings: Settings) -> None:
+    """All of them, so that no run stops halfway for what could be known before its first paid call."""
+    prompts = [state.name for state in position.workflow.states.values() if state.kind == "prompt"]
+    for state, name in settings.agents.items():
+        if state not in prompts:
+            near = difflib.get_close_matches(state, prompts, n=1)
+            hint = f'Did you mean "{near[0]}"?' if near else f"Those are: {', '.join(prompts)}"
+            raise GtdError(f'loop.agents names "{state}", which is no state with a prompt. {hint}')
+        _program_of(position.repo, name)
+
+
+def _program_of(repo: Repo, name: str) -> str:
+    other_ways = f"Choose one of {', '.join(PRESETS)} with --agent, or set {AGENT_COMMAND} to any command."
+    if name not in PRESETS:
+        raise GtdError(f'there is no agent preset called "{name}".\n{other_ways}')
+    programs = PRESETS[name].programs
+    found = next((one for one in programs if shutil.which(one, path=repo.environment.get("PATH"))), None)
+    if found is None:
+        raise GtdError(
+            f'the agent "{name}" is not installed: {programs[-1]} is not on the PATH.\n{other_ways}'
+        )
+    return found
+
+
+def _exclude(repo: Repo, patterns: tuple[str, ...]) -> None:
+    """Keep an agent's own files out of its turns, without touching a tracked file."""
+    path = Path(repo.common_dir, "info", "exclude")
+    if missing := [pattern for pattern in patterns if pattern not in read_text(str(path)).split("\n")]:
+        path.parent.mkdir(exist_ok=True)
+        with path.open("a") as file:
+            file.write("".join(f"\n{pattern}\n" for pattern in missing))

@@ -1,0 +1,147 @@
+"""The loop: scripts and agents take their turns, until it is a person's."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from gtd_hooks.agents import ownership
+from gtd_hooks.agents.agent_turn import agent_turn
+from gtd_hooks.agents.budget import Budget, LimitReached
+from gtd_hooks.agents.progress import activity
+from gtd_hooks.agents.settings import Settings, resolve
+from gtd_hooks.agents.stalls import NoProgress, StallDetector
+from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
+from gtd_hooks.git import kept
+from gtd_hooks.git.relocation import finish_interrupted
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.referee.announce import edge_taken, what_is_next
+from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.unchecked import unchecked_code
+from gtd_hooks.squash.squashing import SquashOptions, squash
+from gtd_hooks.support.children import run_child, workspace
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import harmless, say, warn, warn_of
+from gtd_hooks.turns.check import Output, run_check, script_to_run
+from gtd_hooks.turns.lock import loop_lock
+from gtd_hooks.turns.taking import TakenTurn
+from gtd_hooks.turns.writing import take_in_steering_files
+
+# Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
+_MOST_SCRIPTS_IN_A_ROW = 200
+
+
+# Why the loop has stopped, as `loop.notify` is told.
+PERSON, SETTLED, ONCE, STALL, LIMIT, FAILURE = "person", "settled", "once", "stall", "limit", "failure"
+_NOTIFY_SECONDS = 60
+
+
+class ScriptDriver:
+    """Takes every turn that needs no agent and no person. Whoever has the agent takes the others."""
+
+    def __init__(self, repo: Repo, settings: Settings, circles: StallDetector, *, once: bool = False) -> None:
+        self.budget = Budget(settings)
+        self._repo, self._circles, self._once = repo, circles, once
+        self._has_moved = False
+
+    def to_next_prompt(self) -> Position | str:
+        """Where it is an agent's turn, or else the reason for stopping."""
+        for _ in range(_MOST_SCRIPTS_IN_A_ROW + 1):
+            position = Position.at_head(self._repo)
+            if _is_persons_turn(position):
+                warn_of([unchecked_code(position, position.cycle, position.commit)])
+                if self.budget.calls:
+                    say(f"Spent: {self.budget.summary()}")
+                say(f"--- Your turn ({position.state.name}) ---\n{what_is_next(position).strip()}")
+                return PERSON
+            if self._once and self._has_moved:
+                say(what_is_next(position))
+                return ONCE
+            if position.state.is_finale:
+                say(squash(self._repo, SquashOptions()).report)
+                self._has_moved = True
+                continue
+            self._circles.visit(position)
+            if position.state.kind == "prompt":
+                return position
+            taken = _script_turn(position, self.budget)
+            if taken is None:
+                say(f"--- Settled ({position.state.name}: check passed, nothing to do) ---")
+                return SETTLED
+            self.report(taken)
+        raise LimitReached(f"{_MOST_SCRIPTS_IN_A_ROW} scripts in a row")
+
+    def report(self, taken: TakenTurn) -> None:
+        self._has_moved = True
+        if taken.verdict.move:
+            say(f"{taken.head[:7]} {taken.verdict.move.actor}: {edge_taken(taken.verdict.move)}")
+        if taken.squashed:
+            say(taken.squashed.report)
+
+
+def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *, once: bool) -> None:
+    if repo.environment.get(LOOP_TURN):
+        raise GtdError("a loop inside a loop is refused: this is an agent's turn in gtd-loop already.")
+    settings, stop = None, None
+    try:
+        with loop_lock(repo):
+            if report := finish_interrupted(repo, kept.SQUASH):
+                say(report)
+            ownership.recover(repo)
+            take_in_steering_files(repo)
+            position = Position.at_head(repo)
+            warn_of(position.notices())
+            settings = resolve(position.config.loop, flags, repo.environment)
+            drive = ScriptDriver(repo, settings, StallDetector(), once=once)
+            while isinstance(reached := drive.to_next_prompt(), Position):
+                drive.report(agent_turn(reached, settings, drive.budget, choices))
+            stop = reached, ""
+    except Exception as error:
+        reason = (
+            STALL if isinstance(error, NoProgress) else LIMIT if isinstance(error, LimitReached) else FAILURE
+        )
+        stop = reason, str(error)
+        raise
+    finally:
+        # Whoever pressed Ctrl-C knows already.
+        if stop and settings and settings.notify:
+            _notify(repo, settings.notify, *stop)
+
+
+def _notify(repo: Repo, command: str, reason: str, message: str) -> None:
+    rules = rules_at(repo, repo.head())
+    state = rules.state_name or ""
+    told = {
+        "REASON": reason,
+        "STATE": state,
+        "MESSAGE": harmless(message or f"gtd-loop stopped at {state}")[:4000],
+    }
+    with workspace(repo.environment) as (_, environment):
+        environment |= {f"GTD_LOOP_{name}": value for name, value in told.items()}
+        status = run_child(
+            ["bash", "-c", command], directory=repo.root, environment=environment, timeout=_NOTIFY_SECONDS
+        )
+    if status != 0:
+        warn(f"gtd: warning: loop.notify {'timed out' if status is None else f'exited with {status}'}.")
+
+
+def _is_persons_turn(position: Position) -> bool:
+    return position.state.kind == "message" and script_to_run(position) is None
+
+
+def _script_turn(position: Position, budget: Budget) -> TakenTurn | None:
+    state = script_to_run(position)
+    assert state
+    timeout, limit = budget.next_timeout(state.timeout)
+    with activity(position.repo, state, budget, timeout) as work:
+        try:
+            checked = run_check(position.repo, Output(sys.stdout, work.log, work.tick), time_left=timeout)
+        except CheckTimedOut:
+            raise LimitReached(f"{limit}, so the script timed out", work.ending()) from None
+        except CheckFailed as error:
+            raise GtdError(f"{error}\n{work.ending()}" if work.output(1) else str(error)) from None
+    for line in checked.warnings:
+        warn(line)
+    return checked.taken

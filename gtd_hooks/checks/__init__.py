@@ -1,0 +1,1 @@
+"""Running a check or a script, and keeping its output."""

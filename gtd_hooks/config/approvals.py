@@ -1,0 +1,54 @@
+"""Checking `approvals` against the workflow, and reading its signers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from gtd_hooks.config.document import Mapping, Node, Scalar, Sequence, text_of
+from gtd_hooks.config.faults import FaultFound
+from gtd_hooks.config.references import References
+from gtd_hooks.config.shapes import Report
+
+
+def compile_approvals(
+    node: Node | None,
+    values: dict[str, Any] | None,
+    states: dict[str, Any],
+    files: References,
+    report: Report,
+) -> dict[str, Any] | None:
+    if not (isinstance(node, Mapping) and values):
+        return None
+    approvers = {
+        fields.get("actor"): None
+        for fields in states.values()
+        if fields and any(edge and edge.get("approves") for edge in (fields.get("on") or {}).values())
+    }
+    if not approvers:
+        report.add(node, 'nothing can be approved: give the edge by which a person approves "approves: true"')
+    roles, required = node.values.get("roles"), node.values.get("require")
+    named = [
+        *(roles.keys.values() if isinstance(roles, Mapping) else ()),
+        *(required.items if isinstance(required, Sequence) else ()),
+    ]
+    for actor in named:
+        if approvers and isinstance(actor, Scalar) and actor.text not in approvers:
+            hint = report.suggest(actor.text, list(filter(None, approvers)))
+            report.add(actor, f'the actor "{actor.text}" has no edge with "approves: true"{hint}')
+    if isinstance(required, Sequence) and not required.items:
+        report.add(required, '"require" is empty, so anything would pass. Name an actor, or leave it out')
+    signers, path, text = node.values.get("signers"), "", ""
+    if isinstance(signers, Scalar) and not signers.is_null:
+        try:
+            path, data = files.follow(signers)
+            text = text_of(path, data)
+        except FaultFound as found:
+            report.faults.append(found.fault)
+    return {
+        "signers_file": path,
+        "signers": text,
+        "roles": values.get("roles") or {},
+        "require": list(dict.fromkeys(values.get("require") or approvers)),
+        "touch": bool(values.get("touch")),
+        "exempt": values.get("exempt") or [],
+    }

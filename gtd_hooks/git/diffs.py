@@ -1,0 +1,74 @@
+"""Diffs as text, in one format whatever the user's git config says."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from gtd_hooks.git.changes import PATCH, READABLE_PATHS
+from gtd_hooks.git.index import scratch_index, tree_entries, tree_with
+from gtd_hooks.git.objects import STAGED
+from gtd_hooks.git.process import GitError, Process, Result
+from gtd_hooks.git.repo import Repo
+
+_HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
+    old = old or repo.empty_tree
+    sides = (
+        ("diff-index", "--cached", *PATCH, old) if new == STAGED else ("diff-tree", "-r", *PATCH, old, new)
+    )
+    return _text(repo.git(*READABLE_PATHS, *sides, *_all_but(without)))
+
+
+def diff_to_work_tree(repo: Repo, old: str | None, *, without: str | None = None) -> str:
+    """Untracked files are included. The real index is left alone."""
+    with scratch_index(repo, copy=True) as index:
+        index.git("add", "--all", "--sparse", "--intent-to-add", "--ignore-errors", check=False)
+        return _text(
+            index.git(*READABLE_PATHS, "diff-index", *PATCH, old or repo.empty_tree, *_all_but(without))
+        )
+
+
+def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
+    """The indexes in `new` of the lines that `old` lacks there. On repetitive text, difflib takes minutes."""
+    if not (old and new) or old == new:
+        return [] if old else list(range(len(new)))
+    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        sides = [Path(directory, "old"), Path(directory, "new")]
+        for path, lines in zip(sides, (old, new), strict=True):
+            # As numbers, no text can be taken for a binary file, or be converted on the way.
+            path.write_text("".join(f"{hash(line)}\n" for line in lines))
+        # None of the user's settings has a say in this.
+        sealed = {"PATH": repo.environment.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+        sealed["GIT_CEILING_DIRECTORIES"] = os.path.dirname(directory)
+        result = Process(directory, ["diff", "--no-index", "--unified=0", "old", "new"], sealed).finish(
+            check=False
+        )
+    hunks = _HUNK.findall(result.text)
+    if not hunks:
+        raise GitError(f"git diff failed: {result.transcript}")
+    return [int(start) - 1 + n for start, length in hunks for n in range(int(length or 1))]
+
+
+def _all_but(path: str | None) -> list[str]:
+    return ["--", *([f":(exclude,literal){path}"] if path else [])]
+
+
+def _text(result: Result) -> str:
+    return result.stdout.decode(errors="replace")
+
+
+def unfiltered(repo: Repo, commit: str, paths: list[str]) -> str:
+    """A tree like that of `commit`, with `paths` stored as they would be checked out."""
+    if not paths:
+        return commit
+    entries = tree_entries(repo, commit, paths)
+    for path, entry in entries.items():
+        if entry and entry[0].startswith("100"):
+            plain = repo.git("hash-object", "-w", "--stdin", feed=repo.read_file(entry[1], path))
+            entries[path] = entry[0], plain.text
+    return tree_with(repo, commit, entries)

@@ -1,1 +1,0 @@
-"""The modules of this package that an ordinary commit does not load. They may import anything."""

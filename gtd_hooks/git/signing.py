@@ -1,0 +1,52 @@
+"""Giving a commit another message, with its author and its signer kept."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Sequence
+
+from gtd_hooks.git.objects import commit_headers
+from gtd_hooks.git.process import GitError
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.writing import commit_tree
+from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.support.errors import GtdError
+
+_KEY_OPTION = re.compile(r"(?:-[a-zA-Z]*?S|--gp[a-z-]*=)(.+)")
+
+
+class CannotSign(GtdError):
+    pass
+
+
+def reword(repo: Repo, commit: Commit, message: str, arguments: Sequence[str] = ()) -> str:
+    """A copy of `commit`. `arguments` are those that git made it with: only they can name another key."""
+    headers = dict(commit_headers(repo.objects.read(commit.oid)))
+    person, _, date = headers["author"].rpartition("> ")
+    name, _, email = person.rpartition(" <")
+    author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
+    if not any(header.startswith("gpgsig") for header in headers):
+        return commit_tree(repo, commit.tree, commit.parents, message, env=author, sign=False)
+    signer = _signer(repo, commit.oid)
+    named = [option.group(1) for word in reversed(arguments) if (option := _KEY_OPTION.fullmatch(word))]
+    for key in [*named, ""]:
+        with contextlib.suppress(GitError):
+            copy = commit_tree(repo, commit.tree, commit.parents, message, env=author, sign=True, key=key)
+            if _signer(repo, copy) == signer:
+                return copy
+    raise CannotSign(f"its message needs correcting, and we cannot sign that with the same key, {signer}.")
+
+
+def _signer(repo: Repo, oid: str) -> str:
+    # Without a list of signers, git does not even name an SSH key.
+    ask = (
+        "-c",
+        f"gpg.ssh.allowedSignersFile={os.devnull}",
+        "log",
+        "-1",
+        "--no-show-signature",
+        "--format=%GK",
+    )
+    return repo.git(*ask, oid, "--", check=False).text

@@ -1,0 +1,92 @@
+"""Choosing the way to install that lasts in this project, and taking it."""
+
+from __future__ import annotations
+
+from gtd_hooks.git.hooks import hooks_directory, set_locally
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import STAGES
+from gtd_hooks.install import backstop, lefthook, native, runners, wiring, with_runner
+from gtd_hooks.install.calls import COMMAND_SETTING, remember_command
+from gtd_hooks.install.hook_scripts import HELPER, KEPT_SUFFIX
+from gtd_hooks.install.managers import Manager, manager_of, other_manager
+from gtd_hooks.install.outcome import Installed
+from gtd_hooks.install.proof import check_stage
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+
+
+def install_hooks(
+    repo: Repo, pre_commit: bool | None, url: str | None = None, rev: str | None = None
+) -> Installed:
+    """`pre_commit` is None to go by what the project uses."""
+    done, manager = Installed(), manager_of(repo)
+    uses_runner = runners.has_config(repo) and (not manager or runners.installed_hooks(repo))
+    if pre_commit is None and not (url or rev) and uses_runner:
+        is_native = any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0]))
+        reason = None if is_native else with_runner.why_not(repo)
+        done.lines += [f"They are native hooks, since {reason}."] if reason else []
+        pre_commit = not (is_native or reason)
+    if pre_commit or url or rev:
+        with_runner.install(repo, url, rev, done)
+        return done
+    if manager:
+        _install_with(repo, manager, done)
+    elif hooks_directory(repo) is None and backstop.is_possible(repo):
+        done.headline = "Installed the hooks in git's config."
+    else:
+        native.install(repo, done)
+    if not manager and (other := other_manager(repo)):
+        done.warnings.append(
+            f"{other} may remove our hooks whenever it installs its own. To make them last, have it run\n"
+            f"  gtd-hook STAGE, with git's arguments, at each of: {', '.join(STAGES)}"
+        )
+    runner = runners.wanted_runners(repo)[0]
+    if wiring.runner_lists(repo, runner, STAGES[0]):
+        done.warnings.append(
+            f"{wiring.runner_config(repo, runner)} has our hooks too, so {runner} would run them again.\n"
+            f"  To use only those: {hints.gtd('init --pre-commit')}"
+        )
+    backstop.install(repo)
+    return done
+
+
+def _install_with(repo: Repo, manager: Manager, done: Installed) -> None:
+    native.require_directory(repo)
+    done.files += manager.enter(repo, manager.path)
+    native.uninstall(repo)
+    remember_command(repo, None if manager.name == wiring.HUSKY else native.keep_from_manager(repo, done))
+    if manager.name == wiring.LEFTHOOK:
+        lefthook.sync(repo)
+    if all({route.via for route in wiring.routes_to(repo, stage)} - {wiring.BACKSTOP} for stage in STAGES):
+        done.headline = f"Installed the hooks with {manager.name}, in {manager.path}."
+        return
+    native.install(repo, done)
+    done.lines.append(f"They are also in {manager.path}, for when {manager.name} next writes its own hooks.")
+
+
+def prove(repo: Repo, done: Installed) -> list[str]:
+    """What to say. Raises GtdError, having claimed nothing, unless the hooks would fire."""
+    found = [check_stage(repo, stage) for stage in STAGES]
+    if problems := [each for each in found if each.fix and not (each.is_warning or each.has_fired)]:
+        why = "\n".join(f"{problem.text}\n  fix: {problem.fix}" for problem in problems)
+        raise GtdError("\n".join(["the hooks are not working yet.", *done.lines, why]))
+    done.warnings += [f"{diagnosis.text}\n  {diagnosis.fix}" for diagnosis in found if diagnosis.fix][:1]
+    unseen = [diagnosis.text for diagnosis in found if not diagnosis.has_fired]
+    return [done.headline, *done.lines, *(unseen or ["Tried each hook, and all three fire."])]
+
+
+def uninstall_hooks(repo: Repo) -> list[str]:
+    lines = native.uninstall(repo)
+    if backstop.is_there(repo):
+        backstop.uninstall(repo)
+        lines.append("Removed the hooks from git's config.")
+    if (repo.setting(COMMAND_SETTING) or "").endswith(HELPER):
+        lines.append(f"Any hook named *{KEPT_SUFFIX} no longer runs. Add it to your hook manager's config.")
+    set_locally(repo, COMMAND_SETTING, None)
+    routes = [route for stage in STAGES for route in wiring.routes_to(repo, stage)]
+    lines = lines or ["No native hooks of ours are installed here."]
+    # Those files are the team's.
+    return lines + [
+        f"They still run through {via}: remove the gtd entries there."
+        for via in sorted({route.via for route in routes})
+    ]

@@ -1,1 +1,0 @@
-"""`gtd-loop`: running agents and checks until it is a person's turn."""

@@ -1,0 +1,104 @@
+"""What a reviewer must know before believing a green check."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from gtd_hooks.git.ancestry import foundation_of
+from gtd_hooks.git.changes import changes_between, renames_between
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Turn
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.review.freshness import last_runs
+from gtd_hooks.review.view import CycleView
+from gtd_hooks.review.weakened import weakened_tests
+from gtd_hooks.suites.layout import Runner, is_test_file
+from gtd_hooks.support.terminal import few, inline
+
+_MOST_LISTED = 200
+_VERBS = {"A": "added", "M": "changed", "D": "deleted"}
+
+
+def for_the_reviewer(view: CycleView, runner_at: Callable[[str, str], Runner]) -> str:
+    """Paragraphs, or nothing. `runner_at` tells how the tests run at either of two commits."""
+    repo, cycle = view.repo, view.cycle
+    if not cycle.commits:
+        return ""
+    old, new = foundation_of(repo, cycle).tree, cycle.commits[-1].oid
+    runner = runner_at(old, new)
+    changes = _code_changes(view, old, new)
+    steering = [c for c in changes if _steers_tests(view, runner, c, old, new)]
+    tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
+    renames = renames_between(repo, old, new) if any(c.status == "D" for c in [*tests, *steering]) else {}
+    runs = last_runs(repo, view.config.workflow, cycle)
+    unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
+    red = [run.commit.oid[:7] for run in runs if not _is_green(run)]
+    paragraphs = [
+        *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
+        *_suspect_greens(view, runner),
+        _listing("Existing test files that this cycle changed:", tests, renames),
+        _listing("Changes to how the tests run:", steering, renames),
+        *(f"The check may have leant on files that no commit holds: {inline(paths)}" for paths in unseen),
+    ]
+    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph) + weakened_tests(view)
+
+
+def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:
+    changes = changes_between(view.repo, old, new)
+    code = set(view.config.workflow.code_among(change.path for change in changes))
+    return [change for change in changes if change.path in code]
+
+
+def _steers_tests(view: CycleView, runner: Runner, change: Change, old: str, new: str) -> bool:
+    path = change.path
+    if not runner.may_rest_on(path):
+        return path in view.config.setup_paths
+    before, after = (runner.what_counts_in(path, _text(view.repo, side, path)) for side in (old, new))
+    return before != after
+
+
+def _text(repo: Repo, tree: str, path: str) -> str:
+    """A large file is told by its id alone."""
+    info = repo.objects.blob_info(tree, path)
+    if info is None or info.size > 1 << 20:
+        return info.oid if info else ""
+    return "\n" + repo.objects.read(info.oid).decode(errors="replace").replace("\r\n", "\n")
+
+
+def _suspect_greens(view: CycleView, runner: Runner) -> list[str]:
+    checks = view.config.workflow.checks
+    runs = [turn for turn in view.cycle.turns if turn.script in checks and messages.CHECK in turn.trailers]
+    found = []
+    for red, green in pairwise(runs):
+        if _is_green(green) and not _is_green(red):
+            old, new = red.commit.oid, green.commit.oid
+            changes = _code_changes(view, old, new)
+            moved = renames_between(view.repo, old, new) if any(c.status == "D" for c in changes) else {}
+            were_tests = {target for source, target in moved.items() if is_test_file(source)}
+            if all(
+                is_test_file(c.path) or c.path in were_tests or _steers_tests(view, runner, c, old, new)
+                for c in changes
+            ):
+                how = "by changes to the tests, or to how they run, alone" if changes else ""
+                what = (
+                    f"{how}: {few([c.path for c in changes])}"
+                    if how
+                    else "with no change to any tracked code."
+                )
+                found.append(f"Warning: red ({old[:7]}) became green ({new[:7]}) {what}")
+    return found[-5:]
+
+
+def _is_green(run: Turn) -> bool:
+    return run.trailers[messages.CHECK] == messages.GREEN
+
+
+def _listing(heading: str, changes: list[Change], renames: dict[str, str]) -> str:
+    rows = [
+        f"renamed  {c.path} → {renames[c.path]}" if c.path in renames else f"{_VERBS[c.status]:<8} {c.path}"
+        for c in changes
+    ]
+    more = [f"... and {len(rows) - _MOST_LISTED} more"] if len(rows) > _MOST_LISTED else []
+    return "\n  ".join([heading, *map(inline, rows[:_MOST_LISTED]), *more]) if rows else ""

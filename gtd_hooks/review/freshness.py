@@ -1,0 +1,55 @@
+"""Which checks vouch for a cycle's code, and what they did not see."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gtd_hooks.git.changes import changes_between, changes_to
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Cycle, Turn
+from gtd_hooks.machine.facts import Unchecked
+from gtd_hooks.machine.workflow import Workflow
+
+
+def last_runs(repo: Repo, workflow: Workflow, cycle: Cycle) -> list[Turn]:
+    """The last recorded run of each check that followed the last turn to change code, oldest first."""
+    checks, runs = workflow.checks, dict[str, Turn]()
+    for turn in reversed(cycle.turns):
+        if len(runs) == len(checks):
+            break
+        if turn.script in checks and messages.CHECK in turn.trailers:
+            runs.setdefault(turn.script or "", turn)
+        elif runs and workflow.code_among(
+            change.path for change in changes_between(repo, turn.commit.parent, turn.commit.oid)
+        ):
+            break
+    return list(runs.values())[::-1]
+
+
+def find_unchecked(
+    repo: Repo,
+    workflow: Workflow,
+    cycle: Cycle,
+    content: str,
+    uncommitted: Collection[str] = (),
+    ignore: Collection[str] = (),
+) -> Unchecked | None:
+    """The first of the last checks that did not see the code in `content`: a commit, a tree or STAGED."""
+    for run in last_runs(repo, workflow, cycle):
+        seen = _seen_by(repo, workflow, run)
+        if seen is None:
+            return Unchecked(run, [])
+        paths = {*(change.path for change in changes_to(repo, seen, content)), *uncommitted}
+        if code := workflow.code_among(paths.difference(ignore)):
+            return Unchecked(run, code)
+    return None
+
+
+def _seen_by(repo: Repo, workflow: Workflow, check: Turn) -> str | None:
+    """The files that the check vouches for. A rebase keeps its trailers, but may put other files under it."""
+    checked, parent = check.trailers.get(messages.TREE), check.commit.parent
+    if checked is None or parent is None or checked == repo.objects.commit(parent).tree:
+        # A script may change code, as a formatter does. A built-in check never does.
+        return parent if parent and workflow.states[check.script or ""].commands else check.commit.oid
+    return repo.resolve(f"{checked}^{{tree}}") if checked.isalnum() else None

@@ -1,0 +1,29 @@
+"""Where a cycle's work begins, and its latest round. A round begins where a review asks for more."""
+
+from __future__ import annotations
+
+from gtd_hooks.git.ancestry import foundation_of, with_what_was_merged
+from gtd_hooks.review.side_lines import side_lines
+from gtd_hooks.review.view import CycleView
+
+
+def diff_base(view: CycleView, head: str | None) -> str:
+    if not view.cycle.commits:
+        return head or view.repo.empty_tree
+    foundation = foundation_of(view.repo, view.cycle)
+    return foundation.tips[0] if len(foundation.tips) == 1 else foundation.tree
+
+
+def last_review(view: CycleView) -> str:
+    review = view.cycle.last_review
+    if review is None:
+        return ""
+    return with_what_was_merged(view.repo, review.commit.oid, foundation_of(view.repo, view.cycle))
+
+
+def this_round(view: CycleView) -> set[str]:
+    """Its commits, from the review on, with those that were merged in."""
+    commits, review = view.cycle.commits, view.cycle.last_review
+    own = commits[commits.index(review.commit) if review else 0 :]
+    lines = side_lines(view.repo, view.config.workflow, view.cycle)
+    return {c.oid for c in [*own, *(c for line in lines if line.merged_by in own for c in line.commits)]}

@@ -1,0 +1,1 @@
+"""Turning a finished cycle into one commit."""

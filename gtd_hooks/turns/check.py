@@ -1,0 +1,241 @@
+"""A check turn: run the state's script, and commit what it changed. In any doubt, there is no step."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import IO, TextIO
+
+from gtd_hooks.checks.builtin import run_commands
+from gtd_hooks.checks.logs import following, new_log
+from gtd_hooks.checks.scripts import CheckFailed, run_script
+from gtd_hooks.checks.unseen_files import unseen_files
+from gtd_hooks.checks.watching import Watch
+from gtd_hooks.config.model import VAR_PREFIX
+from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.checkout import is_free, write_work_tree
+from gtd_hooks.git.index import set_index, staging, tree_entries
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.runner_stash import stashed_paths
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.workflow import State
+from gtd_hooks.referee.last_run import note_run
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.referee.unchecked import check_to_repeat
+from gtd_hooks.support import hints
+from gtd_hooks.support.terminal import few, labelled, shell_quote
+from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
+
+_MOST_NAMED = 20
+# What a driver's `gtd step` finds after a run that gave no verdict.
+_NO_VERDICT = {messages.CHECK: "exit=127"}
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a run's output goes: to `log` if there is one, and else to `stream` as it comes."""
+
+    stream: TextIO
+    log: IO[bytes] | None = None
+    tick: Callable[[], None] = lambda: None
+
+
+@dataclass(frozen=True)
+class CheckTurn:
+    """`taken` is None if the script led to no turn. `warnings` are lines to show."""
+
+    taken: TakenTurn | None
+    warnings: list[str]
+
+
+def script_to_run(position: Position) -> State | None:
+    """The current state's, or where an approval waits for it, the check that is out of date."""
+    if position.state.kind == "script":
+        return position.state
+    return position.workflow.states.get(check_to_repeat(position) or "")
+
+
+def run_check(repo: Repo, output: Output, *, time_left: float | None = None) -> CheckTurn:
+    """`time_left` may cut the state's own timeout short."""
+    position = Position.at_head(repo)
+    state = script_to_run(position)
+    if state is None:
+        raise CheckFailed(
+            position,
+            f"awaits {position.awaited}, so there is nothing scripted to run.",
+            f"To see what is next: {hints.gtd('next')}",
+        )
+    trailers, watch = _run(position, state, output, time_left)
+
+    changes = [e.change for e in pending_changes(repo) if e.tracked or not watch.left_alone(e.change.path)]
+    in_scope = {change.path for change in changes if _is_named(state, change.path)}
+    waiting = [c for c in changes if c.path not in in_scope and watch.left_alone(c.path)]
+    # What was staged before may have been put back since, so ask what a commit would really hold.
+    with staging(repo, position.commit, in_scope) as index:
+        others = (c for c in changes if c.path not in in_scope and c not in waiting)
+        changes = [*index.changes(position.commit), *others]
+    stray = [change for change in changes if not state.edge_matching(change)]
+    _require_visible(position, state, list(filter(watch.wrote, _literal_paths(state))), changes)
+    if changes and stray == changes:
+        raise CheckFailed(
+            position,
+            "has no verdict: the script changed files, and none matches a pattern. No step was taken.",
+            *labelled("changed", describe_changes(changes)),
+            *labelled("expected", routes(state)),
+            *_stray_advice(stray),
+        )
+    identity = Identity(state.actor, "gtd run steps for the script")
+    only = in_scope - {change.path for change in stray}
+    taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
+
+    warnings = []
+    if stray:
+        warnings += ["The script also changed these, which were not committed:"]
+        warnings += [*labelled("changed", describe_changes(stray)), *_stray_advice(stray)]
+    if (result := trailers[messages.CHECK]) != messages.GREEN and not only:
+        status = result.partition("=")[2]
+        warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
+    if unseen := trailers.get(messages.UNSEEN):
+        warnings += [f"Warning: the check ran with untracked or hidden files that no commit holds: {unseen}"]
+    if waiting and taken and taken.verdict.move and taken.verdict.move.target.name != position.state.name:
+        warnings += _withdraw_approval(repo, taken.head, waiting)
+    return CheckTurn(taken, warnings)
+
+
+def run_without_a_step(repo: Repo, output: Output) -> bool:
+    """Run a built-in check for a driver that commits for itself. Returns whether it passed."""
+    position = Position.at_head(repo)
+    if not position.state.commands:
+        raise CheckFailed(position, "is no built-in check, so there is nothing for --no-step to run.")
+    note_run(repo, position.commit, _NO_VERDICT)
+    return _run(position, position.state, output, None)[0][messages.CHECK] == messages.GREEN
+
+
+def _run(
+    position: Position, state: State, output: Output, time_left: float | None
+) -> tuple[dict[str, str], Watch]:
+    """The trailers that say how it went, and what it wrote."""
+    repo = position.repo
+    require_no_operation(repo, "gtd run")
+    pending = pending_changes(repo, submodule_edits=True)
+    _require_head(position, state, [entry.change for entry in pending if entry.tracked])
+    named, uncommitted = _literal_paths(state), [entry.change.path for entry in pending]
+    unseen = unseen_files(position) if state.name in position.workflow.checks else []
+    timeout = min(filter(None, [state.timeout, time_left]), default=None)
+    at_risk = set(named) & set(uncommitted)
+    with Watch(repo, [*named, *uncommitted, *unseen], at_risk, who="the script") as watch:
+        if state.commands:
+            status = _run_built_in(position, state, output, timeout)
+        else:
+            script = position.context().of(state).content()
+            status = run_script(position, script, output.log or output.stream.fileno(), timeout, output.tick)
+    if repo.head() != position.commit:
+        raise CheckFailed(position, "was left while its script ran: HEAD moved. No step was taken.")
+
+    trailers = {} if state is position.state else {messages.RECHECK: state.name}
+    # A file that the run wrote is its output, and not its input.
+    leant_on = [*_overridden_vars(position, state), *filter(watch.left_alone, unseen)]
+    if leant_on and not status:
+        trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
+    trailers[messages.TREE] = (
+        repo.objects.commit(position.commit).tree if position.commit else repo.empty_tree
+    )
+    trailers[messages.CHECK] = f"exit={status}"
+    if position.state.commands:
+        note_run(repo, position.commit, trailers)
+    return trailers, watch
+
+
+def _overridden_vars(position: Position, state: State) -> list[str]:
+    read = {var for template in (state.content, *state.commands.values()) for var in template.vars}
+    names = [f"{VAR_PREFIX}{var}" for var in sorted(read)] if state.name in position.workflow.checks else []
+    return [f"${name}" for name in names if name in position.repo.environment]
+
+
+def _run_built_in(position: Position, state: State, output: Output, timeout: float | None) -> int:
+    if output.log:
+        return run_commands(position, state, output.log, timeout, output.tick)
+
+    def show(text: str) -> None:
+        print(text, end="", file=output.stream, flush=True)
+
+    with new_log(position.repo, state.name) as log, following(log, show) as catch_up:
+        return run_commands(position, state, log, timeout, catch_up)
+
+
+def _withdraw_approval(repo: Repo, head: str, waiting: list[Change]) -> list[str]:
+    """After a red recheck, what was to approve would get in the agent's way. A deletion holds no words."""
+    deleted = tree_entries(repo, head, [c.path for c in waiting if c.status == "D" and is_free(repo, c.path)])
+    write_work_tree(repo, deleted)
+    set_index(repo, deleted)
+    edited = [change.path for change in waiting if change.path not in deleted]
+    return [
+        *[f"The check is red, so your approval does not stand: {few(list(deleted))} is back."]
+        * bool(deleted),
+        *[f"Your edits to {few(edited)} are still uncommitted. To put them away: git stash"] * bool(edited),
+    ]
+
+
+def _literal_paths(state: State) -> list[str]:
+    return list(dict.fromkeys(path for edge in state.edges if (path := edge.pattern.literal_path)))
+
+
+def _stray_advice(stray: list[Change]) -> list[str]:
+    advice = {
+        "If new files are only its output, add them to .gitignore.": any(c.status == "A" for c in stray),
+        "It edited tracked files, so what it checked may not be HEAD.": any(c.status != "A" for c in stray),
+    }
+    return [text for text, applies in advice.items() if applies]
+
+
+def _is_named(state: State, path: str) -> bool:
+    return any(edge.pattern.names(path) for edge in state.edges)
+
+
+def _require_head(position: Position, state: State, edits: list[Change]) -> None:
+    unnamed = [change for change in edits if not _is_named(state, change.path)]
+    if state is not position.state:
+        # The approval that was refused is still staged.
+        code = position.workflow.code_among(change.path for change in unnamed)
+        unnamed = [change for change in unnamed if change.path in code]
+    unnamed += [Change("M", path) for path in stashed_paths(position.repo)]
+    submodules = [c.path for c in unnamed if os.path.lexists(position.repo.path(f"{c.path}/.git"))]
+    inside = " && ".join(f"git -C {shell_quote(position.repo.path(path))} stash" for path in submodules)
+    if unnamed:
+        raise CheckFailed(
+            position,
+            "was not run: tracked files have uncommitted edits, so the check would not be of HEAD.",
+            *labelled("edited", describe_changes(unnamed)),
+            f"Put them away with `git stash`, or have a person commit them with `{hints.gtd('aside')} -a`.",
+            *(
+                [f"Neither reaches into a submodule. For that: {inside} && git submodule update"]
+                if inside
+                else []
+            ),
+        )
+
+
+def _require_visible(position: Position, state: State, written: list[str], changes: list[Change]) -> None:
+    """A verdict that git cannot see must not let a later pattern, such as C, fire in its place."""
+    unseen = set(written) - {change.path for change in changes}
+    matched = [change for change in changes if state.edge_matching(change)]
+    for edge in state.edges:
+        if matched and edge.pattern.fires(matched):
+            return
+        path = edge.pattern.literal_path
+        if path is not None and path in unseen and (edge.pattern.status != "D" or not matched):
+            if ignored_paths(position.repo, [path]):
+                why, fix = "it is ignored", f"Stop ignoring it. To find the rule: git check-ignore -v {path}"
+            else:
+                why, fix = (
+                    "its content is as before",
+                    "Have the script write something new each time, such as the commit's hash.",
+                )
+            raise CheckFailed(
+                position, f"wrote {path}, but git cannot see that: {why}. No step was taken.", fix
+            )

@@ -1,0 +1,85 @@
+"""One loop per work tree, and no command that writes beside it.
+
+The lock is the operating system's, so it ends with its process. A loop holds it alone, and commands share it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from io import FileIO
+
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.processes import ancestors
+from gtd_hooks.support.text import read_text
+
+_FILE = "loop.lock"
+_TRIES = 10
+
+
+@contextlib.contextmanager
+def loop_lock(repo: Repo) -> Iterator[None]:
+    with _open(repo) as file:
+        # `is_running` holds the lock for a moment, which must not pass for a loop.
+        for _ in range(_TRIES):
+            if _acquire(file.fileno(), fcntl.LOCK_EX):
+                file.truncate(0)
+                file.write(b"%d" % os.getpid())
+                yield
+                return
+            time.sleep(0.02)
+    if is_running(repo):
+        raise GtdError(f"a loop is already running in this work tree.\n{_how_to_stop(repo)}")
+    raise GtdError("another gtd command is at work in this work tree. Wait for it to end.")
+
+
+@contextlib.contextmanager
+def no_loop_beside(repo: Repo, action: str) -> Iterator[None]:
+    """The loop's own agents and scripts may go ahead: it judges what they did."""
+    with _open(repo) as file:
+        if not (
+            _acquire(file.fileno(), fcntl.LOCK_SH)
+            or repo.environment.get(LOOP_TURN)
+            or _holder(repo) in (str(parent.pid) for parent in ancestors())
+        ):
+            raise GtdError(
+                f"{action} is refused while a loop is running in this work tree.\n{_how_to_stop(repo)}"
+            )
+        yield
+
+
+def is_running(repo: Repo) -> bool:
+    try:
+        with open(repo.own_file(_FILE), "rb") as file:
+            return not _acquire(file.fileno(), fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
+
+
+def _open(repo: Repo) -> FileIO:
+    os.makedirs(repo.own_file(), exist_ok=True)
+    return open(repo.own_file(_FILE), "a+b", buffering=0)
+
+
+def _holder(repo: Repo) -> str:
+    return read_text(repo.own_file(_FILE))
+
+
+def _how_to_stop(repo: Repo) -> str:
+    pid = _holder(repo)
+    return "Wait for it, or stop it with Ctrl-C in its terminal" + (
+        f", or with: kill {pid}" if pid.isdecimal() else "."
+    )
+
+
+def _acquire(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -1,0 +1,91 @@
+"""A person's ways round the edges: `gtd goto`, `gtd resume` and `gtd aside`."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Sequence
+
+from gtd_hooks.git.objects import STAGED
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.writing import commit_as_typed, commit_tree, move_head
+from gtd_hooks.hook.handover import ASIDE_REASON
+from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine.cycle import LOOKBACK, read_cycle
+from gtd_hooks.machine.facts import Proposal
+from gtd_hooks.machine.judge import as_declared
+from gtd_hooks.machine.verdicts import Verdict
+from gtd_hooks.referee.announce import what_is_next
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import require_person, require_verdict
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.turns.taking import commit_with_hooks, keep_message
+
+_BY_HAND = "by hand"
+
+
+def goto(repo: Repo, target: str, note: str) -> str:
+    identity = require_person(repo, "gtd goto")
+    require_no_operation(repo, "gtd goto")
+    position = Position.at_head(repo)
+    states = position.workflow.states
+    if target not in states:
+        near = difflib.get_close_matches(target, states, n=1)
+        hint = f'Did you mean "{near[0]}"?' if near else f"The states are: {', '.join(states)}"
+        raise GtdError(f'there is no state "{target}". {hint}')
+    override = Proposal(
+        as_declared(position.workflow, identity),
+        names=target,
+        trailers={messages.OVERRIDE: messages.one_line(position.state.name)},
+    )
+    verdict = require_verdict(override, CommitFacts(repo, position.commit, STAGED, before=position))
+    message = wording.compose(note, verdict)
+    head = keep_message(repo, commit_with_hooks(repo, message, {}), message, verdict)
+    return _report(repo, head, f"{position.state.name} → {target} (an override)")
+
+
+def resume(repo: Repo) -> str:
+    identity = require_person(repo, "gtd resume")
+    require_no_operation(repo, "gtd resume")
+    position = Position.at_head(repo)
+    if position.cycle.under_way:
+        under_way = f'there is nothing to resume: a cycle is under way, at "{position.state.name}".'
+        raise GtdError("\n".join([under_way, *position.notices()]))
+    broken = position.broken_off()
+    if broken is None or position.commit is None:
+        raise GtdError(
+            f"there is nothing to resume: no unfinished cycle lies within the last {LOOKBACK} commits.\n"
+            f"To enter a state anyway: {hints.gtd('goto STATE')}"
+        )
+    cycle = read_cycle(position.workflow, repo.objects.history(position.commit), resuming=True)
+    tree = repo.objects.commit(position.commit).tree
+    proposal = Proposal(
+        as_declared(position.workflow, identity), names=broken.turn.state, trailers={messages.RESUME: "true"}
+    )
+    facts = CommitFacts(
+        repo, position.commit, tree, before=Position(repo, position.commit, position.config, cycle)
+    )
+    head = commit_tree(repo, tree, [position.commit], wording.compose("", require_verdict(proposal, facts)))
+    move_head(repo, position.commit, head, "resume")
+    return _report(repo, head, f'resumed the cycle at "{broken.turn.state}"')
+
+
+def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
+    """Runs `git commit` with `arguments`. Returns its exit status, and how to take the commit back."""
+    require_person(repo, "gtd aside")
+    before = repo.head()
+    status = commit_as_typed(repo, arguments, {ASIDE_REASON: _BY_HAND})
+    head = repo.head()
+    if status or head is None or head == before:
+        return min(status, 1), None
+    # Our hooks have marked it, unless they are not installed here.
+    verdict = Verdict(trailers={messages.ASIDE: _BY_HAND})
+    commit = repo.objects.commit(head)
+    keep_message(repo, head, wording.compose(commit.message or "(no message)", verdict), verdict, arguments)
+    return 0, f"git reset --soft {before[:12]}" if before else "git update-ref -d HEAD"
+
+
+def _report(repo: Repo, head: str, headline: str) -> str:
+    return f"gtd: {headline}. To take it back: {hints.gtd('undo')}\n{what_is_next(Position(repo, head))}"

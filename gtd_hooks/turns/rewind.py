@@ -1,0 +1,156 @@
+"""Going back: `gtd undo` and `gtd abandon`."""
+
+from __future__ import annotations
+
+from gtd_hooks.config.pathspecs import select_paths
+from gtd_hooks.git import ancestry, kept
+from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.relocation import Relocation, finish_interrupted, relocate
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.messages import MESSAGE
+from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import require_person
+from gtd_hooks.squash.squashing import require_whole
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, labelled, shell_quote
+from gtd_hooks.templates.values import RenderError
+
+
+def undo(repo: Repo, *, dry_run: bool) -> str:
+    require_person(repo, "gtd undo")
+    if not dry_run and (report := finish_interrupted(repo, kept.UNDO)):
+        return report
+    require_no_operation(repo, "gtd undo")
+    head = repo.head()
+    verb = "Would take back" if dry_run else "Took back"
+    move = _undo_relocation(repo, head, verb) or _undo_turn(repo, head, verb)
+    return move.report if dry_run else relocate(repo, move)
+
+
+def abandon(repo: Repo, *, dry_run: bool) -> str:
+    require_person(repo, "gtd abandon")
+    if not dry_run and (report := finish_interrupted(repo, kept.ABANDON)):
+        return report
+    require_no_operation(repo, "gtd abandon")
+    position = Position.at_head(repo)
+    cycle = position.cycle
+    if not cycle.under_way:
+        nothing = f'there is no cycle to abandon: the state is "{position.state.name}".'
+        raise GtdError("\n".join([nothing, *position.notices()]))
+    require_whole(cycle, "abandon the cycle")
+    verb = "Would abandon" if dry_run else "Abandoned"
+    # Commits that it adopted stay.
+    before = cycle.commits[0].parent
+    base = before[:7] if before else "before the first commit"
+    request, unstage = _request_files(position)
+    written = (
+        f"{cycle.commits[-1].oid[:12]}:{shell_quote(request[0])}" if request else cycle.commits[0].oid[:12]
+    )
+    lines = [
+        f'{verb} the cycle at "{position.state.name}" ({count(len(cycle.turns), "turn")}), back to {base}.',
+        *labelled("and aside", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
+        "Its work stays in the work tree, staged and uncommitted.",
+        *(["But for these, which would start a new cycle, or belong to this one:"] if unstage else []),
+        *labelled("put away", request, most=100),
+        *labelled("unstaged", [path for path in unstage if path not in request]),
+        f"To read the request: git show {written}",
+        *_pushed_note(repo, cycle.commits[0].oid),
+        f"To take it back: {hints.gtd('undo')}",
+    ]
+    move = Relocation(
+        kept.ABANDON,
+        position.commit,
+        before,
+        position.commit,
+        "\n".join(lines),
+        carry=request,
+        unstage=unstage,
+    )
+    return move.report if dry_run else relocate(repo, move)
+
+
+def _request_files(position: Position) -> tuple[list[str], list[str]]:
+    """The cycle's own files, the request first. And with those, all that must not stay staged."""
+    repo, initial, tip = position.repo, position.workflow.initial, position.commit
+    changes = changes_between(repo, position.cycle.commits[0].parent, tip)
+    # Where every commit is a step, none could be ordinary anyway.
+    starting = {
+        c.path: edge for c in changes if initial.allows_unmatched and (edge := initial.edge_matching(c))
+    }
+    written = [change.path for change in changes if change.status != "D"]
+    try:
+        file = Context(repo, position.config, Cycle(initial, [], []), position.cycle.base, initial).file()
+    except RenderError:
+        file = None
+    request = [p for p in written if p == file or (p in starting and starting[p].pattern.literal_path)]
+    request += [
+        p
+        for p in select_paths(initial.drop, [c.path for c in changes if c.status == "A"])
+        if p not in request
+    ]
+    # Text that is only in the index must stay there.
+    paths = list(dict.fromkeys([*request, *starting]))
+    staged, copies = (
+        index_entries(repo, paths),
+        [tree_entries(repo, tip, paths), work_tree_entries(repo, tip, paths)],
+    )
+    return request, [path for path in paths if any(staged[path] == copy[path] for copy in copies)]
+
+
+def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | None:
+    place = kept.current_place(repo)
+    for tip in kept.kept_tips(repo):
+        # Other branches may stand at the base that an abandon went back to.
+        if tip.replaced_by == head and (
+            tip.kind == kept.SQUASH or (tip.kind, tip.place) == (kept.ABANDON, place)
+        ):
+            again = hints.gtd_squash() if tip.kind == kept.SQUASH else hints.gtd("abandon")
+            if tip.kind == kept.SQUASH and MESSAGE in repo.objects.commit(tip.tip).trailers:
+                again = f"git show -s --format=%B {(head or '')[:12]} | {again} -F -"
+            lines = [
+                f"{verb} the {tip.kind}, back to {tip.tip[:7]}: {repo.objects.commit(tip.tip).subject}",
+                *(_pushed_note(repo, head) if head and tip.kind == kept.SQUASH else ()),
+                f"To do it again: {again}",
+            ]
+            paths = [change.path for change in changes_between(repo, head, tip.tip)]
+            return Relocation(kept.UNDO, head, tip.tip, head, "\n".join(lines), carry=paths, forget=[tip.ref])
+    return None
+
+
+def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
+    commit = repo.objects.commit(head) if head else None
+    if commit and (commit.is_aside or (commit.is_bare_merge and Position(repo, head).cycle.under_way)):
+        raise GtdError(
+            f"the last commit is an aside, not a turn: {commit.oid[:7]} {commit.subject}\n"
+            "To take that back first, with its changes staged: git reset --soft HEAD^"
+        )
+    if not (commit and messages.parse_subject(commit.subject)):
+        raise GtdError(
+            "there is nothing to undo: the last commit is not a turn, and no squash or abandon led here."
+        )
+    if commit.cut_off:
+        raise GtdError(
+            "cannot undo: this shallow clone lacks the turn's parent.\nTo fetch it: git fetch --unshallow"
+        )
+    lines = [
+        f"{verb} the turn {commit.oid[:7]}: {commit.subject}",
+        "Its changes stay in the work tree, staged.",
+        *_pushed_note(repo, commit.oid),
+        f"To put it back: git reset --soft {commit.oid[:12]}",
+    ]
+    return Relocation(kept.UNDO, head, commit.parent, head, "\n".join(lines))
+
+
+def _pushed_note(repo: Repo, commit: str) -> list[str]:
+    branches = ancestry.remote_branches_with(repo, commit)
+    return (
+        [f"It is on {', '.join(branches)}. To drop it there too: git push --force-with-lease"]
+        if branches
+        else []
+    )

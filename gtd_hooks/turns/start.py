@@ -1,0 +1,180 @@
+"""`gtd start`: write the idea, and take the first turn, here or in a new work tree."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from gtd_hooks.checks.first_check import already_failing
+from gtd_hooks.git.ancestry import trunks
+from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.hooks import hooks_directory
+from gtd_hooks.git.process import encode
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import find_commit, first_parents_since, full_name
+from gtd_hooks.git.worktrees import (
+    add_worktree,
+    is_branch_name,
+    open_worktree,
+    place_beside,
+    take_back_worktree,
+)
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.patterns import Change
+from gtd_hooks.referee.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
+from gtd_hooks.referee.announce import announcement
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import Refused, changing_the_request
+from gtd_hooks.support import hints
+from gtd_hooks.support.children import run_child, workspace
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import labelled, say, shell_quote, warn
+from gtd_hooks.turns.taking import Step, take_turn
+from gtd_hooks.turns.writing import take_in_steering_files
+
+# In a work tree's own git directory, this file says that `gtd start` made it.
+STARTED_MARK = "made-by-start"
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """`base` is where adopted commits begin, or else a new work tree's branch."""
+
+    idea: str
+    check: bool = False
+    adopt: bool = False
+    base: str | None = None
+
+
+def start(repo: Repo, beginning: Beginning) -> str:
+    position = Position.at_head(repo)
+    if position.cycle.under_way:
+        request = [Change("A", edge.pattern.literal_path or "") for edge in position.workflow.initial.edges]
+        lines = [
+            f'a cycle is under way already, at "{position.state.name}".',
+            *changing_the_request(position.workflow, request, is_written=False),
+            f"To start another beside it: {hints.gtd('start')} --worktree NAME --base "
+            f'{(position.cycle.base or "REF")[:12]} "..."',
+        ]
+        raise GtdError("\n".join(lines))
+    path, step = _idea_path(position), Step(repo.committer())
+    if beginning.adopt:
+        step = _adoption(position, step, beginning.base)
+    elif beginning.check and (failing := already_failing(position)):
+        warn(f"gtd: warning: the check is red. The cycle records what is already failing: {failing}")
+        step = replace(step, trailers={messages.FAILING: failing})
+    file = Path(repo.path(path))
+    old = file.read_bytes() if file.exists() else None
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(encode(beginning.idea.rstrip() + "\n"))
+    try:
+        taken = take_turn(repo, replace(step, only=[path]))
+        if taken is None:
+            raise Refused(f"{path} says this already, so nothing changed.")
+    except GtdError as error:
+        if old is None:
+            file.unlink()
+        else:
+            file.write_bytes(old)
+        raise GtdError(f"cannot start: {error}") from None
+    return (
+        taken.squashed.report
+        if taken.squashed
+        else announcement(repo, taken.before, taken.head, taken.verdict)
+    )
+
+
+def _adoption(position: Position, step: Step, base: str | None) -> Step:
+    repo, head, check = position.repo, position.commit, position.workflow.main_check
+    if check is None:
+        raise GtdError("cannot adopt: an adopted cycle begins at the check, and this workflow has none.")
+    base = base or next(iter(trunks(repo).values()), None)
+    commit = find_commit(repo, base) if base else None
+    if not (base and commit and head):
+        why = f"{base} is not a commit" if base and head else "it is not known where this branch began"
+        raise GtdError(f"cannot adopt: {why}. Name the branch that it left, or a commit, with: --base REF")
+    commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, commit, head)]
+    if not 0 < len(commits) <= MOST_ADOPTED:
+        how_many = f"over the limit of {MOST_ADOPTED:,} commits" if commits else "no commit"
+        raise GtdError(
+            f"cannot adopt: this branch has {how_many} that {base} lacks. Name another with --base."
+        )
+    if commits[0].cut_off:
+        raise GtdError("cannot adopt: this shallow clone lacks the base. To fetch it: git fetch --unshallow")
+    ref = full_name(repo, base)
+    trailer = adoption_trailer(commits, ref if ref and ref != repo.branch() else NO_REF)
+    say("\n".join(labelled("adopting", [f"{one.oid[:7]} {one.subject}" for one in commits], most=20)))
+    return replace(step, trailers={messages.ADOPT: trailer}, into=check.name)
+
+
+def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
+    base = beginning.base
+    if not is_branch_name(repo, name):
+        raise GtdError(f'"{name}" cannot be the name of a branch. Choose another.')
+    commit = repo.resolve(f"{base or 'HEAD'}^{{commit}}")
+    if commit is None:
+        raise GtdError(f"{base or 'HEAD'} is not a commit, and a new work tree needs one to start from.")
+    for file in Position(repo, commit).config.files:
+        if os.path.dirname(file) == repo.root and not repo.objects.blob_info(commit, os.path.basename(file)):
+            raise GtdError(
+                f"{os.path.basename(file)} is not committed in {base or 'HEAD'}, so the new work "
+                "tree would lack it. Commit it first."
+            )
+    path = place_beside(repo, name)
+    if os.path.lexists(path):
+        raise GtdError(f"{path} exists already. Choose another name.")
+    add_worktree(repo, path, name, commit)
+    try:
+        with open_worktree(repo, path) as new:
+            take_in_steering_files(new)
+            setup = Position.at_head(new).config.loop.get("setup")
+            status = _set_up(repo, path, setup) if setup else 0
+            report = start(new, replace(beginning, check=beginning.check and not status))
+            Path(new.own_file(STARTED_MARK)).touch()
+            had, has = (os.path.isdir(hooks_directory(tree) or "") for tree in (repo, new))
+            if had and not has:
+                report += "\nWarning: it has no hook files yet. Set them up there, as with npm install."
+    except GtdError:
+        take_back_worktree(repo, path, name, commit)
+        raise
+    report = f"Made the branch {name}, in a new work tree: cd {shell_quote(path)}\n{report}"
+    if status:
+        raise GtdError(
+            f"loop.setup exited with {status}. The cycle has started, so finish that by hand.\n{report}"
+        )
+    return report
+
+
+def _set_up(repo: Repo, path: str, command: str) -> int | None:
+    say(f"Setting up: {command}")
+    with workspace(repo.environment) as (_, environment):
+        # An active virtual environment is the old work tree's.
+        environment.pop("VIRTUAL_ENV", None)
+        script = command.replace("\0", "")
+        return run_child(
+            ["bash", "-e", "-o", "pipefail", "-c", script], directory=path, environment=environment
+        )
+
+
+def _idea_path(position: Position) -> str:
+    repo, state = position.repo, position.state
+    named = position.context().file()
+    if named is None:
+        raise GtdError(
+            f'the initial state, "{state.name}", has no "file" to write the idea in. '
+            "Give it one in the config."
+        )
+    path = os.path.relpath(os.path.realpath(repo.path(named)), repo.root)
+    if path.split(os.sep)[0] in ("..", ".git"):
+        raise GtdError(f'the file of "{state.name}", {named}, is outside the work tree.')
+    if ignored_paths(repo, [path]):
+        raise GtdError(
+            f"{path} is git-ignored. Remove the rule that this shows: git check-ignore -v {shell_quote(path)}"
+        )
+    if os.path.exists(repo.path(path)) and any(entry.change.path == path for entry in pending_changes(repo)):
+        raise GtdError(
+            f"{path} holds uncommitted text, which this would replace. "
+            "Commit it to start from that, or remove it."
+        )
+    return path

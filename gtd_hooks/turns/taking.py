@@ -1,0 +1,190 @@
+"""Taking a turn by command: stage, judge, and commit through git, so that the user's own hooks run."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from gtd_hooks.git.changes import changes_between, pending_changes, staged_changes
+from gtd_hooks.git.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.signing import reword
+from gtd_hooks.git.unseen import declared_submodules, repositories_among
+from gtd_hooks.git.writing import commit_index, move_head
+from gtd_hooks.hook.main import OWN_COMMIT
+from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine.facts import BrokenRules, Proposal
+from gtd_hooks.machine.identity import LOOP_TURN, Identity
+from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
+from gtd_hooks.receipts.approving import signed
+from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.refusals import Refused, require_verdict
+from gtd_hooks.squash.squashing import NeedsForce, Squashed, closing_paths, squash_closing_turn
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline, shell_quote
+
+_SETUP_MESSAGE = "Update the gtd set-up"
+
+
+@dataclass(frozen=True)
+class Step:
+    """`only` limits the turn to these paths. `author` holds GIT_AUTHOR_ variables.
+
+    `into` is the state for a turn that follows no edge.
+    """
+
+    identity: Identity
+    note: str = ""
+    trailers: Mapping[str, str] = field(default_factory=dict)
+    only: Collection[str] | None = None
+    author: Mapping[str, str] = field(default_factory=dict)
+    into: str | None = None
+
+
+@dataclass(frozen=True)
+class TakenTurn:
+    """`head` is the new HEAD, which is the squash if the turn led into a commit state."""
+
+    before: Position | BrokenRules
+    verdict: Verdict
+    subject: str
+    head: str
+    squashed: Squashed | None = None
+
+
+class HookRejected(Refused):
+    """`git commit` failed, most likely in one of the user's own hooks."""
+
+
+def step_as(repo: Repo, actor: str, note: str) -> TakenTurn | None:
+    """`gtd step`: the caller names the actor, but a detected agent may not answer for a person."""
+    caller = repo.committer()
+    reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
+    try:
+        return take_turn(repo, Step(caller.acting_as(actor, reason), note))
+    except Refused as refused:
+        raise Refused(
+            f"step refused: {refused}", "Nothing was committed, and the index is as it was."
+        ) from None
+
+
+def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
+    """None if nothing changed and the state has no C. A refusal leaves the index as it was."""
+    require_no_operation(repo, "a step")
+    head = repo.head()
+    before = rules_at(repo, head)
+    # Into a commit state, a turn takes only the paths that match the pattern that fired.
+    closing = closing_paths(before, step.only) if isinstance(before, Position) else None
+    step = step if closing is None else replace(step, only=closing)
+    require_no_inner_repository(repo, step.only)
+    rejected_tree = rejection = verdict = None
+    while True:
+        with staging(repo, head, step.only) as index:
+            tree = index.write_tree()
+            if rejection and tree == rejected_tree:
+                raise rejection
+            facts = CommitFacts(repo, head, tree, before=before)
+            try:
+                verdict = _judge(facts, step, verdict)
+            except Refused as refused:
+                if refused.refusal and refused.refusal.reason == NOTHING_CHANGED:
+                    return None
+                raise
+            # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
+            if verdict.move and verdict.move.target.is_finale and not repo.environment.get(LOOP_TURN):
+                return _close(facts, index, verdict, step)
+            try:
+                return _commit(facts, index, verdict, step)
+            except HookRejected as error:
+                # A formatter fails the commit after mending the files, so a second try may pass.
+                if rejection:
+                    raise
+                rejected_tree, rejection = tree, error
+
+
+def require_no_inner_repository(repo: Repo, only: Collection[str] | None) -> None:
+    """Git would commit a bare link to it, with none of its files, that no clone could follow."""
+    new = [p.change.path for p in pending_changes(repo) if p.change.status == "A"]
+    inner = repositories_among(repo, new if only is None else set(new).intersection(only))
+    if stray := inner and sorted(set(inner) - declared_submodules(repo)):
+        path = shell_quote(stray[0])
+        raise GtdError(
+            f"{inline(stray[0])} is a git repository of its own, and a commit would hold none of its files, "
+            "so no turn was taken.\n"
+            f"Move it away, ignore it, or make it a submodule. To commit its files, move {path}/.git away."
+        )
+
+
+def commit_with_hooks(repo: Repo, message: str, env: Mapping[str, str]) -> str:
+    result = commit_index(repo, message, {**env, OWN_COMMIT: "1"})
+    head = repo.head()
+    if not result.ok or head is None:
+        raise HookRejected("git commit failed:", result.transcript)
+    return head
+
+
+def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict, arguments: Sequence[str] = ()) -> str:
+    """Put back our subject, if one of the user's hooks has changed it."""
+    commit = repo.objects.commit(oid)
+    if wording.reads_as(commit.message, verdict):
+        return oid
+    mended = reword(repo, commit, message, arguments)
+    move_head(repo, oid, mended, "correct the message")
+    return mended
+
+
+def _judge(facts: CommitFacts, step: Step, earlier: Verdict | None) -> Verdict:
+    verdict = require_verdict(
+        Proposal(step.identity, is_step=True, names=step.into, trailers=dict(step.trailers)), facts
+    )
+    return signed(verdict, facts, [earlier.trailers.get(messages.APPROVED_BY)] if earlier else ())
+
+
+def _message(step: Step, verdict: Verdict) -> str:
+    text = messages.quote_trailers(step.note) or ("" if verdict.subject else _SETUP_MESSAGE)
+    return wording.compose(text, verdict)
+
+
+def _close(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> TakenTurn:
+    try:
+        squashed = squash_closing_turn(
+            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author
+        )
+    except NeedsForce as error:
+        # With the finale pending, a person can decide without the agent.
+        taken = _commit(facts, index, verdict, step)
+        raise NeedsForce(f"the turn {taken.head[:7]} is taken, but we are {error}") from None
+    return TakenTurn(facts.before, verdict, squashed.subject, squashed.commit, squashed)
+
+
+def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> TakenTurn:
+    repo, head, tree = facts.repo, facts.parent, facts.content
+    with index_restored_on_error(repo, head):
+        # The real index goes first: a kill then leaves the changes staged, not their reverse.
+        _stage(repo, tree, step.only)
+        commit = repo.objects.commit(
+            commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author})
+        )
+        try:
+            if commit.parent != head:
+                raise Refused("another commit landed meanwhile. Look at it, then step again.")
+            if commit.tree != tree:
+                # One of the user's hooks staged more.
+                verdict = _judge(CommitFacts(repo, head, commit.tree, before=facts.before), step, verdict)
+                _stage(
+                    repo, commit.tree, [change.path for change in changes_between(repo, tree, commit.tree)]
+                )
+        except Refused:
+            move_head(repo, commit.oid, commit.parent, "take back a refused commit")
+            raise
+    oid = keep_message(repo, commit.oid, _message(step, verdict), verdict)
+    return TakenTurn(facts.before, verdict, repo.objects.commit(oid).subject, oid)
+
+
+def _stage(repo: Repo, tree: str, paths: Collection[str] | None) -> None:
+    """Stage `paths`, or everything, as `tree` has them."""
+    paths = [change.path for change in staged_changes(repo, tree)] if paths is None else paths
+    if paths:
+        set_index(repo, tree_entries(repo, tree, paths))
