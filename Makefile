@@ -30,11 +30,12 @@ bench: .venv/.bench
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/.runtime: pyproject.toml | $(BIN)/pip
+# pip copies launch.sh even into an editable install.
+.venv/.runtime: pyproject.toml gtd_hooks/launch.sh | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-.venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml gtd_hooks/launch.sh | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.runtime
 

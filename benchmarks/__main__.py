@@ -34,7 +34,7 @@ def everyday_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("the floor", floor, floor, "floor")
     yield ratio("a native step, into a script state", t["native"], floor, "floor", 1.5)
     yield ratio("a cycle's first step, into a prompt state", t["first"], floor, "floor", 2.5)
-    yield ratio("an ordinary commit at idle", t["idle"], floor, "floor", 1)
+    yield ratio("an ordinary commit at idle", t["idle"], floor, "floor", 1.1)
     yield ratio("a step into a message state", t["message"], floor, "floor", 3.5)
     yield ratio("pre-commit running `true`", t["pre-commit true"], floor, "floor")
     yield ratio("a step under pre-commit", t["pre-commit"], t["pre-commit true"], "that", 1.25)

@@ -72,6 +72,8 @@ def commit(
         for stage in STAGES:
             project.hook(stage, f"#!{sys.executable} -IS\n")
     project.stage(files)
+    if into and into.startswith("gtd(check)"):
+        project.run("gtd", "run", "--no-step")
     subject = into if into and (hooks == "native" or (is_runner and not idle)) else NOTE[:20]
     return commit_case(project, head, subject, actor=into[4:].partition(")")[0] if into else "human")
 

@@ -1,50 +1,65 @@
 #!/bin/sh
 # The command `gtd-hook STAGE [ARGUMENTS...]`. Native hooks load this file, with `gtd_python` and
 # `gtd_launcher` set. Most of a hook's cost is Python's start, so this avoids it or makes it short.
+# Lines that a user adds to a hook share our shell, so each name here starts with gtd_.
 
 # If all is as our first hook foresaw, nothing is left to judge: see hook/foresight.py.
-is_as_foreseen() {
-    foreseen=${GIT_DIR:-.git}/gtd/foreseen
+gtd_is_as_foreseen() {
+    gtd_notes=${GIT_DIR:-.git}/gtd
     case ${1-} in
     commit-msg)
-        [ -f "${2-}" ] && [ -f "$foreseen-message" ] || return 1
-        read_short "$2" && message=$text && read_short "$foreseen-message" && [ "$message" = "$text" ] ||
-            cmp -s -- "$2" "$foreseen-message" 2>/dev/null
+        [ -f "${2-}" ] && [ -f "$gtd_notes/foreseen-message" ] && gtd_is_the_same_git_commit || return 1
+        gtd_read_short "$2" && gtd_message=$gtd_text && gtd_read_short "$gtd_notes/foreseen-message" &&
+            [ "$gtd_message" = "$gtd_text" ] || cmp -s -- "$2" "$gtd_notes/foreseen-message" 2>/dev/null
         ;;
     post-commit)
-        [ -f "$foreseen-commit" ] || return 1
-        git diff-tree --always --root -r --raw -z --no-renames --ignore-submodules=none --format=%P%n%B HEAD -- |
-            cmp -s - "$foreseen-commit" 2>/dev/null || return 1
-        if [ -s "$foreseen-output" ]; then
-            if read_short "$foreseen-output"; then printf %s "$text"; else cat "$foreseen-output"; fi >&2
-            : >"$foreseen-output"
-        fi
-        : >"${foreseen%/*}/handover"
+        [ -f "$gtd_notes/foreseen-commit" ] && gtd_is_the_same_git_commit || return 1
+        git diff-tree --always --root -r --raw -z --no-renames --ignore-submodules=none --format=%H%n%P%n%B HEAD -- | {
+            read -r gtd_line && cmp -s - "$gtd_notes/foreseen-commit" && echo "$gtd_line" >"$gtd_notes/settled"
+        } 2>/dev/null || return 1
+        # A note serves one commit.
+        : >"$gtd_notes/foreseen-for"
+        : >"$gtd_notes/handover"
+        if gtd_read_short "$gtd_notes/foreseen-output"; then
+            printf %s "$gtd_text"
+        else
+            cat "$gtd_notes/foreseen-output"
+        fi >&2
         ;;
     *) return 1 ;;
     esac
 }
 
-# Sets `text` to a short file's content. For so little, starting `cat` would take longer.
-read_short() {
-    text=''
-    while IFS= read -r line; do
-        text="$text$line
-"
-        [ ${#text} -lt 500 ] || return 1
-    done <"$1"
-    text=$text$line
+# Whether each variable that the first hook noted still has the value that it had there.
+gtd_is_the_same_git_commit() {
+    [ -s "$gtd_notes/foreseen-for" ] || return 1
+    while IFS= read -r gtd_line; do
+        case ${gtd_line%%=*} in '' | *[!A-Z_]*) return 1 ;; esac
+        eval "gtd_text=\${${gtd_line%%=*}-}"
+        [ "$gtd_text" = "${gtd_line#*=}" ] || return 1
+    done <"$gtd_notes/foreseen-for"
 }
 
-if [ -n "${GTD_OWN_COMMIT-}" ] || [ "${GTD_HOOKS-}" = off ] || { [ -z "${GTD_PROBE-}" ] && is_as_foreseen "$@"; }; then
+# Sets `gtd_text` to a short file's content. For so little, starting `cat` would take longer.
+gtd_read_short() {
+    gtd_text=''
+    while IFS= read -r gtd_line; do
+        gtd_text="$gtd_text$gtd_line
+"
+        [ ${#gtd_text} -lt 500 ] || return 1
+    done <"$1"
+    gtd_text=$gtd_text$gtd_line
+}
+
+if [ -n "${GTD_OWN_COMMIT-}" ] || [ "${GTD_HOOKS-}" = off ] || { [ -z "${GTD_PROBE-}" ] && gtd_is_as_foreseen "$@"; }; then
     :
 elif [ -n "${gtd_python-}" ]; then
     "$gtd_python" -I -S -X utf8 "${gtd_launcher-}" "$@"
 else
-    [ -h "$0" ] && script=$(readlink -f "$0") || script=$0
-    bin=${script%/*}
-    for launcher in "${bin%/*}"/lib/python3*/site-packages/gtd_hooks/launch.py; do :; done
+    [ -h "$0" ] && gtd_script=$(readlink -f "$0") || gtd_script=$0
+    gtd_bin=${gtd_script%/*}
+    for gtd_launcher in "${gtd_bin%/*}"/lib/python3*/site-packages/gtd_hooks/launch.py; do :; done
     # Only an ordinary install in a virtual environment is sure to be laid out like this.
-    [ -f "${bin%/*}/pyvenv.cfg" ] && [ -f "$launcher" ] || exec "$bin/gtd-hook-python" "$@"
-    exec "$bin/python" -I -S -X utf8 "$launcher" "$@"
+    [ -f "${gtd_bin%/*}/pyvenv.cfg" ] && [ -f "$gtd_launcher" ] || exec "$gtd_bin/gtd-hook-python" "$@"
+    exec "$gtd_bin/python" -I -S -X utf8 "$gtd_launcher" "$@"
 fi

@@ -4,6 +4,9 @@
 
 gtd_python='@PYTHON@'
 gtd_launcher='@LAUNCHER@'
+# Regular expressions: for the first line of a shell script, and for a hook manager's own script.
+gtd_shell_script='@SHELL_SCRIPT@'
+gtd_managers_script='@MANAGERS_SCRIPT@'
 : "${gtd_directory:=${0%/*}}"
 
 # Runs our hook, and the one that was here before. Usage: run_gtd_hooks STAGE [ARGUMENTS...]
@@ -25,8 +28,8 @@ run_our_hook() {
     elif [ -n "${GTD_OWN_COMMIT-}" ] || [ "${GTD_HOOKS-}" = off ]; then
         return 0
     # Hooks in the work tree are shared with colleagues, so they name no Python.
-    elif [ -z "$gtd_python" ] && hook=$(command -v "$(git config gtd.hook)"); then
-        "$hook" "$@"
+    elif [ -z "$gtd_python" ] && gtd_hook=$(command -v "$(git config gtd.hook)"); then
+        "$gtd_hook" "$@"
     elif command -v gtd-hook >/dev/null; then
         gtd-hook "$@"
     elif [ -z "$gtd_python" ]; then
@@ -34,8 +37,8 @@ run_our_hook() {
     else
         echo "gtd: the $1 hook cannot run: gtd-hooks is no longer installed for $gtd_python" >&2
         # Failing would strand a rebase, merge, revert or cherry-pick halfway.
-        for sign in rebase-merge rebase-apply MERGE_MSG; do
-            [ ! -e "$(git rev-parse --git-path "$sign")" ] || return 0
+        for gtd_sign in rebase-merge rebase-apply MERGE_MSG; do
+            [ ! -e "$(git rev-parse --git-path "$gtd_sign")" ] || return 0
         done
         echo "Install it again and run: gtd install" >&2
         echo "To commit with our hooks off: GTD_HOOKS=off git commit" >&2
@@ -66,18 +69,14 @@ exec_kept_hook() {
         exit 0
     fi
     IFS= read -r shebang <"$kept"
-    case "$shebang " in
-    *' - ' | *' -- ') ;;
-    '#!'*[/\ ]sh\ * | '#!'*[/\ ]bash\ * | '#!'*[/\ ]dash\ *)
-        # A shell can be told any path. That will not do for a script that opens its own file.
-        # shellcheck disable=SC2016
-        if text=$(cat "$kept") && [ ${#text} -lt 30000 ] &&
-            ! sed -E 's/(dirname|basename)( --)? "?\$\{?0//g' "$kept" |
-            grep -Eq 'BASH_SOURCE|readlink|realpath|\$\{?0\}?"?([ )]|$)'; then
-            exec ${shebang#??} -c "$text" "$gtd_directory/$stage" "$@"
-        fi
-        ;;
-    esac
+    # A shell can be told any path. That will not do for a script that opens its own file.
+    # shellcheck disable=SC2016
+    if printf '%s \n' "$shebang" | grep -Ev ' --? $' | grep -Eq "$gtd_shell_script" &&
+        text=$(cat "$kept") && [ ${#text} -lt 30000 ] &&
+        ! sed -E 's/(dirname|basename)( --)? "?\$\{?0//g' "$kept" |
+        grep -Eq 'BASH_SOURCE|%[xN]|\.sh\.file|readlink|realpath|\$\{?0\}?"?([ ):]|$)'; then
+        exec ${shebang#??} -c "$text" "$gtd_directory/$stage" "$@"
+    fi
     hooks=$(CDPATH='' cd -P -- "$gtd_directory" && pwd)
     as_it_was=$hooks.before-gtd
     if ! link_hooks_as_they_were 2>/dev/null; then
@@ -132,7 +131,7 @@ if [ "${0##*/}" = gtd-hooks.sh ]; then
         # lefthook leaves its placeholder for an argument that git did not give.
         case $argument in '{'[0-9]'}') ;; *) set -- "$@" "$argument" ;; esac
     done
-    if grep -Eqs 'call_lefthook|SKIP_SIMPLE_GIT_HOOKS' "$gtd_directory/$1.before-gtd"; then
+    if grep -Eqs "$gtd_managers_script" "$gtd_directory/$1.before-gtd"; then
         exec_gtd_hook "$@"
     fi
     run_gtd_hooks "$@"

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from gtd_hooks.config import keys
-from gtd_hooks.install.runner_config import with_our_entries
+from gtd_hooks.install.managers.runner_config import with_our_entries
 from gtd_hooks.support import resources
 from tests.support.docs import blocks
 from tests.support.sandbox import CHECKOUT

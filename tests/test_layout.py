@@ -44,8 +44,16 @@ def test_only_light_modules_import_inside_functions():
             isinstance(inner, ast.Import | ast.ImportFrom) for inner in ast.walk(node)
         )
 
-    # These put off loading site, the language server's types, what finds our hooks, libgit2 and Markdown.
-    assert modules_with(imports) - LIGHT == {"launch", "cli.lsp", "cli.next", "git.reader", "referee.names"}
+    # Each of these puts off loading something costly that most of its runs do not need.
+    assert modules_with(imports) - LIGHT == {
+        "launch",
+        "cli.lsp",
+        "cli.next",
+        "git.reader",
+        "referee.names",
+        "install.managers.lefthook",
+        "reports.status",
+    }
 
 
 def test_git_is_run_only_from_its_package():

@@ -19,8 +19,10 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.referee.announce import edge_taken, what_is_next
 from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.refusals import require_accepted_rules
 from gtd_hooks.referee.unchecked import unchecked_code
-from gtd_hooks.squash.squashing import SquashOptions, squash
+from gtd_hooks.squash.plan import SquashOptions
+from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, say, warn, warn_of
@@ -50,6 +52,7 @@ class ScriptDriver:
         """Where it is an agent's turn, or else the reason for stopping."""
         for _ in range(_MOST_SCRIPTS_IN_A_ROW + 1):
             position = Position.at_head(self._repo)
+            require_accepted_rules(self._repo, position.cycle)
             if _is_persons_turn(position):
                 warn_of([unchecked_code(position, position.cycle, position.commit)])
                 if self.budget.calls:
@@ -92,6 +95,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *
             ownership.recover(repo)
             take_in_steering_files(repo)
             position = Position.at_head(repo)
+            require_accepted_rules(repo, position.cycle)
             warn_of(position.notices())
             settings = resolve(position.config.loop, flags, repo.environment)
             drive = ScriptDriver(repo, settings, StallDetector(), once=once)

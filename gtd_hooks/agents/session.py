@@ -21,7 +21,6 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.revisions import first_parents_since, is_ancestor
-from gtd_hooks.history.replay import is_marked
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, storage
@@ -187,7 +186,7 @@ class _Hook:
         if head == turn.head or not (head and turn.head and is_ancestor(repo, turn.head, head)):
             return head == turn.head
         commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, turn.head, head)]
-        return not any(is_marked(commit) or commit.parents[1:] for commit in commits)
+        return not any(commit.is_marked or commit.parents[1:] for commit in commits)
 
     def _prompt(self, position: Position) -> str:
         self._memory.told = self._session, position.commit

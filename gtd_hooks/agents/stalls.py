@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.index import tree_with
-from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.workflow import State
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
@@ -49,7 +48,9 @@ class StallDetector:
         # That is no circle while a retry cap is being used up, since the cap will end it.
         reports = self.verdict_files - self.others
         if state.kind == "prompt" and reports and self.others:
-            caps = tuple(entries(position.cycle, s) for s in position.workflow.states.values() if s.retry)
+            caps = tuple(
+                position.cycle.tally.entries(s) for s in position.workflow.states.values() if s.retry
+            )
             places.add((state.name, tree_with(repo, commit.tree, dict.fromkeys(reports)), caps))
         if not self.seen.isdisjoint(places):
             raise NoProgress(

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from itertools import islice
+
+import pathspec
 
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import tree_entries, work_tree_entries
@@ -15,11 +16,14 @@ from gtd_hooks.referee.check_commands import runner_of
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.unchecked import untracked_code
 
-# What tools make for themselves. These hold many files, and change all the time.
-_MADE_BY_TOOLS = re.compile(
-    r"(^|/)(node_modules|__pycache__|\.?venv|\.?[\w-]*cache|\.[nt]ox|\.hypothesis|[^/]*\.egg-info|target|build|dist"
-    r"|\.gradle|\.next|coverage|htmlcov|\.idea|\.vscode|\.claude|\.aider[^/]*)/"
-    r"|\.(py[co]|o|class|log|swp|tsbuildinfo)$|(^|/)(\.DS_Store|\.coverage|\.aider[^/]*)$"
+# What tools make for themselves, as gitignore lines. These hold many files, and change all the time.
+_MADE_BY_TOOLS = pathspec.GitIgnoreSpec.from_lines(
+    [
+        *("node_modules/", "venv/", ".venv/", ".nox/", ".tox/", "*.egg-info/"),
+        *("__pycache__/", "*cache/", ".hypothesis/", "coverage/", "htmlcov/", ".coverage"),
+        *("target/", "build/", "dist/", ".gradle/", ".next/", "*.py[co]", "*.o", "*.class", "*.tsbuildinfo"),
+        *(".idea/", ".vscode/", ".claude/", ".aider*", "*.log", "*.swp", ".DS_Store"),
+    ]
 )
 _MOST_IN_A_DIRECTORY = 1000
 
@@ -27,7 +31,7 @@ _MOST_IN_A_DIRECTORY = 1000
 def ignored_files(repo: Repo) -> Iterator[str]:
     """Those that people or agents may have written."""
     for entry in ignored_entries(repo):
-        if not _MADE_BY_TOOLS.search(entry):
+        if not _MADE_BY_TOOLS.match_file(entry):
             yield from islice(_walk(repo, entry), _MOST_IN_A_DIRECTORY) if entry.endswith("/") else [entry]
 
 
@@ -59,9 +63,11 @@ def _walk(repo: Repo, top: str) -> Iterator[str]:
         relative = os.path.relpath(directory, repo.root)
         # A virtual environment may have any name.
         is_foreign = "pyvenv.cfg" in files or ".git" in [*inner, *files]
-        inner[:] = sorted(name for name in inner if not (is_foreign or _MADE_BY_TOOLS.search(f"{name}/")))
+        inner[:] = sorted(name for name in inner if not (is_foreign or _MADE_BY_TOOLS.match_file(f"{name}/")))
         yield from (
-            f"{relative}/{name}" for name in sorted(files) if not (is_foreign or _MADE_BY_TOOLS.search(name))
+            f"{relative}/{name}"
+            for name in sorted(files)
+            if not (is_foreign or _MADE_BY_TOOLS.match_file(name))
         )
 
 

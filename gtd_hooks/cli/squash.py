@@ -6,7 +6,8 @@ import click
 
 from gtd_hooks.cli.common import dry_run_option, paragraphs
 from gtd_hooks.git.objects import decode_message
-from gtd_hooks.squash.squashing import SquashOptions, squash
+from gtd_hooks.squash.plan import SquashOptions
+from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.terminal import say
 from gtd_hooks.turns.writing import repo_to_write
 

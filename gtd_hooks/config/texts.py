@@ -13,8 +13,13 @@ from gtd_hooks.config.faults import Fault, FaultFound
 from gtd_hooks.config.references import References, is_reference
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.machine.workflow import CONTENT_KINDS
-from gtd_hooks.templates.syntax import TemplateFault, compile_template, with_includes, with_inherited
-from gtd_hooks.templates.values import MAX_BYTES
+from gtd_hooks.templates.syntax import (
+    Compiled,
+    TemplateFault,
+    compile_template,
+    with_includes,
+    with_inherited,
+)
 
 _FILE_KEYS = ("script", "prompt", "message", "commit")
 
@@ -28,6 +33,10 @@ class _Text:
     start: Node
     # The file that holds nothing but this text, if one does.
     path: str | None = None
+
+
+class _AlreadyReported(Exception):
+    """An inherited template has a fault, so nothing can be said of those that build on it."""
 
 
 class Texts:
@@ -59,21 +68,34 @@ class Texts:
                     return True
         return False
 
-    def _compile(self, state: str, key: str, node: Scalar) -> tuple[str, list[str] | None, list[str]] | None:
+    def _compile(self, state: str, key: str, node: Scalar) -> Compiled | None:
+        whole = self._with_inherited(state, key, node)
+        if whole is None:
+            return None
+        template, source, compiled = whole
+        with self._faults_in(template):
+            return compiled if source == compiled[0] else compile_template(source, is_eta=False)
+        return None
+
+    def _with_inherited(self, state: str, key: str, node: Scalar) -> tuple[_Text, str, Compiled] | None:
+        """Its text, its whole source, and its own part compiled. Only the last layer's whole is parsed."""
         own, inherited = (node.own, node.inherited) if isinstance(node, Overriding) else (node, None)
         is_eta = own in self._in_eta
 
         def inherited_source() -> str | None:
-            return (self._compile(state, key, inherited) or [""])[0] if inherited else None
+            below = self._with_inherited(state, key, inherited) if inherited else None
+            if inherited and below is None:
+                raise _AlreadyReported
+            return below and below[1]
 
-        with self._missing_file(state):
+        with contextlib.suppress(_AlreadyReported), self._missing_file(state):
             template = self._read(state, key, node)
             with self._faults_in(template):
                 text = template.text if is_eta else self._with_includes(template)
                 if template.path:
                     self._references.standalone[template.path] = text
-                whole = text if is_eta else with_inherited(text, inherited_source, MAX_BYTES)
-                return compile_template(whole, is_eta=is_eta)
+                compiled = compile_template(text, is_eta=is_eta)
+                return template, compiled[0] if is_eta else with_inherited(text, inherited_source), compiled
         return None
 
     def _with_includes(self, template: _Text) -> str:

@@ -5,19 +5,12 @@ from __future__ import annotations
 import os
 
 from gtd_hooks.git.process import decode
+from gtd_hooks.machine.messages import AM, CHERRY_PICK, MERGE, REBASE, REVERT, SQUASH_MERGE
 from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
-
-REBASE = "rebase"
-MERGE = "merge"
-SQUASH_MERGE = "merge --squash"
-CHERRY_PICK = "cherry-pick"
-REVERT = "revert"
-AM = "am"
-ALL = (REBASE, MERGE, SQUASH_MERGE, CHERRY_PICK, REVERT, AM)
 
 
 def is_rebasing(repo: Repo) -> bool:
@@ -25,6 +18,18 @@ def is_rebasing(repo: Repo) -> bool:
     return _has(repo, "rebase-merge") or (
         _has(repo, "rebase-apply") and not _has(repo, "rebase-apply/applying")
     )
+
+
+def being_replayed(repo: Repo) -> str | None:
+    """The commit that a rebase took up last, as it was before the rebase."""
+    try:
+        with open(os.path.join(repo.git_dir, "rebase-merge", "done"), "rb") as file:
+            steps = [line.split() for line in decode(file.read()).split("\n")]
+    except FileNotFoundError:
+        return None
+    # As in "pick <id> <subject>", or "fixup -C <id>". Steps such as "exec" name no commit.
+    ids = (word for step in reversed(steps) for word in step[1:3] if len(word) == len(repo.empty_tree))
+    return next(filter(None, map(repo.resolve, ids)), None)
 
 
 def current_operation(repo: Repo) -> str | None:

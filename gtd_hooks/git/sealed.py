@@ -55,7 +55,7 @@ def merge_trees(view: Repo, base: str, ours: str, theirs: str, *, backwards: boo
     # git 2.39 cannot be given a merge base, so three commits stand in for the trees.
     root = _throwaway_commit(view, base, [])
     sides = [_throwaway_commit(view, tree, [root]) for tree in (ours, theirs)]
-    return merge_commits(view, sides, ["-c", "merge.directoryRenames=false"] * backwards)
+    return merge_commits(view, sides, ["-c", "merge.directoryRenames=false"] if backwards else [])
 
 
 def merge_commits(view: Repo, commits: Sequence[str], settings: Sequence[str] = ()) -> Merged:

@@ -11,7 +11,7 @@ from gtd_hooks.git import kept
 from gtd_hooks.git.reader import first_parents, open_reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in, find_commit
-from gtd_hooks.history.replay import Replay, is_marked
+from gtd_hooks.history.replay import Replay
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
 from gtd_hooks.machine import messages
@@ -74,7 +74,7 @@ class History:
                 left.remove(commit.oid)
                 own.append(commit)
             merged = tip in merged_in
-            if own and (not merged or any(map(is_marked, own))):
+            if own and (not merged or any(commit.is_marked for commit in own)):
                 lines.append(self._line(own[::-1], merged=merged))
         return lines
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from gtd_hooks.git import operations
 from gtd_hooks.history.past_facts import PastFacts
 from gtd_hooks.history.trail import ADOPTION, ASIDE, OVERRIDE, RESUME, Entry, Finding
 from gtd_hooks.machine import messages, verdicts
@@ -13,7 +12,7 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import HUMAN, Identity
 from gtd_hooks.machine.judge import is_approval, judge, recorded
 from gtd_hooks.machine.verdicts import Move, Refusal
-from gtd_hooks.referee.refusals import changed_since_check, describe_changes, routes
+from gtd_hooks.referee.refusals import changed_since_check, describe_changes, new_rules, routes
 from gtd_hooks.support.terminal import labelled
 
 UNPROVEN = "unproven"
@@ -23,6 +22,8 @@ def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str,
     """Fills in the entry's move and findings."""
     if variable := turn.trailers.get(messages.AGENT):
         _note(entry, "by-agent", f"it was taken for {turn.actor} in an agent's process ({variable} was set)")
+    if paths := turn.trailers.get(messages.UNACCEPTED):
+        _note(entry, "set-up", f"a committer who may not change the rules has moved it under others: {paths}")
     outcome = judge(recorded(turn.actor, turn.state, trailers, facts.before), facts)
     if isinstance(outcome, Refusal):
         entry.move = outcome.move if outcome.reason in (verdicts.UNRENDERED, verdicts.UNCHECKED) else None
@@ -44,7 +45,7 @@ def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str,
 def examine_aside(entry: Entry, facts: PastFacts) -> None:
     entry.findings.append(note_aside(entry.commit, entry))
     reason = entry.commit.trailers.get(messages.ASIDE)
-    if reason is not None and reason not in operations.ALL:
+    if reason is not None and reason not in messages.OPERATIONS:
         outcome = judge(Proposal(Identity(HUMAN, "only a person makes asides"), aside=reason or ASIDE), facts)
         # One that drops the state is reported as breaking the cycle off.
         if isinstance(outcome, Refusal) and outcome.reason == verdicts.NEW_CONFIG_BROKEN:
@@ -53,11 +54,13 @@ def examine_aside(entry: Entry, facts: PastFacts) -> None:
 
 def note_aside(commit: Commit, entry: Entry | None = None) -> Finding:
     """`entry` is its place in a cycle, if it has one."""
-    unmarked = operations.MERGE if commit.is_bare_merge else "no turn, but resumed over"
+    unmarked = messages.MERGE if commit.is_bare_merge else "no turn, but resumed over"
     reason = commit.trailers.get(messages.ASIDE) if commit.is_aside else unmarked
     text = f"an aside ({reason or 'by hand'})" + (f' at "{entry.source}"' if entry else "")
     if entry and any(change.path in entry.config.setup_paths for change in entry.changes):
         text += ", which changes set-up files"
+    if messages.UNACCEPTED in commit.trailers:
+        text += ", by a committer who may not change them"
     return Finding(commit, ASIDE, text, details=_changed(entry) if entry else ())
 
 
@@ -91,6 +94,8 @@ def _fault(entry: Entry, turn: Turn, refusal: Refusal) -> Finding:
             return fault(
                 "check", f'the check "{refusal.details[0]}" ended with {refusal.details[1]}, yet passed'
             )
+        case verdicts.RULES_UNACCEPTED if refusal.commit:
+            return fault("set-up", f"it was taken although {new_rules(refusal.commit)}")
         case verdicts.WRONG_RECHECK:
             return fault(
                 "check", f"it claims to run a check again, but is no recorded run of one that {at} takes"

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from gtd_hooks.history.rulebooks import Rulebooks
-from gtd_hooks.machine.cycle import Commit, Cycle
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Unrendered
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import State
@@ -15,19 +13,9 @@ from gtd_hooks.templates.values import RenderError
 
 
 class PastFacts(CommitFacts):
-    """`before` holds only the turns that decide a step. `whole_cycle` gives them all, for templates."""
-
-    def __init__(
-        self,
-        rulebooks: Rulebooks,
-        before: Position,
-        commit: Commit,
-        changes: list[Change],
-        whole_cycle: Callable[[], Cycle],
-    ) -> None:
+    def __init__(self, rulebooks: Rulebooks, before: Position, commit: Commit, changes: list[Change]) -> None:
         super().__init__(before.repo, commit.parent, commit.oid, changes, before)
         self._rulebooks = rulebooks
-        self._whole_cycle = whole_cycle
 
     def without(self, configs: list[str]) -> Position | BrokenRules:
         return super().without(list(CONFIG_NAMES))
@@ -48,6 +36,3 @@ class PastFacts(CommitFacts):
     def _load_after(self) -> Position | BrokenRules:
         rulebook = self._rulebooks.tracked(self.content)
         return rules_at(self.repo, self.parent, rulebook.loaded) if rulebook else self.before
-
-    def _cycle(self, position: Position) -> Cycle:
-        return self._whole_cycle()

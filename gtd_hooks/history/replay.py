@@ -21,21 +21,15 @@ from gtd_hooks.history.findings import (
     undeclared,
 )
 from gtd_hooks.history.past_facts import PastFacts
-from gtd_hooks.history.retries import RetryLedger, shape_of
 from gtd_hooks.history.rulebooks import Rulebook, Rulebooks
 from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn, undeclared_name
+from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn, read_cycle, undeclared_name
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.workflow import State
+from gtd_hooks.machine.workflow import State, Workflow
 from gtd_hooks.referee.position import Position
 
 ASSUMED_CONFIG = "assumed-config"
-
-
-def is_marked(commit: Commit) -> bool:
-    """Whether it claims to be a turn or an aside."""
-    return bool(messages.parse_subject(commit.subject)) or commit.is_aside
 
 
 class Replay:
@@ -59,19 +53,22 @@ class Replay:
         self._rulebooks = rulebooks
         self._line = line
         self._squashed = squashed
-        # The cycle under way, its turns, and the other commits since the last of them.
+        # The cycle under way, and all its commits. `_cycle` is what a config with `_names` reads of them.
         self._open: Trail | None = None
-        self._turns: list[Turn] = []
+        self._commits: list[Commit] = []
+        self._cycle: Cycle | None = None
+        self._names: object = None
+        # Its last turn, and the other commits since.
+        self._last_turn: Turn | None = None
         self._since: list[tuple[Commit, list[Change] | None]] = []
-        self._ledger: tuple[Config, RetryLedger] | None = None
         self._next_config: tuple[str | None] | None = None
         self._behind_cut = bool(line) and line[0].cut_off
 
     def run(self, tick: Callable[[], None] = lambda: None) -> Replay:
-        marked = [commit for commit in self._line if is_marked(commit)]
+        marked = [commit for commit in self._line if commit.is_marked]
         all_changes = self._reader.changes(marked)
         for number, commit in enumerate(self._line):
-            changes = next(all_changes) if is_marked(commit) else None
+            changes = next(all_changes) if commit.is_marked else None
             if self._next_config == (commit.parent,) and commit.parent:
                 self._next_config = None
             if changes is None or commit.is_aside:
@@ -89,6 +86,7 @@ class Replay:
         self._behind_cut = self._behind_cut and (commit.is_aside or commit.is_bare_merge)
         if self._open:
             self._since.append((commit, changes))
+            self._extend(commit, None)
         elif commit.is_aside:
             self.strays.append(note_aside(commit))
 
@@ -132,7 +130,7 @@ class Replay:
                 undeclared(commit, undeclared_name(workflow, commit) or "", has_config=bool(config.files))
             ]
         goes_on = self._goes_on(config, LOOKBACK if turn.is_resume else 0)
-        turn.follow(workflow, self._turns[-1] if goes_on else None)
+        turn.follow(workflow, self._last_turn if goes_on else None)
         entry = Entry(commit, turn.source.name, changes, config, turn)
         # Format 1 did not record that a squash was given its message.
         given = {messages.MESSAGE: "given"} if commit.oid in self._squashed else {}
@@ -141,22 +139,25 @@ class Replay:
         return entry, entry.findings
 
     def _facts(self, entry: Entry, state: State) -> PastFacts:
-        def whole_cycle() -> Cycle:
-            if state.initial or not self._open:
-                return Cycle(state, [], [])
-            commits = [earlier.commit for earlier in self._open.entries]
-            return Cycle(state, self._turns, [*commits, *(commit for commit, _ in self._since)])
+        cycle = Cycle(state, [], []) if state.initial else self._cycle_at(state, entry.config.workflow)
+        before = Position(self._repo, entry.commit.parent, entry.config, cycle)
+        return PastFacts(self._rulebooks, before, entry.commit, entry.changes)
 
-        deciding = [] if state.initial else self._retries(entry.config).deciding_turns()
-        before = Position(self._repo, entry.commit.parent, entry.config, Cycle(state, deciding, []))
-        return PastFacts(self._rulebooks, before, entry.commit, entry.changes, whole_cycle)
+    def _cycle_at(self, state: State, workflow: Workflow) -> Cycle:
+        """The open cycle, as far back as hooks that read `workflow` would see it."""
+        names = (workflow.initial.name, workflow.actors, workflow.states.keys())
+        # A newer config may have dropped a name that an early turn has.
+        if self._cycle is None or names != self._names:
+            self._cycle, self._names = read_cycle(workflow, reversed(self._commits), resuming=True), names
+        return Cycle(state, self._cycle.turns, self._cycle.commits, tally=self._cycle.tally)
 
     def _goes_on(self, config: Config, forgiven: int) -> bool:
         """Whether hooks that read `config` would still see the open cycle."""
         merges = min(sum(commit.is_bare_merge for commit, _ in self._since), LOOKBACK)
-        if not self._open or sum(not commit.is_aside for commit, _ in self._since) - merges > forgiven:
+        ordinary = sum(not commit.is_aside for commit, _ in self._since) - merges
+        last, workflow = self._last_turn, config.workflow
+        if not (self._open and last) or ordinary > forgiven:
             return False
-        last, workflow = self._turns[-1], config.workflow
         return as_turn(workflow, last.commit) is not None and last.state != workflow.initial.name
 
     def _settle(self, *, goes_on: bool) -> None:
@@ -183,23 +184,23 @@ class Replay:
         if self._open is None:
             resumes_the_unseen = turn.is_resume and self._line[0].cut_off and not self.trails
             self._open = Trail(cut_off=self._behind_cut or resumes_the_unseen)
-            self._turns, self._ledger = [], None
+            self._commits, self._cycle = [], None
             self.trails.append(self._open)
-        else:
-            entry.elapsed = max(0, entry.commit.time - self._turns[-1].commit.time)
+        elif self._last_turn:
+            entry.elapsed = max(0, entry.commit.time - self._last_turn.commit.time)
         self._behind_cut = False
         self._open.entries.append(entry)
-        self._retries(entry.config).add(turn)
-        self._turns.append(turn)
+        self._extend(entry.commit, turn)
+        self._last_turn = turn
         if turn.state == entry.config.workflow.initial.name:
             self._open.outcome, self._open = FINISHED, None
 
-    def _retries(self, config: Config) -> RetryLedger:
-        known, ledger = self._ledger or (None, None)
-        if ledger is None or (known is not config and ledger.shape != shape_of(config.workflow)):
-            ledger = RetryLedger(config.workflow, self._turns)
-        self._ledger = config, ledger
-        return ledger
+    def _extend(self, commit: Commit, turn: Turn | None) -> None:
+        self._commits.append(commit)
+        if self._cycle:
+            self._cycle.commits.append(commit)
+            self._cycle.turns += [turn] if turn else []
+            self._cycle.tally.add(commit, turn)
 
 
 def _as_far_as_known(rules: Rulebook, commit: Commit, findings: list[Finding]) -> list[Finding]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from gtd_hooks.git import operations
 from gtd_hooks.hook.handover import Attempt, Handover, is_settled, mark_settled
-from gtd_hooks.machine import wording
+from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.announce import announcement
@@ -50,7 +49,7 @@ def _judge_and_mend(facts: CommitFacts, commit: Commit, attempt: Attempt) -> tup
     except GtdError as error:
         from gtd_hooks.hook.mending import take_back
 
-        take_back(facts.repo, commit, attempt, str(error))
+        take_back(facts.repo, commit, attempt.head, str(error))
 
     from gtd_hooks.hook.mending import correct_message
 
@@ -74,8 +73,8 @@ def _from_reflog(repo: Repo, commit: Commit) -> Attempt:
     action = moves[0][1] if moves else ""
     if action == "commit (amend)" and moves[1:]:
         return Attempt(moves[1][0], None, picked=False)
-    if operations.CHERRY_PICK in action:
-        return Attempt(commit.parent, operations.CHERRY_PICK, picked=True)
-    if action == operations.REVERT:
-        return Attempt(commit.parent, operations.REVERT, picked=False)
-    return Attempt(commit.parent, operations.MERGE if len(commit.parents) > 1 else None, picked=False)
+    if messages.CHERRY_PICK in action:
+        return Attempt(commit.parent, messages.CHERRY_PICK, picked=True)
+    if action == messages.REVERT:
+        return Attempt(commit.parent, messages.REVERT, picked=False)
+    return Attempt(commit.parent, messages.MERGE if len(commit.parents) > 1 else None, picked=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.git.operations import CHERRY_PICK, current_operation
+from gtd_hooks.git.operations import current_operation
 from gtd_hooks.hook.foresight import foresee
 from gtd_hooks.hook.handover import Attempt, Handover, index_stamp
 from gtd_hooks.hook.message_file import MessageFile
@@ -67,7 +67,7 @@ def _judge_and_write(
     """Gather the facts, ask the judge, and write what the message must say."""
     typed = wording.without_added(message.text, added)
     operation = current_operation(repo)
-    picked = repo.resolve("CHERRY_PICK_HEAD") if operation == CHERRY_PICK else None
+    picked = repo.resolve("CHERRY_PICK_HEAD") if operation == messages.CHERRY_PICK else None
     is_picked = picked is not None and repo.objects.commit(picked).subject == messages.subject_of(typed)
     attempt = Attempt(repo.head(), operation, is_picked, added)
 
@@ -78,7 +78,9 @@ def _judge_and_write(
     if verdict.subject and is_untyped and not operation:
         typed = ""
         message.drop_comments()
-    if not (verdict.move and is_picked):
+    if verdict.move and is_picked:
+        message.write(wording.with_missing_trailers(message.text, verdict.trailers))
+    else:
         message.write(wording.compose(typed, verdict, () if added else facts.before.state_names))
         attempt.added = wording.added_lines(typed, verdict)
     # With no stamp, commit-msg looks again.

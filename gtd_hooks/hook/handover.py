@@ -20,7 +20,9 @@ ASIDE_REASON = "GTD_ASIDE"
 
 # A native commit-msg hook of format 1 knows this name.
 _FILE = "handover"
-_UNDER_WAY, _SETTLED = "attempt", "settled"
+_FORMAT = "attempt"
+# `launch.sh` knows these.
+SETTLED, FORESEEN_FOR = "settled", "foreseen-for"
 
 
 class Attempt:
@@ -80,25 +82,33 @@ class Handover:
     @classmethod
     def load(cls, repo: Repo) -> Handover | None:
         saved = storage.load(repo.own_file(_FILE))
-        if not saved or saved[0] != _UNDER_WAY:
+        if not saved or saved[0] != _FORMAT:
             return None
-        _, attempt, judged, reuses_head, invocation = saved
-        return cls(Attempt(**attempt), judged, reuses_head, invocation == _invocation(repo))
+        _, attempt, judged, reuses_head, was = saved
+        return cls(Attempt(**attempt), judged, reuses_head, was == invocation(repo))
 
     def save(self, repo: Repo) -> None:
-        fields = (vars(self.attempt), self.judged, self.reuses_head, _invocation(repo))
+        fields = (vars(self.attempt), self.judged, self.reuses_head, invocation(repo))
         # Renaming over a file makes some file systems write it out at once.
         storage.discard(repo.own_file(_FILE))
-        storage.save(repo.own_file(_FILE), (_UNDER_WAY, *fields))
+        storage.save(repo.own_file(_FILE), (_FORMAT, *fields))
 
 
 def mark_settled(repo: Repo, head: str | None) -> None:
     """Note where post-commit left HEAD, so that running it again changes nothing."""
-    storage.save(repo.own_file(_FILE), (_SETTLED, head))
+    for name in (_FILE, SETTLED, FORESEEN_FOR):
+        storage.discard(repo.own_file(name))
+    os.makedirs(repo.own_file(), exist_ok=True)
+    with open(repo.own_file(SETTLED), "wb") as file:
+        file.write(f"{head}\n".encode())
 
 
 def is_settled(repo: Repo, head: str) -> bool:
-    return bool(storage.load(repo.own_file(_FILE)) == (_SETTLED, head))
+    try:
+        with open(repo.own_file(SETTLED), "rb") as file:
+            return file.read() == f"{head}\n".encode()
+    except FileNotFoundError:
+        return False
 
 
 def index_stamp(repo: Repo) -> tuple[int, ...]:
@@ -109,7 +119,7 @@ def index_stamp(repo: Repo) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _invocation(repo: Repo) -> list[str | None]:
+def invocation(repo: Repo) -> str:
     """Tells one `git commit` from another: git exports the author date to all three hooks."""
-    names = ("GIT_AUTHOR_DATE", "GTD_ACTOR", ASIDE_REASON, LOOP_TURN, *AGENT_MARKERS)
-    return [repo.environment.get(name) for name in names]
+    names = ("GIT_AUTHOR_DATE", "GIT_CONFIG_PARAMETERS", "GTD_ACTOR", ASIDE_REASON, LOOP_TURN, *AGENT_MARKERS)
+    return "".join(f"{name}={repo.environment.get(name, '')}\n" for name in names)

@@ -46,6 +46,11 @@ def _exit_status() -> int:
         repo = Repo(in_hook=True)
         if not is_rebasing(repo):
             _run(repo, stage, arguments)
+        elif stage == PREPARE and not repo.committer().is_the_human:
+            from gtd_hooks.hook.message_file import locate
+            from gtd_hooks.hook.rebasing import mark_new_rules
+
+            mark_new_rules(repo, locate(repo, next(iter(arguments), None)))
     except KeyboardInterrupt:
         return 130
     except Exception as error:

@@ -29,19 +29,19 @@ def correct_message(
     try:
         mended = reword(repo, commit, message, arguments or ())
     except CannotSign as error:
-        take_back(repo, commit, attempt, f"{error}\nAmend without -m, which needs no correcting.")
+        take_back(repo, commit, attempt.head, f"{error}\nAmend without -m, which needs no correcting.")
     move_head(repo, commit.oid, mended, "correct the message")
     warn(f"gtd: corrected the message, so the commit is {mended[:7]}: {repo.objects.commit(mended).subject}")
     return mended
 
 
-def take_back(repo: Repo, commit: Commit, attempt: Attempt, why: str) -> NoReturn:
-    move_head(repo, commit.oid, attempt.head, "take back a refused commit")
-    mark_settled(repo, attempt.head)
-    was = "amend" if attempt.head != commit.parent else "commit"
+def take_back(repo: Repo, commit: Commit, old_head: str | None, why: str) -> NoReturn:
+    move_head(repo, commit.oid, old_head, "take back a refused commit")
+    mark_settled(repo, old_head)
+    was = "amend" if old_head != commit.parent else "commit"
     raise GtdError(
         f"{was} refused and TAKEN BACK: {why}\n"
-        "Whatever git prints next, NOTHING WAS COMMITTED: "
+        "Whatever git prints, NOTHING WAS COMMITTED: "
         "HEAD is where it was, and your changes are staged.\n"
         f"Your message is in: git show -s {commit.oid[:12]}"
     )

@@ -12,7 +12,8 @@ import sys
 from gtd_hooks.git.hooks import set_locally
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install.wiring import LEFTHOOK_PART, backstop_name
+from gtd_hooks.install.managers.lefthook import OUR_PART
+from gtd_hooks.install.wiring import backstop_name
 from gtd_hooks.support import resources
 
 _FIRST_GIT = (2, 54)
@@ -44,7 +45,7 @@ def _command(stage: str) -> str:
     steps = [
         f"hook=$(git rev-parse --git-path hooks/{stage})",
         f'[ -x "$hook" ] && grep -qs gtd-hook "$hook" "$hook.legacy" "${{hook%/*}}/../{stage}" && return',
-        f'[ -x "$hook" ] && [ -f {LEFTHOOK_PART} ] && grep -qs lefthook "$hook" && return',
+        f'[ -x "$hook" ] && [ -f {OUR_PART} ] && grep -qs lefthook "$hook" && return',
         f'[ -x {python} ] && [ -f {launcher} ] && exec {python} -I -S -X utf8 {launcher} {stage} "$@"',
         f'echo "gtd: gtd-hooks is gone. Run: git config --remove-section hook.{backstop_name(stage)}" >&2',
     ]

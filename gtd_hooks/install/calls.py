@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import sys
 
@@ -17,7 +18,9 @@ COMMAND_SETTING = "gtd.hook"
 def call(stage: str, arguments: str = '"$@"') -> str:
     """One line of shell for a shared file. It names no path, and stops no colleague who lacks gtd-hooks."""
     find = f'hook=$(command -v "$(git config {COMMAND_SETTING})" || command -v gtd-hook)'
-    notice = 'else echo "gtd-hooks is not installed, so this commit is not judged"; ' * (stage == PREPARE)
+    notice = (
+        'else echo "gtd-hooks is not installed, so this commit is not judged"; ' if stage == PREPARE else ""
+    )
     return f'if {find}; then "$hook" {stage} {arguments} || exit; {notice}fi'
 
 
@@ -26,3 +29,11 @@ def remember_command(repo: Repo, command: str | None = None) -> None:
     set_locally(
         repo, COMMAND_SETTING, command or shutil.which("gtd-hook", path=ours) or shutil.which("gtd-hook")
     )
+
+
+def calls_us(text: str, stage: str) -> bool:
+    return re.search(rf"gtd-hook(?!s)\b.*\s{stage}\b", code_of(text)) is not None
+
+
+def code_of(text: str) -> str:
+    return re.sub(r"(^|\s)#.*", "", text)

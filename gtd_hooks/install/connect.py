@@ -47,9 +47,9 @@ def connect(repo: Repo, client: Lifecycle) -> list[str]:
         "Commit these files. They hold no path of this machine.",
         f"Start {client.name} anew. {client.trust}",
     ]
-    return lines + [f"Warning: the hooks call `gtd`, which here is not ours. {_ON_THE_PATH}"] * (
-        hints.gtd() != "gtd"
-    )
+    if hints.gtd() != "gtd":
+        lines.append(f"Warning: the hooks call `gtd`, which here is not ours. {_ON_THE_PATH}")
+    return lines
 
 
 def disconnect(repo: Repo, client: Lifecycle) -> list[str]:

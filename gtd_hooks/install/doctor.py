@@ -15,8 +15,9 @@ from gtd_hooks.hook.main import OWN_COMMIT, STAGES
 from gtd_hooks.install import backstop
 from gtd_hooks.install.approvals import key_warnings
 from gtd_hooks.install.connect import connection_checks
+from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
-from gtd_hooks.install.proof import Diagnosis, check_stage
+from gtd_hooks.install.proof import check_stage
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
@@ -52,8 +53,7 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
             warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
             yield from warnings or [Diagnosis("your signing key did not sign without you")]
         initial = position.workflow.initial
-        # With our hooks in disorder, running them might never end.
-        if not any("call each other" in diagnosis.text for diagnosis in stages):
+        if not any(diagnosis.never_ends for diagnosis in stages):
             yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
 
 

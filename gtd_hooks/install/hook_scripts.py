@@ -14,6 +14,8 @@ KEPT_SUFFIX = ".before-gtd"
 # Where pre-commit moves a hook that it finds in its way. It goes on running it.
 LEGACY_SUFFIX = ".legacy"
 FORMAT = 2
+# The first line of a shell script, with a space added. The helper script gives this to `grep -E`.
+SHELL_SCRIPT = r"^#! ?([^ ]*/)?(env +(-[^ ]+ +)*)?(sh|ash|bash|dash|ksh|zsh) "
 
 _MARK = re.compile(r"^# Installed by gtd-hooks(?:, format (\d+))?", re.MULTILINE)
 _LAST_LINE = re.compile(
@@ -32,6 +34,11 @@ class HookScript:
     above: str
     below: str
     is_intact: bool
+
+
+def is_shell_script(text: str) -> bool:
+    """Git runs a script that names no interpreter with the shell."""
+    return not text.startswith("#!") or re.match(SHELL_SCRIPT, text.partition("\n")[0] + " ") is not None
 
 
 def is_ours(path: str) -> bool:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from gtd_hooks.git.hooks import hooks_directory, set_locally
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install import backstop, lefthook, native, runners, wiring, with_runner
+from gtd_hooks.install import backstop, native, wiring, with_runner
 from gtd_hooks.install.calls import COMMAND_SETTING, remember_command
 from gtd_hooks.install.hook_scripts import HELPER, KEPT_SUFFIX
-from gtd_hooks.install.managers import Manager, manager_of, other_manager
+from gtd_hooks.install.managers import runners
+from gtd_hooks.install.managers.known import calling_manager, other_manager
+from gtd_hooks.install.managers.manager import CallingManager
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import check_stage
+from gtd_hooks.referee.position import rules_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
@@ -19,7 +22,7 @@ def install_hooks(
     repo: Repo, pre_commit: bool | None, url: str | None = None, rev: str | None = None
 ) -> Installed:
     """`pre_commit` is None to go by what the project uses."""
-    done, manager = Installed(), manager_of(repo)
+    done, manager = Installed(), calling_manager(repo)
     uses_runner = runners.has_config(repo) and (not manager or runners.installed_hooks(repo))
     if pre_commit is None and not (url or rev) and uses_runner:
         is_native = any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0]))
@@ -30,7 +33,7 @@ def install_hooks(
         with_runner.install(repo, url, rev, done)
         return done
     if manager:
-        _install_with(repo, manager, done)
+        _install_with(repo, *manager, done)
     elif hooks_directory(repo) is None and backstop.is_possible(repo):
         done.headline = "Installed the hooks in git's config."
     else:
@@ -41,27 +44,28 @@ def install_hooks(
             f"  gtd-hook STAGE, with git's arguments, at each of: {', '.join(STAGES)}"
         )
     runner = runners.wanted_runners(repo)[0]
-    if wiring.runner_lists(repo, runner, STAGES[0]):
+    if runner.lists(repo, STAGES[0]):
         done.warnings.append(
-            f"{wiring.runner_config(repo, runner)} has our hooks too, so {runner} would run them again.\n"
+            f"{runner.config(repo)} has our hooks too, so {runner.name} would run them again.\n"
             f"  To use only those: {hints.gtd('init --pre-commit')}"
         )
     backstop.install(repo)
+    # This compiles the config into its cache, which spares the first commit a wait.
+    rules_at(repo, repo.head())
     return done
 
 
-def _install_with(repo: Repo, manager: Manager, done: Installed) -> None:
+def _install_with(repo: Repo, manager: CallingManager, config: str, done: Installed) -> None:
     native.require_directory(repo)
-    done.files += manager.enter(repo, manager.path)
+    done.files += manager.enter(repo, config)
     native.uninstall(repo)
-    remember_command(repo, None if manager.name == wiring.HUSKY else native.keep_from_manager(repo, done))
-    if manager.name == wiring.LEFTHOOK:
-        lefthook.sync(repo)
+    remember_command(repo, native.keep_from_manager(repo, done) if manager.script_mark else None)
+    manager.write_hooks(repo)
     if all({route.via for route in wiring.routes_to(repo, stage)} - {wiring.BACKSTOP} for stage in STAGES):
-        done.headline = f"Installed the hooks with {manager.name}, in {manager.path}."
+        done.headline = f"Installed the hooks with {manager.name}, in {config}."
         return
     native.install(repo, done)
-    done.lines.append(f"They are also in {manager.path}, for when {manager.name} next writes its own hooks.")
+    done.lines.append(f"They are also in {config}, for when {manager.name} next writes its own hooks.")
 
 
 def prove(repo: Repo, done: Installed) -> list[str]:

@@ -19,11 +19,16 @@ from gtd_hooks.install.hook_scripts import (
     HELPER,
     KEPT_SUFFIX,
     LEGACY_SUFFIX,
+    SHELL_SCRIPT,
     HookScript,
     is_ours,
+    is_shell_script,
     moved_copies,
     parse_script,
 )
+from gtd_hooks.install.managers import husky
+from gtd_hooks.install.managers.known import MANAGERS_SCRIPT
+from gtd_hooks.install.managers.runners import RUNNERS_MARK
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.support import resources
 from gtd_hooks.support.errors import GtdError
@@ -58,7 +63,7 @@ def install(repo: Repo, done: Installed) -> None:
         _install_at(hook, done)
 
     done.headline = f"Installed the hooks in {shown}: {', '.join(STAGES)}."
-    if is_shared and os.path.basename(directory) == "_":
+    if is_shared and husky.is_own_directory(directory):
         # husky's own directory, in a work tree where it has not run yet. It will write the same.
         Path(directory, ".gitignore").write_text("*")
     elif is_shared:
@@ -77,9 +82,7 @@ def keep_from_manager(repo: Repo, done: Installed) -> str | None:
     hooks = [os.path.join(directory, stage) for stage in STAGES]
 
     def is_a_persons(path: str) -> bool:
-        return os.access(path, os.X_OK) and not re.search(
-            "call_lefthook|SKIP_SIMPLE_GIT_HOOKS", read_text(path)
-        )
+        return os.access(path, os.X_OK) and not re.search(MANAGERS_SCRIPT, read_text(path))
 
     for hook in filter(is_a_persons, hooks):
         _require_one_to_keep(hook)
@@ -93,8 +96,14 @@ def keep_from_manager(repo: Repo, done: Installed) -> str | None:
 def _write_helper(directory: str, *, is_shared: bool) -> str:
     os.makedirs(directory, exist_ok=True)
     path, text = os.path.join(directory, HELPER), Path(resources.bundled("hooks", HELPER)).read_text()
-    for name, value in (("PYTHON", sys.executable), ("LAUNCHER", resources.LAUNCHER)):
-        text = text.replace(f"@{name}@", "" if is_shared else value.replace("'", "'\"'\"'"))
+    values = {
+        "SHELL_SCRIPT": SHELL_SCRIPT,
+        "MANAGERS_SCRIPT": MANAGERS_SCRIPT,
+        "PYTHON": "" if is_shared else sys.executable,
+        "LAUNCHER": "" if is_shared else resources.LAUNCHER,
+    }
+    for name, value in values.items():
+        text = text.replace(f"@{name}@", value.replace("'", "'\"'\"'"))
     replace_file(path, os.fsencode(text), mode=0o755)
     return path
 
@@ -117,7 +126,7 @@ def _keep(path: str, hook: str, done: Installed) -> None:
         else "is still not executable"
     )
     done.lines.append(f"Your {stage} hook {fate}. Its file is {stage}{KEPT_SUFFIX}.")
-    if re.search(r"""\.git/hooks|["']hooks["']""", text) and not re.match(r"#!.*sh\b", text):
+    if re.search(r"""\.git/hooks|["']hooks["']""", text) and not is_shell_script(text):
         done.warnings.append(
             f"your {stage} hook names its directory, so check that it still works.\n"
             f"  It now runs from {os.path.dirname(hook)}{KEPT_SUFFIX}."
@@ -139,7 +148,7 @@ def _require_one_to_keep(hook: str) -> None:
 def _install_at(hook: str, done: Installed) -> None:
     stage, copies = os.path.basename(hook), moved_copies(hook)
     place = hook
-    if hook + LEGACY_SUFFIX in copies and "hook-impl" in read_text(hook):
+    if hook + LEGACY_SUFFIX in copies and RUNNERS_MARK in read_text(hook):
         place = hook + LEGACY_SUFFIX
     # Left in, a copy that another hook calls would run us twice.
     for copy in (copy for copy in copies if copy != place):
@@ -179,7 +188,7 @@ def _take_out(hook: str, path: str, lines: list[str], *, may_restore: bool = Tru
     stage, kept = os.path.basename(hook), hook + KEPT_SUFFIX
     old = _added_to(path, stage, lines)
     added = (old.above + old.below).strip("\n")
-    if path.endswith(LEGACY_SUFFIX) and "hook-impl" in read_text(kept):
+    if path.endswith(LEGACY_SUFFIX) and RUNNERS_MARK in read_text(kept):
         os.unlink(kept)  # It is pre-commit's script, which is back in its place already.
     if may_restore and os.path.lexists(kept):
         if added:

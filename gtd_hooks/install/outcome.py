@@ -1,4 +1,4 @@
-"""What an installation has done."""
+"""What an installation has done, and what a look at one has found."""
 
 from __future__ import annotations
 
@@ -13,3 +13,14 @@ class Installed:
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """With a `fix` it is a problem, or only a warning. `never_ends` says that running the hook would hang."""
+
+    text: str
+    fix: str | None = None
+    is_warning: bool = False
+    has_fired: bool = False
+    never_ends: bool = False

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
-from dataclasses import dataclass
 
-from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.hooks import configured_commands, hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install.calls import COMMAND_SETTING
+from gtd_hooks.install.calls import COMMAND_SETTING, calls_us
 from gtd_hooks.install.hook_scripts import (
     KEPT_SUFFIX,
     LEGACY_SUFFIX,
@@ -20,31 +17,17 @@ from gtd_hooks.install.hook_scripts import (
     native_target,
     seems_to_call,
 )
+from gtd_hooks.install.managers.known import MANAGERS
+from gtd_hooks.install.managers.manager import Route
+from gtd_hooks.install.managers.runners import runner_of
 from gtd_hooks.support import hints
 from gtd_hooks.support.text import read_text
 
 NATIVE = "a native hook"
-PRE_COMMIT = "pre-commit"
-PREK = "prek"
-HUSKY = "husky"
-LEFTHOOK = "lefthook"
 GIT_CONFIG = "a hook in git's config"
 SCRIPT = "your own hook script"
 WRAPPER = "a hook that wraps ours"
 BACKSTOP = "our backstop in git's config"
-
-PREK_CONFIG = "prek.toml"
-# What a lefthook config extends to run us.
-LEFTHOOK_PART = ".lefthook-gtd.yml"
-
-
-@dataclass(frozen=True)
-class Route:
-    """One way in which git reaches our hook: by the file `path`, or by `command` in git's config."""
-
-    via: str
-    path: str = ""
-    command: str = ""
 
 
 def routes_to(repo: Repo, stage: str) -> list[Route]:
@@ -55,47 +38,20 @@ def routes_to(repo: Repo, stage: str) -> list[Route]:
     for command in commands.values():
         if calls_us(command, stage):
             routes.append(Route(GIT_CONFIG, command=command))
-        elif PREK in command and runner_lists(repo, PREK, stage):
-            routes.append(Route(PREK, command=command))
-    if backstop and not routes and not (_is_off(repo, HUSKY) or _is_off(repo, LEFTHOOK)):
-        return [Route(BACKSTOP, command=backstop)]
-    return routes
+        elif (runner := runner_of(command)) and runner.lists(repo, stage):
+            routes.append(Route(runner.name, command=command))
+    return [Route(BACKSTOP, command=backstop)] if backstop and not routes else routes
 
 
 def backstop_name(stage: str) -> str:
     return f"gtd-backstop-{stage}"
 
 
-def runner_config(repo: Repo, runner: str) -> str:
-    """The one file that the runner reads."""
-    names = [PREK_CONFIG, PRE_COMMIT_CONFIG, ".pre-commit-config.yml"] if runner == PREK else []
-    return next((name for name in names if os.path.exists(repo.path(name))), PRE_COMMIT_CONFIG)
-
-
-def runner_lists(repo: Repo, runner: str, stage: str) -> bool:
-    return (
-        re.search(rf"\bgtd-{stage}\b", code_of(read_text(repo.path(runner_config(repo, runner))))) is not None
-    )
-
-
-def lefthook_configs(repo: Repo) -> list[str]:
-    """Those that exist, in lefthook's own order. The local ones come last."""
-    names = (
-        f"{stem}{local}.{extension}"
-        for local in ("", "-local")
-        for extension in ("yml", "yaml", "json", "jsonc", "toml")
-        for stem in ("lefthook", ".lefthook", ".config/lefthook")
-    )
-    return [name for name in names if os.path.exists(repo.path(name))]
-
-
-def is_switched_off(repo: Repo) -> bool:
-    return repo.environment.get(hints.SWITCH) == "off"
-
-
-def is_skipped(repo: Repo, stage: str) -> bool:
-    skipped = f"{repo.environment.get('SKIP', '')},{repo.environment.get('PREK_SKIP', '')}"
-    return f"gtd-{stage}" in map(str.strip, skipped.split(","))
+def turned_off_by(repo: Repo, stage: str, route: Route) -> str | None:
+    """The variable that keeps the route from firing in this shell."""
+    if repo.environment.get(hints.SWITCH) == "off":
+        return hints.SWITCH
+    return MANAGERS[route.via].turned_off_by(repo, stage) if route.via in MANAGERS else None
 
 
 def is_stranded(repo: Repo, route: Route) -> bool:
@@ -114,12 +70,10 @@ def warning(repo: Repo) -> str | None:
     """One line for `gtd status`, if any of the three hooks would not fire."""
 
     def fires(stage: str) -> bool:
-        return any(
-            not is_stranded(repo, route) and not (route.via in (PRE_COMMIT, PREK) and is_skipped(repo, stage))
-            for route in routes_to(repo, stage)
-        )
+        routes = routes_to(repo, stage)
+        return any(not (is_stranded(repo, route) or turned_off_by(repo, stage, route)) for route in routes)
 
-    silent = [stage for stage in STAGES if is_switched_off(repo) or not fires(stage)]
+    silent = [stage for stage in STAGES if not fires(stage)]
     if not silent:
         return None
     return (
@@ -135,31 +89,11 @@ def _routes_from(repo: Repo, stage: str, path: str) -> list[Route]:
     if is_ours(path):
         behind = _routes_from(repo, stage, hook + KEPT_SUFFIX) if path == hook else []
         return [Route(NATIVE, path), *behind]
-    if "hook-impl" in text:
-        runner = PREK if PREK in text else PRE_COMMIT
-        behind = [] if path.endswith(LEGACY_SUFFIX) else _routes_from(repo, stage, hook + LEGACY_SUFFIX)
-        return [Route(runner, path), *behind] if runner_lists(repo, runner, stage) else behind
+    for manager in MANAGERS.values():
+        if (routes := manager.routes(repo, stage, path)) is not None:
+            runs_legacy = runner_of(text) and not path.endswith(LEGACY_SUFFIX)
+            return routes + _routes_from(repo, stage, hook + LEGACY_SUFFIX) if runs_legacy else routes
     if calls_us(text, stage):
-        return [Route(HUSKY if "husky.sh" in text else SCRIPT, path)]
-    if LEFTHOOK in text:
-        configs = [repo.path(name) for name in lefthook_configs(repo)]
-        configs += [repo.path(LEFTHOOK_PART)] * any(LEFTHOOK_PART in code_of(read_text(c)) for c in configs)
-        calling = [config for config in configs if calls_us(read_text(config), stage)]
-        return [] if _is_off(repo, LEFTHOOK) else [Route(LEFTHOOK, config) for config in calling]
-    husky_script = os.path.join(os.path.dirname(os.path.dirname(path)), stage)
-    if os.path.basename(os.path.dirname(path)) == "_" and calls_us(read_text(husky_script), stage):
-        return [] if _is_off(repo, HUSKY) else [Route(HUSKY, husky_script)]
+        return [Route(SCRIPT, path)]
     is_kept = path.endswith(KEPT_SUFFIX)
     return [Route(WRAPPER, copy) for copy in moved_copies(hook) if is_kept or seems_to_call(text, hook, copy)]
-
-
-def _is_off(repo: Repo, manager: str) -> bool:
-    return repo.environment.get(manager.upper()) in ("0", "false")
-
-
-def calls_us(text: str, stage: str) -> bool:
-    return re.search(rf"gtd-hook(?!s)\b.*\s{stage}\b", code_of(text)) is not None
-
-
-def code_of(text: str) -> str:
-    return re.sub(r"(^|\s)#.*", "", text)

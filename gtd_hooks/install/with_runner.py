@@ -12,12 +12,14 @@ from pathlib import Path
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import PREPARE
-from gtd_hooks.install import backstop, native, runner_config, runners, wiring
+from gtd_hooks.install import backstop, native
 from gtd_hooks.install.hook_scripts import LEGACY_SUFFIX
+from gtd_hooks.install.managers import runner_config, runners
+from gtd_hooks.install.managers.manager import run_tool
+from gtd_hooks.install.managers.runner_config import HOOK_IDS, Table
+from gtd_hooks.install.managers.runners import PreCommit
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import fails_to_reach_us
-from gtd_hooks.install.runner_config import HOOK_IDS, Table
-from gtd_hooks.install.runners import HookRunner
 from gtd_hooks.install.source import NoSource, Source, our_source
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import edit_text
@@ -27,9 +29,10 @@ from gtd_hooks.support.text import read_text
 
 def why_not(repo: Repo) -> str | None:
     """Why a project that has a runner's config is better served by native hooks."""
-    runner = runners.find_runner(repo)
-    if runner is None:
-        return f"{runners.wanted_runners(repo)[0]} is not installed"
+    found = runners.find_runner(repo)
+    if found is None:
+        return f"{runners.wanted_runners(repo)[0].name} is not installed"
+    runner = found[0]
     if repo.setting("core.hookspath") is not None:
         return f"core.hooksPath is set, so {runner.name} would not install"
     if not runner_config.missing_ids(_config(repo, runner)):
@@ -44,15 +47,16 @@ def why_not(repo: Repo) -> str | None:
 
 
 def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> None:
-    runner = runners.find_runner(repo)
-    if runner is None:
-        wanted = runners.wanted_runners(repo)[0]
+    found = runners.find_runner(repo)
+    if found is None:
+        wanted = runners.wanted_runners(repo)[0].name
         raise GtdError(f"{wanted} is not installed. Install it (pipx install {wanted}), or use --native.")
+    runner, program = found
     if repo.setting("core.hookspath") is not None:
         raise GtdError(
             f"core.hooksPath is set, and {runner.name} refuses to install then. Unset it, or use --native."
         )
-    name, in_use = wiring.runner_config(repo, runner.name), list(runners.installed_hooks(repo))
+    name, in_use = runner.config(repo), list(runners.installed_hooks(repo))
     source = our_source(repo, url, rev) if runner_config.missing_ids(_config(repo, runner)) else None
     # Without a config, as on an older branch, the runner would refuse every commit.
     is_new = not repo.resolve(f"HEAD:{name}")
@@ -60,7 +64,7 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
 
     def with_our_entries(text: str) -> str:
         new = runner_config.with_our_entries(name, text, entry, in_use)
-        _require_that_it_runs(repo, runner, runner_config.only_ours(runner_config.load(name, new)))
+        _require_that_it_runs(repo, runner, program, runner_config.only_ours(runner_config.load(name, new)))
         return new
 
     if edit_text(repo.path(name), with_our_entries):
@@ -69,7 +73,7 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
     done.warnings += _source_warnings(source, name) if source else ()
     done.lines += native.uninstall(repo)
     backstop.uninstall(repo)
-    result = runners.run_tool(repo, [*runner.command, "install", *["--allow-missing-config"] * is_new])
+    result = run_tool(repo, [*program, "install", *(["--allow-missing-config"] if is_new else [])])
     if result.returncode:
         raise GtdError(
             f"`{runner.name} install` failed. Mend that, and run this again:\n{result.stdout.strip()}"
@@ -77,21 +81,21 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
     repo.forget_settings()
     done.headline = f"Installed the hooks with {runner.name}."
     for stage in runners.installed_hooks(repo):
-        done.warnings += () if stage in in_use else _what_changes(repo, runner, stage)
+        done.warnings += () if stage in in_use else _what_changes(repo, runner, program, stage)
 
 
-def _config(repo: Repo, runner: HookRunner) -> Table:
-    name = wiring.runner_config(repo, runner.name)
+def _config(repo: Repo, runner: PreCommit) -> Table:
+    name = runner.config(repo)
     return runner_config.load(name, read_text(repo.path(name)))
 
 
-def _require_that_it_runs(repo: Repo, runner: HookRunner, config: Table) -> None:
+def _require_that_it_runs(repo: Repo, runner: PreCommit, program: list[str], config: Table) -> None:
     """Before anything is written: a hook that cannot be installed would fail every commit."""
     say(f"Trying our hooks under {runner.name}. The first time, it fetches and installs them.")
     with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
         path = Path(scratch, "config.yaml")
         path.write_text(json.dumps(config, ensure_ascii=False))
-        command = [*runner.at_stage(PREPARE, str(path)), "--config", str(path), f"gtd-{PREPARE}"]
+        command = [*runners.at_stage(program, PREPARE, str(path)), "--config", str(path), f"gtd-{PREPARE}"]
         if output := fails_to_reach_us(repo, PREPARE, command):
             raise GtdError(
                 f"{runner.name} could not run our hooks, so its config is unchanged:\n{output}\n"
@@ -111,9 +115,9 @@ def _source_warnings(source: Source, name: str) -> Iterator[str]:
         yield f'"{source.rev}" is no hash or version, so each commit will warn of it. Change it in {name}.'
 
 
-def _what_changes(repo: Repo, runner: HookRunner, stage: str) -> Iterator[str]:
+def _what_changes(repo: Repo, runner: PreCommit, program: list[str], stage: str) -> Iterator[str]:
     """For the project's other hooks, now that the runner is installed at `stage`."""
-    if woken := _others_at(repo, runner, stage):
+    if woken := _others_at(repo, runner, program, stage):
         yield f"{runner.name} was not installed at {stage} before, so these now run there: {few(woken, 20)}"
     if os.path.exists(os.path.join(hooks_directory(repo) or "", stage + LEGACY_SUFFIX)):
         yield (
@@ -122,22 +126,13 @@ def _what_changes(repo: Repo, runner: HookRunner, stage: str) -> Iterator[str]:
         )
 
 
-def _others_at(repo: Repo, runner: HookRunner, stage: str) -> list[str]:
+def _others_at(repo: Repo, runner: PreCommit, program: list[str], stage: str) -> list[str]:
     """The runner knows best, since a hook's stages may be in its own manifest."""
     config = _config(repo, runner)
-    others = [hook for hook in runner_config.hooks_in(config) if hook.get("id") not in HOOK_IDS]
-    if not others:
-        return []
-    if runner.name == wiring.PREK:
-        result = runners.run_tool(repo, [*runner.command, "list", "--hook-stage", stage])
-        found = [
-            name for name in re.findall(r"^\.:(.+)", result.stdout, re.MULTILINE) if name not in HOOK_IDS
-        ]
-    else:
-        skip = ",".join(str(hook.get("id")) for hook in runner_config.hooks_in(config))
-        result = runners.run_tool(repo, runner.at_stage(stage, os.devnull), {"SKIP": skip})
-        found = re.findall(r"^(?!gtd )(.+?)\.+Skipped$", result.stdout, re.MULTILINE)
-    if result.returncode == 0:
+    hooks = runner_config.hooks_in(config)
+    others = [hook for hook in hooks if hook.get("id") not in HOOK_IDS]
+    found = runner.others_at(repo, program, stage, [str(hook.get("id")) for hook in hooks]) if others else []
+    if found is not None:
         return found
     return [
         str(h.get("id")) for h in others if stage in (h.get("stages") or config.get("default_stages", ()))

@@ -59,6 +59,11 @@ class Commit:
         return messages.ASIDE in self.trailers and not messages.parse_subject(self.subject)
 
     @property
+    def is_marked(self) -> bool:
+        """Whether it claims to be a turn or an aside."""
+        return bool(messages.parse_subject(self.subject)) or self.is_aside
+
+    @property
     def is_bare_merge(self) -> bool:
         """A merge that no hook of ours saw, such as a forge's. Within a cycle, it is an aside too."""
         return len(self.parents) > 1 and not (self.is_aside or messages.parse_subject(self.subject))
@@ -114,6 +119,34 @@ class Turn:
         return messages.note_of(self.commit.message)
 
 
+class Tally:
+    """What the judge must know of a cycle's past. It is kept up commit by commit, so a replay is linear.
+
+    `unaccepted` is the first commit that has brought in rules which no person has accepted since.
+    """
+
+    def __init__(self) -> None:
+        self.unaccepted: Commit | None = None
+        self._entries: dict[str, int] = {}
+        # For each state, the counts just before it was last entered.
+        self._before_entering: dict[str, dict[str, int]] = {}
+
+    def add(self, commit: Commit, turn: Turn | None) -> None:
+        if messages.UNACCEPTED in (turn or commit).trailers:
+            self.unaccepted = self.unaccepted or commit
+        elif turn and turn.is_resume:
+            self.unaccepted = None
+        if turn and not turn.stays:
+            self._before_entering[turn.state] = dict(self._entries)
+            self._entries[turn.state] = self._entries.get(turn.state, 0) + 1
+
+    def entries(self, state: State) -> int:
+        """How many entries into `state` count toward its retry cap: those since the last reset."""
+        resets = state.retry.reset if state.retry else ()
+        forgiven = (self._before_entering.get(name, {}).get(state.name, 0) for name in resets)
+        return self._entries.get(state.name, 0) - max(forgiven, default=0)
+
+
 class Cycle:
     """The turns and asides that led to `state`, oldest first. It has none while no cycle is under way.
 
@@ -121,13 +154,19 @@ class Cycle:
     """
 
     def __init__(
-        self, state: State, turns: list[Turn], commits: list[Commit], warning: str | None = None
+        self,
+        state: State,
+        turns: list[Turn],
+        commits: list[Commit],
+        warning: str | None = None,
+        tally: Tally | None = None,
     ) -> None:
         self.state = state
         self.turns = turns
         self.commits = commits
         self.warning = warning
         self.adopted: list[Commit] = []
+        self.tally = tally or tally_of(turns, commits)
 
     @property
     def under_way(self) -> bool:
@@ -164,6 +203,12 @@ class Cycle:
         return [commit for commit in self.commits if commit.oid not in turns]
 
     @property
+    def typed_asides(self) -> list[Commit]:
+        """Those whose message a person wrote for the occasion."""
+        not_typed = (None, messages.SETUP, *messages.OPERATIONS, *messages.FIXUP_KINDS)
+        return [commit for commit in self.asides if commit.trailers.get(messages.ASIDE) not in not_typed]
+
+    @property
     def peoples_commits(self) -> list[Commit]:
         """Their turns, and the asides."""
         others = {turn.commit.oid for turn in self.turns if not turn.is_persons}
@@ -173,6 +218,13 @@ class Cycle:
     def last_turn(self) -> Turn | None:
         """A resume does not count: it only repeats the turn before."""
         return next((turn for turn in reversed(self.turns) if not turn.is_resume), None)
+
+
+def tally_of(turns: list[Turn], commits: list[Commit]) -> Tally:
+    tally, by_id = Tally(), {turn.commit.oid: turn for turn in turns}
+    for commit in commits:
+        tally.add(commit, by_id.get(commit.oid))
+    return tally
 
 
 def as_turn(workflow: Workflow, commit: Commit) -> Turn | None:

@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 
         def has_files_of(self, other: Commit) -> bool: ...
 
+        def not_from_the_trunk(self, paths: list[str]) -> list[str]:
+            """Those of its changed `paths` that no commit of the trunk accounts for."""
+
         def last_run(self) -> dict[str, str]:
             """The trailers of a built-in check that ran at its parent, if that is known."""
 

@@ -46,6 +46,9 @@ class GlobList:
                 return included
         return False
 
+    def among(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if self.includes(path)]
+
 
 def _tokenize(text: str) -> list[str]:
     tokens: list[str] = []

@@ -46,6 +46,11 @@ class Identity:
     def is_agent(self) -> bool:
         return self.marker is not None
 
+    @property
+    def is_the_human(self) -> bool:
+        """Every workflow lets this person change its rules."""
+        return self.actor == HUMAN and not self.is_agent
+
 
 def agent_variable(environment: Mapping[str, str]) -> str | None:
     return next((name for name in (LOOP_TURN, *AGENT_MARKERS) if environment.get(name)), None)

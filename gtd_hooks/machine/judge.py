@@ -1,11 +1,12 @@
 """The judge: is a commit a turn, an aside, an ordinary commit, or one to refuse?
 
-Every rule about commits is here or in `step`. The hooks, the commands, the loop and `gtd verify` all ask.
+The hooks, the commands, the loop and `gtd verify` all ask it. It leaves the routing to `step`, and who may
+act to `permissions`.
 """
 
 from __future__ import annotations
 
-from gtd_hooks.machine import messages, verdicts
+from gtd_hooks.machine import messages, permissions, verdicts
 from gtd_hooks.machine.cycle import as_turn
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Rules, Unrendered
 from gtd_hooks.machine.identity import named_in_subject
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.facts import Facts
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
-    from gtd_hooks.machine.workflow import State, Workflow
-
-SETUP = "set-up"
+    from gtd_hooks.machine.workflow import State
 
 
 def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if proposal.operation:
         # What git has under way is never refused, since that would strand it.
-        return _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, proposal.operation)
+        verdict = _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, proposal.operation)
+        if marks := unaccepted_rules(proposal.identity, facts):
+            aside = {} if verdict.subject else {messages.ASIDE: proposal.operation}
+            verdict.trailers = {**verdict.trailers, **aside, **marks}
+        return verdict
     setup_refusal = _refuse_setup_changes(proposal.identity, facts)
     outcome = _beside_the_workflow(proposal, facts) or _turn(proposal, facts)
     if setup_refusal and isinstance(outcome, Refusal) and outcome.reason != verdicts.TURN_DROPPED:
@@ -44,16 +47,17 @@ def _beside_the_workflow(proposal: Proposal, facts: Facts) -> Verdict | Refusal 
         return None
     fixup = messages.fixup_kind(messages.subject_of(proposal.message))
     reason = _aside_reason(proposal)
-    if proposal.identity.is_agent and (reason is not None or (fixup and facts.before.mid_cycle)):
-        return Refusal(verdicts.FOR_PEOPLE, details=[f"a {fixup}! commit" if fixup else "an aside"])
+    refusal = permissions.refuse_unless_person(
+        proposal.identity, f"a {fixup}! commit" if fixup else "an aside"
+    )
     if reason is not None:
-        return Verdict(trailers={messages.ASIDE: reason or "by hand"})
+        return refusal or Verdict(trailers={messages.ASIDE: reason or "by hand"})
     if fixup:
-        return _aside_if_mid_cycle(facts, fixup)
+        return (refusal if facts.before.mid_cycle else None) or _aside_if_mid_cycle(facts, fixup)
     if _setup_changes(facts):
         setup_paths = facts.before.setup_paths | facts.after().setup_paths
         if all(change.path in setup_paths for change in facts.changes()):
-            return _aside_if_mid_cycle(facts, SETUP)
+            return _aside_if_mid_cycle(facts, messages.SETUP)
     return None
 
 
@@ -103,45 +107,71 @@ def _is_not_an_agents_to_take(turn: Verdict) -> bool:
 
 
 def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, str]) -> Verdict | Refusal:
-    state, identity = rules.state, proposal.identity
+    state = rules.state
     if state.allows_unmatched and not proposal.is_step and not state.edge_fired_by(facts.changes()):
         return Verdict()
-    rechecked, finale = trailers.get(messages.RECHECK), rules.workflow.finale_after(state)
-    is_given = messages.MESSAGE in trailers and identity.actor != state.actor and not identity.is_agent
-    if finale and is_given and not facts.changes() and proposal.names in (None, finale.name):
-        closing = Move(identity.actor, state, Edge(CLEAN, finale.name), finale)
+    # A turn that has the mark itself was taken under the old rules, and a rebase has moved it.
+    if messages.UNACCEPTED not in trailers and (refusal := permissions.refuse_going_on(rules.cycle)):
+        return refusal
+    if closing := _closing_with_a_message(proposal, facts, rules, trailers):
         return Verdict(closing.subject, trailers, closing)
-    if rechecked is not None:
-        move = recheck(rules.workflow, rules.cycle, identity.actor, facts.changes(), rechecked)
-    elif state.awaits_person and identity.is_agent and identity.actor == state.actor:
-        return Refusal(verdicts.OUT_OF_TURN)
-    else:
-        move = step(rules.workflow, rules.cycle, identity.actor, facts.changes())
+    rechecked = trailers.get(messages.RECHECK)
+    move = _move(proposal, facts, rules, rechecked)
     if isinstance(move, Refusal):
         return move
-    if proposal.names and proposal.names != move.target.name:
-        return Refusal(verdicts.WRONG_STATE, facts.changes(), move=move)
     if state.commands and messages.CHECK not in trailers:
         trailers = {**trailers, **facts.last_run()}
     return (
-        _refuse_failed_check(rules.workflow.states[rechecked or state.name], move, facts, trailers)
+        _refuse_failed_check(proposal, facts, rules.workflow.states[rechecked or state.name], move, trailers)
         or (None if rechecked else _refuse_content(move, facts, trailers))
         or _refuse_unchecked(move, facts)
         or Verdict(move.subject, trailers, move)
     )
 
 
+def _closing_with_a_message(
+    proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, str]
+) -> Move | None:
+    """The empty turn by which a person takes the writing of the squash's message off an agent."""
+    finale = rules.workflow.finale_after(rules.state)
+    is_given = messages.MESSAGE in trailers and permissions.may_give_the_message(
+        rules.state, proposal.identity
+    )
+    if finale and is_given and not facts.changes() and proposal.names in (None, finale.name):
+        return Move(proposal.identity.actor, rules.state, Edge(CLEAN, finale.name), finale)
+    return None
+
+
+def _move(proposal: Proposal, facts: Facts, rules: Rules, rechecked: str | None) -> Move | Refusal:
+    identity, changes = proposal.identity, facts.changes()
+    if rechecked is not None:
+        move = recheck(rules.workflow, rules.cycle, identity.actor, changes, rechecked)
+    elif rules.state.is_finale or permissions.may_leave(rules.state, identity):
+        move = step(rules.workflow, rules.cycle, identity.actor, changes)
+    else:
+        return Refusal(verdicts.OUT_OF_TURN, changes)
+    if isinstance(move, Move) and proposal.names not in (None, move.target.name):
+        return Refusal(verdicts.WRONG_STATE, changes, move=move)
+    return move
+
+
 def is_approval(move: Move, facts: Facts) -> bool:
     return move.edge.approves and not facts.carries_feedback()
 
 
-def _refuse_failed_check(check: State, move: Move, facts: Facts, trailers: dict[str, str]) -> Refusal | None:
+def _refuse_failed_check(
+    proposal: Proposal, facts: Facts, check: State, move: Move, trailers: dict[str, str]
+) -> Refusal | None:
     result = trailers.get(messages.CHECK)
     if result is None and messages.RECHECK in trailers:
         return Refusal(verdicts.WRONG_RECHECK)
-    if check.commands and check.passes_by(move.edge) and result not in (None, messages.GREEN):
-        return Refusal(verdicts.FAILED_CHECK, facts.changes(), [check.name, result or ""])
-    return None
+    if not (check.commands and check.passes_by(move.edge)) or result == messages.GREEN:
+        return None
+    if result is not None:
+        return Refusal(verdicts.FAILED_CHECK, facts.changes(), [check.name, result])
+    # Histories hold passes that no run vouches for. Those stay legal, and no new one is made.
+    is_old = proposal.names or (proposal.amended and facts.has_files_of(proposal.amended))
+    return None if is_old else Refusal(verdicts.NOT_RUN, facts.changes(), [check.name])
 
 
 def _refuse_unchecked(move: Move, facts: Facts) -> Refusal | None:
@@ -174,9 +204,9 @@ def _named_turn(proposal: Proposal, facts: Facts, rules: Rules, state: str) -> V
         return Refusal(verdicts.UNDECLARED, details=[actor, state])
     if messages.follows_edge(trailers):
         return _step(proposal, facts, rules, trailers)
-    if proposal.identity.is_agent:
-        what = "adopting commits" if messages.ADOPT in trailers else "an override or a resume"
-        return Refusal(verdicts.FOR_PEOPLE, details=[what])
+    what = "adopting commits" if messages.ADOPT in trailers else "an override or a resume"
+    if refusal := permissions.refuse_unless_person(proposal.identity, what):
+        return refusal
     if messages.ADOPT in trailers:
         if rules.mid_cycle or actor != rules.state.actor or state not in rules.workflow.checks:
             return Refusal(verdicts.WRONG_ADOPTION)
@@ -190,9 +220,8 @@ def _named_turn(proposal: Proposal, facts: Facts, rules: Rules, state: str) -> V
 
 def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> Verdict | Refusal:
     if not old.follows_edge:
-        if proposal.identity.is_agent:
-            return Refusal(verdicts.FOR_PEOPLE, details=["amending an override or a resume"])
-        return Verdict(old.commit.subject, old.trailers)
+        refusal = permissions.refuse_unless_person(proposal.identity, "amending an override or a resume")
+        return refusal or Verdict(old.commit.subject, old.trailers)
     # A signature is put back only if it still fits.
     trailers = {key: value for key, value in old.trailers.items() if key != messages.APPROVED_BY}
     result = trailers.get(messages.CHECK)
@@ -214,13 +243,6 @@ def _picked_turn(proposal: Proposal, facts: Facts) -> Verdict | None:
     return outcome if isinstance(outcome, Verdict) else None
 
 
-def as_declared(workflow: Workflow, person: Identity) -> Identity:
-    """A subject counts as a turn only if the workflow declares its actor."""
-    return (
-        person if person.actor in workflow.actors else person.acting_as(workflow.initial.actor, person.reason)
-    )
-
-
 def recorded(actor: str, state: str, trailers: dict[str, str], rules: Rules | BrokenRules) -> Proposal:
     """What a turn that exists already says of itself."""
     # A person whom the workflow does not declare makes overrides under the initial state's actor.
@@ -235,16 +257,35 @@ def _setup_changes(facts: Facts) -> list[Change]:
     return [change for change in facts.changes() if change.path in facts.before.setup_paths]
 
 
-def _refuse_setup_changes(identity: Identity, facts: Facts) -> Refusal | None:
+def unaccepted_rules(identity: Identity, facts: Facts) -> dict[str, str]:
+    """For a commit that cannot be refused: the trailer that stops the cycle until a person accepts it."""
+    locked = _refuse_locked_setup(identity, facts)
+    paths = facts.not_from_the_trunk([change.path for change in locked.changes]) if locked else []
+    return {messages.UNACCEPTED: ", ".join(paths)} if paths else {}
+
+
+def _refuse_locked_setup(identity: Identity, facts: Facts) -> Refusal | None:
     touched, old = _setup_changes(facts), facts.before
     if not touched:
         return None
     # A new config counts from disk before it is committed, so it must not be the one to permit itself.
     added = [change.path for change in touched if change.status == "A" and change.path in CONFIG_NAMES]
-    new = facts.after()
-    for rules in (old if isinstance(old, Rules) else new, facts.without(added) if added else None):
-        if isinstance(rules, Rules) and rules.mid_cycle and not rules.workflow.may_change_setup(identity):
+    for rules in (old if isinstance(old, Rules) else facts.after(), facts.without(added) if added else None):
+        if (
+            isinstance(rules, Rules)
+            and rules.mid_cycle
+            and not permissions.may_change_setup(rules.workflow, identity)
+        ):
             return Refusal(verdicts.SETUP_LOCKED, touched, rules.workflow.owners)
+    return None
+
+
+def _refuse_setup_changes(identity: Identity, facts: Facts) -> Refusal | None:
+    if not _setup_changes(facts):
+        return None
+    if locked := _refuse_locked_setup(identity, facts):
+        return locked
+    old, new = facts.before, facts.after()
     if isinstance(new, BrokenRules):
         return Refusal(verdicts.NEW_CONFIG_BROKEN, details=new.faults)
     if old.mid_cycle and old.state_name and new.state_name != old.state_name:

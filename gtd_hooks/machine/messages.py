@@ -17,6 +17,8 @@ RECHECK = "Gtd-Recheck"
 UNSEEN = "Gtd-Unseen"
 # On a person's or a check's turn that was typed in an agent's process: the variable that gave it away.
 AGENT = "Gtd-Agent"
+# On a commit that git would not let us refuse: set-up files that its committer had no right to change.
+UNACCEPTED = "Gtd-Unaccepted"
 # On an approving turn, and on its squash: who signed what. `receipts/` reads it.
 APPROVED_BY = "Gtd-Approved-By"
 MODEL = "Gtd-Model"
@@ -33,9 +35,19 @@ _OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, FAILING)
 _OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
 _KEYS = {
     key.lower(): key
-    for key in (ASIDE, RESUME, OVERRIDE, ADOPT, MESSAGE, APPROVED_BY, *_OF_CHECKS, *_OF_AGENTS)
+    for key in (ASIDE, RESUME, OVERRIDE, ADOPT, MESSAGE, APPROVED_BY, UNACCEPTED, *_OF_CHECKS, *_OF_AGENTS)
 }
+
+# The reasons for an aside that nobody types: what git has under way, a fixup, and a change of set-up.
+REBASE = "rebase"
+MERGE = "merge"
+SQUASH_MERGE = "merge --squash"
+CHERRY_PICK = "cherry-pick"
+REVERT = "revert"
+AM = "am"
+OPERATIONS = (REBASE, MERGE, SQUASH_MERGE, CHERRY_PICK, REVERT, AM)
 FIXUP_KINDS = ("fixup", "squash", "amend")
+SETUP = "set-up"
 
 
 def turn_subject(actor: str, state: str) -> str:

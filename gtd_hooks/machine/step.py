@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from gtd_hooks.machine import verdicts
+from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.verdicts import Move, Refusal
 from gtd_hooks.machine.workflow import Edge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gtd_hooks.machine.cycle import Cycle
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State, Workflow
 
@@ -53,19 +53,16 @@ def after_retry(workflow: Workflow, cycle: Cycle, target: str) -> State:
     """The state that a turn aimed at `target` really enters."""
     seen = set()
     state = workflow.states[target]
-    while state.retry and state.name not in seen and entries(cycle, state) >= state.retry.limit:
+    while state.retry and state.name not in seen and cycle.tally.entries(state) >= state.retry.limit:
         seen.add(state.name)
         state = workflow.states[state.retry.otherwise]
     return state
 
 
-def entries(cycle: Cycle, state: State) -> int:
-    """How many entries into `state` count toward its retry cap."""
-    reset = state.retry.reset if state.retry else ()
-    count = 0
-    for turn in reversed(cycle.turns):
-        if not turn.stays:
-            count += turn.state == state.name
-            if turn.state in reset:
-                break
-    return count
+def is_later_half(workflow: Workflow, cycle: Cycle) -> bool:
+    """Whether its first turn cannot have left the initial state, as when a rebase splits a cycle."""
+    if not cycle.under_way or not cycle.turns[0].follows_edge:
+        return False
+    first, initial = cycle.turns[0], workflow.initial
+    entered = {after_retry(workflow, Cycle(initial, [], []), edge.target).name for edge in initial.edges}
+    return first.actor != initial.actor or first.state not in entered

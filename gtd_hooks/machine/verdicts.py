@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from gtd_hooks.machine.cycle import Commit
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import Edge, State
 
@@ -20,6 +21,8 @@ NOT_ALLOWED = "not allowed"
 INVALID_FILE = "invalid file"
 EMPTY_MESSAGE = "empty message"
 FAILED_CHECK = "a check that failed cannot pass"
+NOT_RUN = "a check that did not run cannot pass"
+RULES_UNACCEPTED = "no person has accepted the new rules"
 UNCHECKED = "approval of code that no check saw"
 WRONG_RECHECK = "a recheck that the state does not take"
 UNRENDERED = "a template does not render"
@@ -36,6 +39,13 @@ SETUP_LOCKED = "set-up locked"
 NEW_CONFIG_BROKEN = "the new config does not load"
 STATE_DROPPED = "the new config drops the state"
 TURN_DROPPED = "the new config drops the turn"
+# Why an approval cannot be signed.
+AGENTS_PROCESS = "an agent's process"
+NO_KEY = "no signing key"
+KEY_UNLISTED = "the key is not listed"
+# Why a squash is refused.
+IN_LOOP_TURN = "inside the agent's turn"
+OBJECTED = "something stands against it"
 
 
 class Move:
@@ -78,7 +88,8 @@ class Verdict:
 class Refusal:
     """`changes` are the ones at fault, and `details` whatever else the reason is about.
 
-    `move` is where the commit would lead otherwise, and `also` a second rule that it breaks.
+    `move` is where the commit would lead otherwise, `commit` an earlier one that is the cause, and `also` a
+    second rule that it breaks.
     """
 
     def __init__(
@@ -87,9 +98,11 @@ class Refusal:
         changes: Sequence[Change] = (),
         details: Sequence[str] = (),
         move: Move | None = None,
+        commit: Commit | None = None,
     ) -> None:
         self.reason = reason
         self.changes = list(changes)
         self.details = list(details)
         self.move = move
+        self.commit = commit
         self.also: Refusal | None = None

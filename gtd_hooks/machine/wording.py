@@ -53,12 +53,20 @@ def reads_as(message: str, verdict: Verdict) -> bool:
         is_signed_alike = trailers.get(messages.APPROVED_BY) == verdict.trailers.get(messages.APPROVED_BY)
         has_trailers = trailers.keys() == verdict.trailers.keys() and is_signed_alike
         return subject == verdict.subject and stands_alone and has_trailers
-    return not messages.parse_subject(subject) and (messages.ASIDE in trailers) == bool(verdict.trailers)
+    is_aside_alike = (messages.ASIDE in trailers) == (messages.ASIDE in verdict.trailers)
+    return (
+        not messages.parse_subject(subject) and is_aside_alike and verdict.trailers.keys() <= trailers.keys()
+    )
 
 
 def is_blank(text: str) -> bool:
     """Whether git would take `text` for an empty message."""
     return all(not line.strip() or line.startswith("Signed-off-by: ") for line in text.split("\n"))
+
+
+def with_missing_trailers(text: str, trailers: dict[str, str]) -> str:
+    missing = {key: value for key, value in trailers.items() if key not in messages.trailers_of(text)}
+    return messages.add_trailers(text.lstrip("\r\n"), missing) if missing else text
 
 
 def _kept(text: str, trailers: dict[str, str]) -> str:
@@ -67,5 +75,4 @@ def _kept(text: str, trailers: dict[str, str]) -> str:
         return text
     if messages.parse_subject(messages.subject_of(text)):
         text = _NOT_A_TURN + text.lstrip("\r\n")
-    missing = {key: value for key, value in trailers.items() if key not in messages.trailers_of(text)}
-    return messages.add_trailers(text.lstrip("\r\n"), missing) if missing else text
+    return with_missing_trailers(text, trailers)

@@ -10,7 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from gtd_hooks.machine.identity import Identity
 
 CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
@@ -103,7 +102,7 @@ class State:
         self.allow = None if allow is None else GlobList(allow)
         self.validate = validate
         self.timeout = timeout
-        self.drop = tuple(drop)
+        self.drop = GlobList(list(drop))
 
     @property
     def is_finale(self) -> bool:
@@ -205,9 +204,3 @@ class Workflow:
     def owners(self) -> list[str]:
         """The actors who may change set-up files mid-cycle."""
         return list(dict.fromkeys([HUMAN, self.initial.actor]))
-
-    def may_change_setup(self, identity: Identity) -> bool:
-        if identity.is_agent:
-            # Whatever name it gives, unless cycles here are an agent's to start.
-            return identity.actor == self.initial.actor and not self.initial.awaits_person
-        return identity.actor in self.owners

@@ -71,10 +71,14 @@ class Policy:
                 f"it is signed with a key that the trusted {self.signers_name} does not list for {signer}",
                 "Have a listed person approve it. A new key counts once a commit that adds it has landed.",
             )
+        was_touched = self.needs_touch and ssh.was_touched(receipt.signature)
+        return self.flaw_in_signer(signer, actor, was_touched=was_touched)
+
+    def flaw_in_signer(self, signer: str, actor: str, *, was_touched: bool) -> Flaw | None:
         if not self.may_approve(signer, actor):
             those = " or ".join(self.roles[actor]) or "someone in approvals.roles"
             return Flaw("role", f"{signer} may not approve as {actor}", f"Have {those} approve it.")
-        if self.needs_touch and not ssh.was_touched(receipt.signature):
+        if self.needs_touch and not was_touched:
             untouched = f"the signature of {signer} is not from a hardware key that was touched"
             return Flaw("touch", untouched, "Have it approved with one: approvals.touch asks for that.")
         return None

@@ -21,12 +21,15 @@ def announcement(repo: Repo, rules: Position | BrokenRules, head: str, verdict: 
     before = rules if isinstance(rules, Position) else None
     if verdict.subject is None and verdict.trailers:
         where = f'; the state is "{before.state.name}"' if before else ""
-        return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
+        line = f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
+        notice = _last_of(_notices_at(repo, head)) if messages.UNACCEPTED in verdict.trailers else ""
+        return f"{line}\n{notice}".rstrip()
     if verdict.subject is None:
         notices = before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
         return _last_of(notices)
     after = Position(repo, head)
-    lines = [f"gtd: {notice}" for notice in after.notices()] if before and not before.cycle.under_way else []
+    is_news = (before and not before.cycle.under_way) or after.cycle.tally.unaccepted
+    lines = [f"gtd: {notice}" for notice in after.notices()] if is_news else []
     lines.append(
         f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
     )
@@ -50,7 +53,9 @@ def foreseen_announcement(
     if not rules.cycle.under_way:
         return _last_of(rules.notices()) if verdict.is_ordinary else None
     move = verdict.move
-    if move is None or "message" in (rules.state.kind, move.target.kind) or rules.state.takes_approval:
+    if move is None or messages.UNACCEPTED in verdict.trailers:
+        return None
+    if "message" in (rules.state.kind, move.target.kind) or rules.state.takes_approval:
         return None
     return f"gtd: {edge_taken(move)}\n{_who_is_next(rules.workflow, move.target)}"
 

@@ -12,7 +12,7 @@ from gtd_hooks.referee.position import Position, rules_at
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import Commit, Cycle
+    from gtd_hooks.machine.cycle import Commit
     from gtd_hooks.machine.facts import BrokenRules, Unchecked
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State
@@ -77,6 +77,11 @@ class CommitFacts:
     def has_files_of(self, other: Commit) -> bool:
         return not changes_to(self.repo, other.oid, self.content)
 
+    def not_from_the_trunk(self, paths: list[str]) -> list[str]:
+        from gtd_hooks.git.from_trunk import not_from_the_trunk
+
+        return not_from_the_trunk(self.repo, self.parent, self.content, paths) if self.parent else paths
+
     def last_run(self) -> dict[str, str]:
         from gtd_hooks.referee.last_run import run_at
 
@@ -89,7 +94,7 @@ class CommitFacts:
         from gtd_hooks.review.freshness import find_unchecked
 
         at = self._position()
-        return find_unchecked(self.repo, at.workflow, self._cycle(at), self.content)
+        return find_unchecked(self.repo, at.workflow, at.cycle, self.content)
 
     def carries_feedback(self) -> bool:
         if self._position().state.mode != "review":
@@ -113,9 +118,6 @@ class CommitFacts:
     def _load_after(self) -> Position | BrokenRules:
         return rules_at(self.repo, self.parent, lambda: load_config(self.repo, self.content))
 
-    def _cycle(self, position: Position) -> Cycle:
-        return position.cycle
-
     def _context(self, state: State | None = None, *, or_work_tree: bool = False) -> Context:
         from gtd_hooks.referee.context import Context
 
@@ -123,7 +125,7 @@ class CommitFacts:
         return Context(
             self.repo,
             at.config,
-            self._cycle(at),
+            at.cycle,
             self.parent,
             state or at.state,
             self.content,

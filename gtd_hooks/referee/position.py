@@ -8,7 +8,7 @@ from gtd_hooks.config.model import setup_paths
 from gtd_hooks.machine.cycle import Cycle, find_broken_off, last_named_state, read_cycle
 from gtd_hooks.machine.facts import BrokenRules, Rules
 from gtd_hooks.machine.messages import ADOPT
-from gtd_hooks.machine.step import after_retry
+from gtd_hooks.machine.step import is_later_half
 from gtd_hooks.support import hints
 
 TYPE_CHECKING = False
@@ -60,21 +60,17 @@ class Position(Rules):
     def notices(self) -> list[str]:
         """What must not go unsaid about how this state was arrived at, one line each."""
         notices = [*self.config.warnings, *filter(None, [self.cycle.warning])]
-        broken = self.broken_off()
-        return [*notices, self.broken_notice(broken)] if broken else notices
+        if broken := self.broken_off():
+            notices.append(self.broken_notice(broken))
+        if self.cycle.under_way and (commit := self.cycle.tally.unaccepted):
+            from gtd_hooks.referee.refusals import new_rules
 
-    def continues_broken_cycle(self) -> bool:
-        """Whether the first turn cannot have left the initial state, as when a rebase splits a cycle."""
-        if not self.cycle.under_way or not self.cycle.turns[0].follows_edge:
-            return False
-        first, initial = self.cycle.turns[0], self.workflow.initial
-        empty = Cycle(initial, [], [])
-        entered = {after_retry(self.workflow, empty, edge.target).name for edge in initial.edges}
-        return first.actor != initial.actor or first.state not in entered
+            notices.append(f"{new_rules(commit)}. The cycle waits until a person runs: {hints.gtd('resume')}")
+        return notices
 
     def broken_notice(self, broken: BrokenOff) -> str:
         way_on = f"To go on with it: {hints.gtd('resume')}"
-        if self.continues_broken_cycle():
+        if is_later_half(self.workflow, self.cycle):
             way_on = (
                 'To join the two halves, give each commit between them the trailer "Gtd-Aside: rebase", '
                 f"with reword in: git rebase -i {broken.turn.commit.oid[:12]}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gtd_hooks.config.faults import HAS_FAULTS
-from gtd_hooks.machine import verdicts
+from gtd_hooks.machine import messages, permissions, verdicts
 from gtd_hooks.machine.facts import Rules
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.judge import judge
@@ -16,6 +16,7 @@ from gtd_hooks.support.terminal import at_terminal, few, inline, labelled, shell
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.cycle import Commit, Cycle
     from gtd_hooks.machine.facts import BrokenRules, Facts, Proposal
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.patterns import Change
@@ -41,9 +42,16 @@ def require_verdict(proposal: Proposal, facts: Facts) -> Verdict:
 
 def require_person(repo: Repo, action: str) -> Identity:
     identity = repo.committer()
-    if identity.is_agent:
-        raise Refused(*_for_people(f"refused: {action}", identity))
+    if permissions.refuse_unless_person(identity, action):
+        raise Refused(*for_people(f"refused: {action}", identity))
     return identity
+
+
+def require_accepted_rules(repo: Repo, cycle: Cycle) -> None:
+    """Before a check or an agent is run by the cycle's config."""
+    refusal = permissions.refuse_going_on(cycle)
+    if refusal and refusal.commit:
+        raise GtdError("\n".join(_unaccepted(refusal.commit, repo.committer())))
 
 
 def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) -> list[str]:
@@ -51,7 +59,7 @@ def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) ->
     identity, details = proposal.identity, refusal.details
     match refusal.reason:
         case verdicts.FOR_PEOPLE:
-            return _for_people(details[0], identity)
+            return for_people(details[0], identity)
         case verdicts.BROKEN_CONFIG | verdicts.NEW_CONFIG_BROKEN:
             return [HAS_FAULTS, *details]
         case verdicts.UNRENDERED:
@@ -85,13 +93,18 @@ def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) ->
                 "Its report must be part of the turn. If one of your hooks unstages that, mend the hook.",
                 f"To run the check again: {hints.gtd('run')}",
             ]
+        case verdicts.NOT_RUN:
+            return [
+                f'the check "{details[0]}" has no recorded run of this code, so this turn cannot pass it',
+                f"To run it: {hints.gtd('run')}",
+            ]
+        case verdicts.RULES_UNACCEPTED if refusal.commit:
+            return _unaccepted(refusal.commit, identity)
         case verdicts.UNCHECKED:
-            first = ["Leave these out of the approval, or commit them on their own first:"] * bool(
-                refusal.changes
-            )
+            own_first = "Leave these out of the approval, or commit them on their own first:"
             return [
                 f"this would approve code that no check saw: {changed_since_check(details[0], details[1:])}",
-                *first,
+                *([own_first] if refusal.changes else []),
                 *labelled("staged", describe_changes(refusal.changes)),
                 f"Run the check again, and approve if it is green: {hints.gtd('run')}",
             ]
@@ -160,8 +173,24 @@ def _explain_step(refusal: Refusal, proposal: Proposal, state: State) -> list[st
     return [f'{refusal.reason} at "{state.name}"']
 
 
-def _for_people(action: str, identity: Identity) -> list[str]:
-    return [f"{action} is for a person, not an agent", _who(identity), *_stop(identity, "human")]
+def for_people(action: str, identity: Identity) -> list[str]:
+    return [f"{action} is for a person, not an agent", _who(identity), *stop_here(identity, "human")]
+
+
+def new_rules(commit: Commit) -> str:
+    paths = inline(commit.trailers[messages.UNACCEPTED])
+    return f"{commit.oid[:7]} brought in changes to the rules that no person has accepted: {paths}"
+
+
+def _unaccepted(commit: Commit, identity: Identity) -> list[str]:
+    fact = f"the cycle cannot go on: {new_rules(commit)}"
+    if identity.is_agent:
+        return [fact, *stop_here(identity, "human")]
+    return [
+        fact,
+        "Read these files, and put back what you do not want.",
+        f"Then, to accept the rules as they are and go on: {hints.gtd('resume')}",
+    ]
 
 
 def changed_since_check(check: str, paths: list[str]) -> str:
@@ -190,9 +219,9 @@ def _hand_over(state: State, proposal: Proposal, refusal: Refusal) -> list[str]:
     identity = proposal.identity
     run = [f"To run its script: {hints.gtd('run')}"] if state.kind == "script" else []
     if identity.is_agent:
-        return [*_stop(identity, state.actor), *run]
+        return [*stop_here(identity, state.actor), *run]
     edge = state.edge_fired_by(refusal.changes)
-    if edge is None or state.disallowed(refusal.changes):
+    if edge is None or state.disallowed(refusal.changes) or state.commands:
         return run  # It would be refused for that actor too.
     actor = shell_quote(state.actor)
     command = (
@@ -201,7 +230,7 @@ def _hand_over(state: State, proposal: Proposal, refusal: Refusal) -> list[str]:
     return [*run, f"To commit for {state.actor}: {command}"]
 
 
-def _stop(identity: Identity, actor: str) -> list[str]:
+def stop_here(identity: Identity, actor: str) -> list[str]:
     lines = [f"Stop here, and hand over to {actor}."]
     if identity.marker != LOOP_TURN and at_terminal():
         lines.append(f"If you are a person after all, put GTD_ACTOR={shell_quote(actor)} in front.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from gtd_hooks.config.pathspecs import select_paths
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.index import tree_with
 from gtd_hooks.git.repo import Repo
@@ -16,5 +15,5 @@ def squashed_tree(
 ) -> tuple[str, list[str]]:
     """`tree` without what a cycle that ends at `end` leaves out, and those paths."""
     new = [change.path for change in changes_between(repo, base, tree) if change.status == "A"]
-    left_out = sorted({*select_paths(end.drop, new), *set(message_files).intersection(new)})
+    left_out = sorted({*end.drop.among(new), *set(message_files).intersection(new)})
     return tree_with(repo, tree, dict.fromkeys(left_out)) if left_out else tree, left_out

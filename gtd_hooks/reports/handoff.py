@@ -9,7 +9,6 @@ from gtd_hooks.git.ancestry import foundation_of
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
-from gtd_hooks.machine.step import entries
 from gtd_hooks.referee.announce import finale_message
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
@@ -145,7 +144,7 @@ def _ways_on(position: Position) -> str:
     lines += [
         f"{other.name} has used {used} of {other.retry.limit} tries, then comes {other.retry.otherwise}"
         for other in position.workflow.states.values()
-        if other.retry and (used := entries(position.cycle, other))
+        if other.retry and (used := position.cycle.tally.entries(other))
     ]
     return "\n".join(map(inline, lines))
 

@@ -38,7 +38,7 @@ class ReceiptReport:
         checked = f"{count(len(self.commits), 'commit')} ({inline(self.range)})"
         return [
             *lines,
-            *[""] * bool(lines),
+            *([""] if lines else []),
             f"{'OK' if self.ok else 'FAILED'}: {', '.join([checked, *parts])}.",
         ]
 

@@ -6,16 +6,16 @@ from gtd_hooks.config.faults import display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.git.operations import REBASE, current_operation
+from gtd_hooks.git.operations import current_operation
 from gtd_hooks.history.objections import objections
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.step import entries
 from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.referee.announce import edge_taken
 from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.referee.objection_words import explain_objection
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, explain, routes
 from gtd_hooks.referee.sparse_checkout import sparse_problem
@@ -62,9 +62,9 @@ class Status:
         position = self._position
         sparse = sparse_problem(self._repo, position.workflow)
         found: list[str | None] = [sparse and ". To mend that: ".join(sparse)]
-        found += [
-            f"the squash will be refused: {text}" for text in objections(position, position.latest_cycle())
-        ]
+        cycle = position.latest_cycle()
+        for objection in objections(position, cycle):
+            found.append(f"the squash will be refused: {explain_objection(position, cycle, objection)}")
         if position.cycle.under_way:
             edited = [entry.change.path for entry in self.pending if entry.tracked]
             found.append(unchecked_code(position, position.cycle, position.commit, uncommitted=edited))
@@ -74,13 +74,19 @@ class Status:
         repo = self._repo
         identity = repo.committer()
         operation = current_operation(repo)
-        if operation == REBASE:
+        if operation == messages.REBASE:
             return "part of the rebase, so left alone"
         how = f"as {identity.actor}" + ("" if self._staged or operation else ", with --allow-empty")
         proposal, position = Proposal(identity, operation=operation), self._position
-        verdict = judge(proposal, CommitFacts(repo, position.commit, STAGED, self._staged, position))
+        facts = CommitFacts(repo, position.commit, STAGED, self._staged, position)
+        verdict = judge(proposal, facts)
         if isinstance(verdict, Refusal):
             return f"{how}, refused: {explain(verdict, proposal, position)[0]}"
+        if verdict.may_approve and not operation:
+            from gtd_hooks.receipts.approving import why_unsignable
+
+            if why := why_unsignable(verdict, facts):
+                return f"{how}, refused: {why}"
         if verdict.move:
             return f"{how}, the turn {edge_taken(verdict.move)}"
         return (
@@ -96,7 +102,7 @@ class Status:
         return [
             f"{state.name}: {used} of {state.retry.limit} used, then {state.retry.otherwise}"
             for state in position.workflow.states.values()
-            if state.retry and ((used := entries(position.cycle, state)) or state.name in near)
+            if state.retry and ((used := position.cycle.tally.entries(state)) or state.name in near)
         ]
 
     def _config(self) -> str:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from gtd_hooks.git import operations
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.diffs import inserted_lines
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import Commit, Cycle
-from gtd_hooks.machine.judge import SETUP
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.review.rounds import this_round
 from gtd_hooks.review.side_lines import all_turns, side_lines
@@ -51,9 +49,9 @@ def versions(view: CycleView, path: str) -> list[dict[str, object]]:
 
 
 def asides(view: CycleView) -> list[str]:
-    commits = typed_asides(view.cycle)
+    commits = view.cycle.typed_asides
     for line in side_lines(view.repo, view.config.workflow, view.cycle):
-        commits += [commit for commit in typed_asides(line.cycle) if commit in line.commits]
+        commits += [commit for commit in line.cycle.typed_asides if commit in line.commits]
     return [f"{commit.subject}\n{messages.note_of(commit.message)}".strip() for commit in commits]
 
 
@@ -77,12 +75,6 @@ def remarks(view: CycleView, path: str) -> str:
             repo, text_at(repo, commit.parent, path), text_at(repo, commit.oid, path)
         )
     )
-
-
-def typed_asides(cycle: Cycle) -> list[Commit]:
-    """The asides whose message a person wrote for the occasion."""
-    not_typed = (None, SETUP, *operations.ALL, *messages.FIXUP_KINDS)
-    return [commit for commit in cycle.asides if commit.trailers.get(messages.ASIDE) not in not_typed]
 
 
 def added_passages(repo: Repo, old: str, new: str) -> list[tuple[int, str]]:

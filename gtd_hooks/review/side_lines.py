@@ -3,31 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from gtd_hooks.git.ancestry import remote_tips
 from gtd_hooks.git.diffs import diff_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn, read_cycle
+from gtd_hooks.machine.finishing import SideLine
 from gtd_hooks.machine.workflow import Workflow
-
-
-@dataclass(frozen=True)
-class SideLine:
-    """`commits` are those of `cycle` that our own line lacks.
-
-    It came in by the merge `merged_by`, or else is only on the branch `remote`.
-    """
-
-    cycle: Cycle
-    commits: list[Commit]
-    merged_by: Commit | None = None
-    remote: str | None = None
-
-    @property
-    def turns(self) -> list[Turn]:
-        return [turn for turn in self.cycle.turns if turn.commit in self.commits]
 
 
 def side_lines(repo: Repo, workflow: Workflow, cycle: Cycle, *, remotes: bool = False) -> Iterator[SideLine]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 from collections.abc import Callable, Iterator
 
@@ -14,6 +15,12 @@ from gtd_hooks.templates.sandbox import environment
 
 _INCLUDE = re.compile(r"""\s*\{%\s*include\s*(["'])(\.\.?/.+)\1\s*%\}\s*""")
 _SUPER = re.compile(r"\{\{\s*super\(\s*\)\s*\}\}")
+# Repeats multiply along a chain of files, and each character must then be parsed.
+_MOST_REPEATED = 1 << 20
+_TOO_MUCH_REPEATED = "the text that super() or include repeats is over the limit of 1 MiB. Use each once"
+
+# The arguments of a `Template`.
+Compiled = tuple[str, list[str] | None, list[str]]
 
 
 class TemplateFault(Exception):
@@ -22,8 +29,7 @@ class TemplateFault(Exception):
         self.line = line
 
 
-def compile_template(text: str, *, is_eta: bool) -> tuple[str, list[str] | None, list[str]]:
-    """The arguments of a `Template`."""
+def compile_template(text: str, *, is_eta: bool) -> Compiled:
     with _as_faults():
         source = translate_eta(text) if is_eta else text
         if "{{" not in source and "{%" not in source:
@@ -44,16 +50,21 @@ def with_includes(text: str, text_of: Callable[[str, int], str]) -> str:
     with _as_faults():
         tree = environment().parse(text)
         _check_names(tree)
-    lines = text.split("\n")
+    lines, parts, repeated = text.split("\n"), dict[str, str](), 0
     for include in tree.find_all(nodes.Include):
         written = _INCLUDE.fullmatch(lines[include.lineno - 1])
         if written is None:
             raise TemplateFault(include.lineno, 'write {% include "./path" %} on a line of its own')
-        lines[include.lineno - 1] = text_of(written.group(2), include.lineno).removesuffix("\n")
+        path = os.path.normpath(written[2])
+        repeated += len(parts.get(path, ""))
+        if repeated > _MOST_REPEATED:
+            raise TemplateFault(include.lineno, _TOO_MUCH_REPEATED)
+        parts[path] = parts.get(path) or text_of(written[2], include.lineno)
+        lines[include.lineno - 1] = parts[path].removesuffix("\n")
     return "\n".join(lines)
 
 
-def with_inherited(text: str, inherited: Callable[[], str | None], most: int) -> str:
+def with_inherited(text: str, inherited: Callable[[], str | None]) -> str:
     """`text`, with `{{ super() }}` replaced by the template that it overrides."""
     with _as_faults():
         names = environment().parse(text).find_all(nodes.Name) if "super" in text else ()
@@ -63,8 +74,8 @@ def with_inherited(text: str, inherited: Callable[[], str | None], most: int) ->
     source = inherited()
     if source is None:
         raise TemplateFault(lines[0], "super() stands for the inherited text, and this state inherits none")
-    if len(source) * len(lines) > most:
-        raise TemplateFault(lines[0], "with what it inherits, it is over the limit of 16 MiB")
+    if len(source) * (len(lines) - 1) > _MOST_REPEATED:
+        raise TemplateFault(lines[0], _TOO_MUCH_REPEATED)
     return _SUPER.sub(lambda _: source.removesuffix("\n"), text)
 
 

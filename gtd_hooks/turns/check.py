@@ -25,7 +25,7 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import State
 from gtd_hooks.referee.last_run import note_run
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes, routes
+from gtd_hooks.referee.refusals import describe_changes, require_accepted_rules, routes
 from gtd_hooks.referee.unchecked import check_to_repeat
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import few, labelled, shell_quote
@@ -122,6 +122,7 @@ def _run(
     """The trailers that say how it went, and what it wrote."""
     repo = position.repo
     require_no_operation(repo, "gtd run")
+    require_accepted_rules(repo, position.cycle)
     pending = pending_changes(repo, submodule_edits=True)
     _require_head(position, state, [entry.change for entry in pending if entry.tracked])
     named, uncommitted = _literal_paths(state), [entry.change.path for entry in pending]
@@ -174,11 +175,14 @@ def _withdraw_approval(repo: Repo, head: str, waiting: list[Change]) -> list[str
     write_work_tree(repo, deleted)
     set_index(repo, deleted)
     edited = [change.path for change in waiting if change.path not in deleted]
-    return [
-        *[f"The check is red, so your approval does not stand: {few(list(deleted))} is back."]
-        * bool(deleted),
-        *[f"Your edits to {few(edited)} are still uncommitted. To put them away: git stash"] * bool(edited),
-    ]
+    lines = (
+        [f"The check is red, so your approval does not stand: {few(list(deleted))} is back."]
+        if deleted
+        else []
+    )
+    if edited:
+        lines.append(f"Your edits to {few(edited)} are still uncommitted. To put them away: git stash")
+    return lines
 
 
 def _literal_paths(state: State) -> list[str]:

@@ -6,21 +6,23 @@ import difflib
 from collections.abc import Sequence
 
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.operations import current_operation, require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import commit_as_typed, commit_tree, move_head
 from gtd_hooks.hook.handover import ASIDE_REASON
+from gtd_hooks.hook.mending import take_back
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import LOOKBACK, read_cycle
 from gtd_hooks.machine.facts import Proposal
-from gtd_hooks.machine.judge import as_declared
+from gtd_hooks.machine.permissions import as_declared, refuse_going_on
 from gtd_hooks.machine.verdicts import Verdict
 from gtd_hooks.referee.announce import what_is_next
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_person, require_verdict
+from gtd_hooks.referee.refusals import Refused, require_person, require_verdict
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import inline
 from gtd_hooks.turns.taking import commit_with_hooks, keep_message
 
 _BY_HAND = "by hand"
@@ -47,42 +49,56 @@ def goto(repo: Repo, target: str, note: str) -> str:
 
 
 def resume(repo: Repo) -> str:
+    """Go on with a cycle that an ordinary commit broke off, or whose new rules wait to be accepted."""
     identity = require_person(repo, "gtd resume")
     require_no_operation(repo, "gtd resume")
     position = Position.at_head(repo)
+    if not refuse_going_on(position.cycle):
+        position = _before_it_broke_off(position)
+    assert position.commit
+    state, tree = position.state.name, repo.objects.commit(position.commit).tree
+    proposal = Proposal(
+        as_declared(position.workflow, identity), names=state, trailers={messages.RESUME: "true"}
+    )
+    verdict = require_verdict(proposal, CommitFacts(repo, position.commit, tree, before=position))
+    head = commit_tree(repo, tree, [position.commit], wording.compose("", verdict))
+    move_head(repo, position.commit, head, "resume")
+    headline = f'resumed the cycle at "{state}"'
+    if commit := position.cycle.tally.unaccepted:
+        headline = f"accepted the changes to {inline(commit.trailers[messages.UNACCEPTED])}, and {headline}"
+    return _report(repo, head, headline)
+
+
+def _before_it_broke_off(position: Position) -> Position:
+    repo = position.repo
     if position.cycle.under_way:
         under_way = f'there is nothing to resume: a cycle is under way, at "{position.state.name}".'
         raise GtdError("\n".join([under_way, *position.notices()]))
-    broken = position.broken_off()
-    if broken is None or position.commit is None:
+    if position.broken_off() is None:
         raise GtdError(
             f"there is nothing to resume: no unfinished cycle lies within the last {LOOKBACK} commits.\n"
             f"To enter a state anyway: {hints.gtd('goto STATE')}"
         )
     cycle = read_cycle(position.workflow, repo.objects.history(position.commit), resuming=True)
-    tree = repo.objects.commit(position.commit).tree
-    proposal = Proposal(
-        as_declared(position.workflow, identity), names=broken.turn.state, trailers={messages.RESUME: "true"}
-    )
-    facts = CommitFacts(
-        repo, position.commit, tree, before=Position(repo, position.commit, position.config, cycle)
-    )
-    head = commit_tree(repo, tree, [position.commit], wording.compose("", require_verdict(proposal, facts)))
-    move_head(repo, position.commit, head, "resume")
-    return _report(repo, head, f'resumed the cycle at "{broken.turn.state}"')
+    return Position(repo, position.commit, position.config, cycle)
 
 
 def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
     """Runs `git commit` with `arguments`. Returns its exit status, and how to take the commit back."""
-    require_person(repo, "gtd aside")
-    before = repo.head()
+    identity = require_person(repo, "gtd aside")
+    before, operation = repo.head(), current_operation(repo)
     status = commit_as_typed(repo, arguments, {ASIDE_REASON: _BY_HAND})
     head = repo.head()
     if status or head is None or head == before:
         return min(status, 1), None
-    # Our hooks have marked it, unless they are not installed here.
-    verdict = Verdict(trailers={messages.ASIDE: _BY_HAND})
+    # Our hooks have judged and marked it, unless they are not installed here.
     commit = repo.objects.commit(head)
+    try:
+        proposal = Proposal(identity, operation=operation, aside=_BY_HAND)
+        require_verdict(proposal, CommitFacts(repo, commit.parent, head))
+    except Refused as refused:
+        take_back(repo, commit, before, str(refused))
+    verdict = Verdict(trailers={messages.ASIDE: _BY_HAND})
     keep_message(repo, head, wording.compose(commit.message or "(no message)", verdict), verdict, arguments)
     return 0, f"git reset --soft {before[:12]}" if before else "git update-ref -d HEAD"
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from gtd_hooks.config.pathspecs import select_paths
 from gtd_hooks.git import ancestry, kept
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries
@@ -15,7 +14,7 @@ from gtd_hooks.machine.messages import MESSAGE
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person
-from gtd_hooks.squash.squashing import require_whole
+from gtd_hooks.squash.refusing import require_whole
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, labelled, shell_quote
@@ -90,9 +89,7 @@ def _request_files(position: Position) -> tuple[list[str], list[str]]:
         file = None
     request = [p for p in written if p == file or (p in starting and starting[p].pattern.literal_path)]
     request += [
-        p
-        for p in select_paths(initial.drop, [c.path for c in changes if c.status == "A"])
-        if p not in request
+        p for p in initial.drop.among([c.path for c in changes if c.status == "A"]) if p not in request
     ]
     # Text that is only in the index must stay there.
     paths = list(dict.fromkeys([*request, *starting]))

@@ -15,13 +15,16 @@ from gtd_hooks.git.writing import commit_index, move_head
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import BrokenRules, Proposal
-from gtd_hooks.machine.identity import LOOP_TURN, Identity
+from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
 from gtd_hooks.receipts.approving import signed
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.referee.refusals import Refused, require_verdict
-from gtd_hooks.squash.squashing import NeedsForce, Squashed, closing_paths, squash_closing_turn
+from gtd_hooks.squash.plan import SquashOptions
+from gtd_hooks.squash.refusing import Objected
+from gtd_hooks.squash.squashing import Squashed, closing_paths, squash_closing_turn
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, shell_quote
 
@@ -93,7 +96,7 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
                     return None
                 raise
             # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
-            if verdict.move and verdict.move.target.is_finale and not repo.environment.get(LOOP_TURN):
+            if verdict.move and verdict.move.target.is_finale and not refuse_squashing(repo.committer()):
                 return _close(facts, index, verdict, step)
             try:
                 return _commit(facts, index, verdict, step)
@@ -150,12 +153,12 @@ def _message(step: Step, verdict: Verdict) -> str:
 def _close(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> TakenTurn:
     try:
         squashed = squash_closing_turn(
-            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author
+            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author, SquashOptions()
         )
-    except NeedsForce as error:
+    except Objected as error:
         # With the finale pending, a person can decide without the agent.
         taken = _commit(facts, index, verdict, step)
-        raise NeedsForce(f"the turn {taken.head[:7]} is taken, but we are {error}") from None
+        raise Objected(f"the turn {taken.head[:7]} is taken, but we are {error}") from None
     return TakenTurn(facts.before, verdict, squashed.subject, squashed.commit, squashed)
 
 

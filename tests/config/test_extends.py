@@ -9,6 +9,7 @@ from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.keys import config_schema
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.templates.sandbox import environment
 
 
 def sources(config, **others):
@@ -127,3 +128,32 @@ def test_an_extended_file_is_set_up_and_the_cache_follows_it(empty):
 def test_eject_copies_the_workflow_that_is_extended(empty):
     empty.write({".gtdrc.yaml": extending("checking: {check: {lint: 'true'}}")})
     assert 'set "extends: ./.gtd-workflow/quick.yaml"' in empty.gtd("init", "--eject").out
+
+
+def chain(length, text):
+    """Files that each extend the next, and give `building` this prompt."""
+    bases = [*(f"./f{number}.yaml" for number in range(1, length)), "quick"]
+    layers = ({"extends": base, "states": {"building": {"prompt": text}}} for base in bases)
+    return {f"f{number}": json.dumps(layer) for number, layer in enumerate(layers)}
+
+
+def test_repeats_of_super_are_refused_before_their_text_is_parsed(monkeypatch):
+    parsed, parse = [], environment().parse
+    monkeypatch.setattr(environment(), "parse", lambda text: parsed.append(len(text)) or parse(text))
+    with pytest.raises(ConfigError) as refused:
+        load_uncached(sources("workflow: ./f0.yaml", **chain(14, "{{ super() }} " * 8)))
+    (fault,) = refused.value.faults
+    assert "over the limit of 1 MiB" in fault.text
+    assert max(parsed) < 20_000
+
+
+def test_a_long_chain_with_one_super_in_each_file_loads():
+    states = load_uncached(sources("workflow: ./f0.yaml", **chain(14, "{{ super() }}!"))).workflow.states
+    assert states["building"].content.source.endswith("!" * 14)
+
+
+def test_repeats_of_an_include_are_bounded_too():
+    config = {"workflow": {"extends": "quick", "states": {"building": {"prompt": "@"}}}}
+    text = json.dumps(config).replace("@", "{% include './part.yaml' %}\\n" * 2000)
+    with pytest.raises(ConfigError, match="over the limit of 1 MiB"):
+        load_uncached(sources(text, part="x" * 1000))

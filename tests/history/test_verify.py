@@ -10,7 +10,7 @@ from gtd_hooks.history import rulebooks
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.ranges import select
 from gtd_hooks.history.verify import verify
-from gtd_hooks.machine import step
+from gtd_hooks.machine.cycle import Tally
 from tests.support.stories import BAD_PLAN, START, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
 from tests.support.workflows import SIMPLE
 
@@ -241,12 +241,11 @@ def test_one_long_cycle_compiles_its_config_once_and_is_not_rescanned(empty, fou
     empty.configure(STRICT.replace("max: 2", "max: 9999"), STRICT_FILES)
     oids = write(empty, long_cycle(300))
     compiled, scanned = [], []
-    load, entries = rulebooks.load_uncached, step.entries
+    load, add = rulebooks.load_uncached, Tally.add
     monkeypatch.setattr(rulebooks, "load_uncached", lambda sources: compiled.append(1) or load(sources))
-    monkeypatch.setattr(step, "entries", lambda c, s: scanned.append(len(c.turns)) or entries(c, s))
+    monkeypatch.setattr(Tally, "add", lambda *arguments: scanned.append(1) or add(*arguments))
     assert found(empty, oids) == ([], [])
-    assert (len(compiled), len(scanned)) == (1, 301)
-    assert sum(scanned) <= len(oids)
+    assert (len(compiled), len(scanned)) == (1, len(oids))
 
 
 def test_progress_shows_on_a_terminal_only(empty):

@@ -119,3 +119,26 @@ def test_post_commit_looks_again_if_the_commit_is_not_what_was_judged(unhooked):
     unhooked.script(".git/hooks/prepare-commit-msg.before-gtd", "echo x > src/late.py; git add src")
     assert "TAKEN BACK" in unhooked.commit(actor="agent").err
     assert unhooked.state == "building"
+
+
+@pytest.mark.repeats
+@pytest.mark.parametrize("how", ["by a variable", "by git's config", "aborted"])
+def test_the_note_of_an_agents_commit_does_not_serve_a_persons(building, how):
+    """With our first hook skipped, the launcher has only the note that the agent's commit left."""
+    repo, start = building, building.head
+    date = {"GIT_AUTHOR_DATE": "@1780000000 +0000"}
+    if how == "by git's config":
+        repo.git("config", "gtd.actor", "agent")
+        repo.commit({"src/a": "1"}, "-m", "Work", env=date)
+        repo.git("config", "--unset", "gtd.actor")
+    else:
+        if how == "aborted":
+            repo.script(".git/hooks/commit-msg.before-gtd", '[ -z "$GTD_ACTOR" ]')
+        repo.commit({"src/a": "1"}, "-m", "Work", actor="agent", env=date, status=None)
+    repo.git("reset", "--soft", start)
+    repo.write({".git/hooks/prepare-commit-msg": None})
+    again = ("-m", "gtd(agent): checking", "-m", "Work")
+    assert "out of turn" in repo.commit({}, *again, env=date, status=1).err
+    later = {**date, "GIT_COMMITTER_DATE": "@1780000099 +0000"}
+    assert "TAKEN BACK" in repo.commit({}, "--no-verify", *again, env=later).err
+    assert repo.head == start

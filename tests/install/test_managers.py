@@ -1,12 +1,12 @@
 """Beside the real husky, lefthook and simple-git-hooks, which write the hook files anew."""
 
 import json
-import sys
 
 import pytest
 
 from tests.install.test_runners import is_subsequence
 from tests.support.npm import npm_install
+from tests.support.sandbox import VENV_BIN, link_tools
 
 pytestmark = pytest.mark.hooks
 
@@ -79,7 +79,8 @@ def test_a_work_tree_where_husky_has_not_run_gets_nothing_to_commit_in_its_direc
 
 def test_an_old_huskys_hook_in_another_language_is_kept_and_not_edited(empty):
     empty.write({".husky/_/husky.sh": ""})
-    empty.script(".husky/commit-msg", "open('../theirs', 'a').write('ran\\n')", sys.executable)
+    python = link_tools(empty.path.parent / "josh", ["python"], VENV_BIN) / "python"
+    empty.script(".husky/commit-msg", "open('../theirs', 'a').write('ran\\n')", python)
     empty.git("config", "core.hooksPath", ".husky")
     empty.gtd("init", "--workflow", "quick")
     empty.gtd("install")

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from gtd_hooks.install.hook_scripts import SHELL_SCRIPT, is_shell_script
 from tests.install.test_native import hook_files
 from tests.support.sandbox import STAGES
 from tests.support.workflows import advance
@@ -197,3 +198,35 @@ def test_the_backstop_steps_in_only_when_the_files_fail(repo):
     assert "A git before 2.54" in repo.gtd("doctor").out
     repo.gtd("uninstall")
     assert "hook" not in repo.git("config", "--list", "--local")
+
+
+def test_lines_added_to_our_hooks_keep_their_variables(building):
+    names = "message text line foreseen hook sign stage script bin launcher"
+    for stage in ("commit-msg", "post-commit"):
+        path = f".git/hooks/{stage}"
+        before = "".join(f"{name}=mine\n" for name in names.split())
+        after = "echo " + " ".join(f"${name}" for name in names.split()) + " >> ../seen\n"
+        building.write({path: building.read(path).replace("\n", f"\n{before}", 1) + after})
+    building.commit({"src/a": "1"}, actor="agent")
+    assert building.read("../seen").split() == ["mine"] * 20
+
+
+@pytest.mark.parametrize(
+    ("first_line", "is_shell"),
+    [
+        ("echo", True),
+        ("#!/bin/sh", True),
+        ("#! /bin/bash -e", True),
+        ("#!/usr/bin/env zsh", True),
+        ("#!/usr/bin/env -S bash -eu", True),
+        ("#!/home/josh/.venv/bin/python", False),
+        ("#!/home/fresh/sh/bin/python -I", False),
+        ("#!/usr/bin/env python3 sh", False),
+        ("#!/usr/bin/fish", False),
+        ("#!/bin/tcsh", False),
+    ],
+)
+def test_python_and_grep_agree_on_what_a_shell_script_is(home, first_line, is_shell):
+    assert is_shell_script(f"{first_line}\nexit 0\n") == is_shell
+    if first_line.startswith("#!"):
+        home.run("grep", "-Eq", SHELL_SCRIPT, stdin=f"{first_line} \n", status=0 if is_shell else 1)

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from pre_commit.clientlib import STAGES as ALL_STAGES
 
-from gtd_hooks.install.runner_config import HOOK_IDS, load, with_our_entries
+from gtd_hooks.install.managers.runner_config import HOOK_IDS, load, with_our_entries
 from gtd_hooks.support.errors import GtdError
 from tests.support.sandbox import CHECKOUT, STAGES
 

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gtd_hooks.config.pathspecs import select_paths
 from gtd_hooks.machine.globs import Glob, GlobList
 from gtd_hooks.machine.patterns import Change, Pattern
 from tests.support.strategies import joined
@@ -44,9 +43,10 @@ def test_globs_agree_with_a_naive_matcher():
 
 
 @given(st.lists(st.builds(str.__add__, st.sampled_from(["", "!"]), joined(["a", "b", "/", "*", "**"], 1, 4))))
-def test_the_pathspec_class_agrees_with_the_machines_lists(globs):
+def test_in_a_list_the_last_glob_that_matches_decides(globs):
     paths = ["a", "b", "a/a", "a/b", "b/a/b", ".a", "a/.b", "a b", "a\\b"]
-    assert select_paths(globs, paths) == [path for path in paths if GlobList(globs).includes(path)]
+    deciding = {path: glob for glob in globs for path in paths if naive(glob.removeprefix("!"), path)}
+    assert GlobList(globs).among(paths) == [path for path in paths if deciding.get(path, "!")[0] != "!"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,90 @@
+"""lefthook. Our calls go into a file of their own, which its config extends."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+
+from gtd_hooks.git.hooks import hooks_directory
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.hook.main import STAGES
+from gtd_hooks.install.calls import call, calls_us, code_of
+from gtd_hooks.install.managers.manager import CallingManager, Probe, Route, run_tool
+from gtd_hooks.install.outcome import Diagnosis
+from gtd_hooks.support import hints
+from gtd_hooks.support.files import edit_text
+from gtd_hooks.support.text import read_text
+
+OUR_PART = ".lefthook-gtd.yml"
+# lefthook pastes the arguments into the command, so a path with a space needs the quotes.
+_ARGUMENTS = dict(zip(STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', ""), strict=True))
+
+
+class Lefthook(CallingManager):
+    name = "lefthook"
+    switches = ("LEFTHOOK",)
+    script_mark = "call_lefthook"
+
+    def config_in(self, repo: Repo) -> str | None:
+        return next(iter(_configs(repo)), None)
+
+    def enter(self, repo: Repo, config: str) -> list[str]:
+        # It loads two parsers, which `gtd status` must not wait for.
+        from gtd_hooks.install.managers.lefthook_config import extending
+
+        by_hand = "".join(read_text(repo.path(name)) for name in _configs(repo))
+        stages = [stage for stage in STAGES if not calls_us(by_hand, stage)]
+        if not stages:
+            return []
+        if OUR_PART not in code_of(read_text(repo.path(config))):
+            edit_text(repo.path(config), lambda text: extending(config, text, OUR_PART))
+        part = "".join(
+            f"{s}:\n  commands:\n    gtd:\n      run: '{call(s, _ARGUMENTS[s])}'\n" for s in stages
+        )
+        edit_text(repo.path(OUR_PART), lambda _: f"# Written by `gtd install`.\n{part}")
+        return [config, OUR_PART]
+
+    def has_entry(self, repo: Repo, config: str, stage: str) -> bool:
+        return bool(_calling_us(repo, stage))
+
+    def write_hooks(self, repo: Repo) -> None:
+        places = os.pathsep.join([repo.path("node_modules/.bin"), repo.environment.get("PATH", os.defpath)])
+        if found := shutil.which(self.name, path=places):
+            run_tool(repo, [found, "install"])
+
+    def routes(self, repo: Repo, stage: str, script: str) -> list[Route] | None:
+        if self.name not in (text := read_text(script)) or calls_us(text, stage):
+            return None
+        return [Route(self.name, config) for config in _calling_us(repo, stage)]
+
+    def probe(self, repo: Repo, stage: str, route: Route) -> Probe | None:
+        if not re.search(r"^\s+gtd:", route.text, re.MULTILINE):
+            return None
+        hook = os.path.join(hooks_directory(repo) or "", stage)
+        fix = f"Remove any `skip` for it from lefthook's configs, then run: {hints.gtd('install')}"
+        return Probe([hook, "--command", "gtd", "--skip-lfs", "--no-auto-install"], fix)
+
+    def weakness(self, stage: str, route: Route) -> Diagnosis | None:
+        if f"gtd-hook {stage} {{0}}" not in route.text:
+            return None
+        text = f"{stage} gets its arguments from lefthook's {{0}}, which splits a path that has a space"
+        return Diagnosis(text, 'Write "{1}" "{2}" "{3}" in its place.', is_warning=True)
+
+
+def _calling_us(repo: Repo, stage: str) -> list[str]:
+    configs = [repo.path(name) for name in _configs(repo)]
+    if any(OUR_PART in code_of(read_text(config)) for config in configs):
+        configs.append(repo.path(OUR_PART))
+    return [config for config in configs if calls_us(read_text(config), stage)]
+
+
+def _configs(repo: Repo) -> list[str]:
+    """Those that exist, in lefthook's own order. The local ones come last."""
+    names = (
+        f"{stem}{local}.{extension}"
+        for local in ("", "-local")
+        for extension in ("yml", "yaml", "json", "jsonc", "toml")
+        for stem in ("lefthook", ".lefthook", ".config/lefthook")
+    )
+    return [name for name in names if os.path.exists(repo.path(name))]

@@ -1,0 +1,67 @@
+"""Refusing a squash that may not go ahead."""
+
+from __future__ import annotations
+
+from gtd_hooks.git import ancestry
+from gtd_hooks.history.objections import objections
+from gtd_hooks.machine import finishing, verdicts
+from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.finishing import Objection
+from gtd_hooks.machine.identity import Identity
+from gtd_hooks.machine.permissions import refuse_squashing
+from gtd_hooks.machine.step import is_later_half
+from gtd_hooks.referee.objection_words import explain_objection
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.refusals import for_people, stop_here
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+
+_BY_FORCE = {
+    finishing.LATER_HALF: "To squash only the later turns",
+    finishing.ON_THE_TRUNK: "To rewrite them anyway",
+    finishing.NO_RECEIPT: "To squash with no receipt",
+}
+
+
+class Objected(GtdError):
+    """The squash is refused for a reason that a person may overrule."""
+
+
+def require_permission(identity: Identity, *, force: bool) -> None:
+    refusal = refuse_squashing(identity, force=force)
+    if refusal and refusal.reason == verdicts.IN_LOOP_TURN:
+        raise GtdError("the squash is refused inside the agent's turn. Stop here: gtd-loop goes on to it.")
+    if refusal:
+        raise GtdError("\n".join(for_people(f"refused: {refusal.details[0]}", identity)))
+
+
+def require_whole(cycle: Cycle, action: str) -> None:
+    if cycle.cut_off:
+        raise GtdError(
+            f"cannot {action}: this shallow clone ends inside the cycle, so its base is unknown.\n"
+            "To fetch the rest: git fetch --unshallow"
+        )
+
+
+def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]:
+    """A missing receipt is not among them: only the plan can tell."""
+    if (broken := position.broken_off()) and is_later_half(position.workflow, position.cycle):
+        return [Objection(finishing.LATER_HALF, details=[position.broken_notice(broken)])]
+    found, repo = objections(position, cycle), position.repo
+    pushed_to = ancestry.remote_branches_with(repo, cycle.work[0].oid)
+    if pushed_to and (shared := [b for b in ancestry.default_remote_branches(repo) if b in pushed_to]):
+        found.append(Objection(finishing.ON_THE_TRUNK, details=shared))
+    return found
+
+
+def require_no_objection(position: Position, cycle: Cycle, found: list[Objection], *, force: bool) -> None:
+    identity = position.repo.committer()
+    if not refuse_squashing(identity, force=force, is_objected_to=bool(found)):
+        return
+    what = "squash half a cycle" if found[0].kind == finishing.LATER_HALF else "squash"
+    reasons = "\n".join(explain_objection(position, cycle, objection) for objection in found)
+    if refuse_squashing(identity, force=True):
+        way_on = stop_here(identity, "human")
+    else:
+        way_on = [f"{_BY_FORCE.get(found[0].kind, 'To squash anyway')}: {hints.gtd_squash()} --force"]
+    raise Objected("\n".join([f"refusing to {what}: {reasons}", *way_on]))
