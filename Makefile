@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all test-agents lint bench
+.PHONY: demo test test-slow test-all test-agents lint bench
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
 
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
+
+test-slow: .venv/.test
+	$(BIN)/python -m pytest -q -n auto -m slow $(ARGS)
 
 test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)

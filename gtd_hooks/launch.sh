@@ -15,8 +15,8 @@ gtd_is_as_foreseen() {
     post-commit)
         [ -f "$gtd_notes/foreseen-commit" ] && gtd_is_the_same_git_commit || return 1
         git diff-tree --always --root -r --raw -z --no-renames --ignore-submodules=none --format=%H%n%P%n%B HEAD -- | {
-            read -r gtd_line && cmp -s - "$gtd_notes/foreseen-commit" && echo "$gtd_line" >"$gtd_notes/settled"
-        } 2>/dev/null || return 1
+            read -r gtd_line && echo "$gtd_line" >"$gtd_notes/settled" && exec cmp -s - "$gtd_notes/foreseen-commit"
+        } 2>/dev/null || { : >"$gtd_notes/settled" && return 1; }
         # A note serves one commit.
         : >"$gtd_notes/foreseen-for"
         : >"$gtd_notes/handover"

@@ -67,8 +67,7 @@ def _load(name: str) -> click.Command:
 
 def _run(command: click.Command, name: str) -> NoReturn:
     use_utf8()
-    # Collecting garbage among freshly imported modules, and again at exit, is a tenth of a short command.
-    gc.set_threshold(100_000)
+    # Collecting garbage at exit would be a twentieth of a short command.
     atexit.register(gc.freeze)
     try:
         status = command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])

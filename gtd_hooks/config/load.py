@@ -9,6 +9,8 @@ import gtd_hooks
 from gtd_hooks.config.faults import ConfigError, FaultFound
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.objects import STAGED
+from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
@@ -22,6 +24,8 @@ def load_config(repo: Repo, revision: str | None) -> Config:
     """The config as of `revision`. Files that it does not track come from the disk."""
     sources = Sources(repo.root, repo.objects, revision)
     path = _cache_file(repo)
+    if revision and revision != STAGED:
+        repo.objects.look_ahead(revision, CONFIG_NAMES)
     try:
         key = (_our_version(), repo.root, sources.config_files())
         cached = storage.load(path)

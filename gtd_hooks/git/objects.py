@@ -9,7 +9,7 @@ from gtd_hooks.machine.cycle import Commit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container, Iterator
+    from collections.abc import Container, Iterator, Sequence
     from typing import Protocol
 
     class Blobs(Protocol):
@@ -42,13 +42,21 @@ class Objects:
         self._answers = open(process.stdout, "rb", closefd=False)  # noqa: SIM115 - lives as long as git does
         self._shallow = shallow
         self._commits: dict[str, Commit] = {}
+        self._ahead: dict[str, Info | None] = {}
 
     def info(self, name: str) -> Info | None:
         """Look up any name that git knows, such as `HEAD` or `<commit>:<path>`."""
         return self._ask(b"info", name)
 
+    def look_ahead(self, commit: str, paths: Sequence[str]) -> None:
+        """Ask at once for files that `blob_info` will be asked for, which saves waiting for each."""
+        names = [f"{commit}:{path}" for path in paths]
+        self._send(b"".join(b"info %s\0" % encode(name) for name in names))
+        self._ahead = {name: self._answer(name) for name in names}
+
     def blob_info(self, revision: str, path: str) -> Info | None:
-        info = self.info(f"{revision}:{path}")
+        name = f"{revision}:{path}"
+        info = self._ahead.pop(name) if name in self._ahead else self.info(name)
         return info if info and info.kind == "blob" else None
 
     def read(self, oid: str) -> bytes:

@@ -24,7 +24,7 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     """`source` and `reused` are git's account of where the message came from."""
     if head := repo.head():
         repo.read_ahead(*staged_query(head))
-    message, earlier = MessageFile(repo, path, _read(path)), _our_handover(repo)
+    message, earlier = MessageFile(repo, path, _read(path)), _our_handover(repo, head)
     # The message has our lines already if this hook is installed twice.
     added = earlier.attempt.added if earlier and earlier.judged[0] == message.data else []
     reuses_head = source == "commit" and repo.resolve(reused or "HEAD") == head
@@ -35,15 +35,18 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     )
     # A person may yet leave the editor, so a signature waits for commit-msg then.
     is_final = repo.environment.get("GIT_EDITOR") == ":"
-    _judge_and_write(repo, message, added, reuses_head=reuses_head, is_untyped=is_untyped, is_final=is_final)
+    _judge_and_write(
+        repo, head, message, added, reuses_head=reuses_head, is_untyped=is_untyped, is_final=is_final
+    )
 
 
 def commit_msg(repo: Repo, path: str) -> None:
-    data, earlier = _read(path), _our_handover(repo)
+    head = repo.head()
+    data, earlier = _read(path), _our_handover(repo, head)
     if earlier and earlier.judged == (data, index_stamp(repo)):
         # Nothing has changed since the first hook, and post-commit checks the real commit anyway.
         return
-    message, head = MessageFile(repo, path, data), repo.head()
+    message = MessageFile(repo, path, data)
     added = earlier.attempt.added if earlier else []
     without_trailers = wording.without_added(message.text, list(filter(messages.parse_trailer, added)))
     if wording.is_blank(without_trailers):
@@ -52,11 +55,14 @@ def commit_msg(repo: Repo, path: str) -> None:
     has_heads_subject = head is not None and repo.objects.commit(head).subject == messages.subject_of(
         message.text
     )
-    _judge_and_write(repo, message, added, reuses_head=earlier.reuses_head if earlier else has_heads_subject)
+    _judge_and_write(
+        repo, head, message, added, reuses_head=earlier.reuses_head if earlier else has_heads_subject
+    )
 
 
 def _judge_and_write(
     repo: Repo,
+    head: str | None,
     message: MessageFile,
     added: list[str],
     *,
@@ -69,7 +75,7 @@ def _judge_and_write(
     operation = current_operation(repo)
     picked = repo.resolve("CHERRY_PICK_HEAD") if operation == messages.CHERRY_PICK else None
     is_picked = picked is not None and repo.objects.commit(picked).subject == messages.subject_of(typed)
-    attempt = Attempt(repo.head(), operation, is_picked, added)
+    attempt = Attempt(head, operation, is_picked, added)
 
     facts, verdict = _likeliest_verdict(repo, attempt, typed, reuses_head=reuses_head)
     if is_final:
@@ -114,9 +120,9 @@ def _likeliest_verdict(
     raise Refused(*explain(likely, attempt.proposal(repo, typed, amends=amends), facts.before), *hint)
 
 
-def _our_handover(repo: Repo) -> Handover | None:
+def _our_handover(repo: Repo, head: str | None) -> Handover | None:
     handover = Handover.load(repo)
-    return handover if handover and handover.is_ours and handover.attempt.head == repo.head() else None
+    return handover if handover and handover.is_ours and handover.attempt.head == head else None
 
 
 def _read(path: str) -> bytes:

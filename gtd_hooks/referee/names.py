@@ -9,12 +9,10 @@ from gtd_hooks.machine.workflow import DEFAULT_REPORT, STEERING_DIRECTORY
 from gtd_hooks.referee.check_commands import check_commands, runner_of
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.template_files import exists, read, relative_path, text_if_any
-from gtd_hooks.review.changed_tests import for_the_reviewer
 from gtd_hooks.review.diffs import hand_edits, last_diff
 from gtd_hooks.review.freshness import find_unchecked
 from gtd_hooks.review.remarks import asides, notes, remarked_files, remarks, versions
 from gtd_hooks.review.rounds import diff_base, last_review
-from gtd_hooks.review.summary import approve_command, round_summary
 from gtd_hooks.support import hints
 
 
@@ -64,13 +62,6 @@ def _diff_from(context: Context, start: str, without: str | None = None) -> str:
     return diff_to_work_tree(context.repo, start, without=without)
 
 
-def _review_feedback(context: Context, path: object) -> str:
-    # It loads the Markdown parser, which no other name needs.
-    from gtd_hooks.review.feedback import feedback_on
-
-    return feedback_on(context.repo, context.cycle, relative_path(context, path), text_if_any(context, path))
-
-
 def _needs_recheck(context: Context) -> bool:
     head, workflow = context.head, context.config.workflow
     return bool(
@@ -78,16 +69,31 @@ def _needs_recheck(context: Context) -> bool:
     )
 
 
+# Only a review needs what follows, so a prompt does not wait for it to load.
+
+
+def _review_feedback(context: Context, path: object) -> str:
+    from gtd_hooks.review.feedback import feedback_on
+
+    return feedback_on(context.repo, context.cycle, relative_path(context, path), text_if_any(context, path))
+
+
 def _changed_tests(context: Context) -> str:
+    from gtd_hooks.review.changed_tests import for_the_reviewer
+
     return for_the_reviewer(context, lambda old, new: runner_of(context, old, new))
 
 
 def _round_summary(context: Context) -> str:
+    from gtd_hooks.review.summary import round_summary
+
     summary = round_summary(context, _diff_base(context), is_red=exists(context, DEFAULT_REPORT))
     return summary + _changed_tests(context)
 
 
 def _approve_command(context: Context) -> str:
+    from gtd_hooks.review.summary import approve_command
+
     if _needs_recheck(context):
         return f"{hints.gtd('run')}    # first, since code has changed since the check"
     return approve_command(context.state, context.repo.root, lambda path: exists(context, path))
