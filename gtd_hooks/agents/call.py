@@ -14,6 +14,7 @@ from pathlib import Path
 from gtd_hooks.agents.clients.client import Client, Request
 from gtd_hooks.agents.clients.custom import Custom
 from gtd_hooks.agents.clients.presets import PRESETS
+from gtd_hooks.agents.own_commits import REFLOG_ACTION
 from gtd_hooks.agents.progress import Activity
 from gtd_hooks.agents.resuming import AgentSession
 from gtd_hooks.agents.settings import AGENT_COMMAND, Settings
@@ -28,9 +29,6 @@ from gtd_hooks.referee.position import Position
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.text import read_text
-
-# Marks the agent's own moves of HEAD in the reflog.
-REFLOG_ACTION = "gtd-loop agent"
 
 # Linux allows 128 KiB for one variable.
 _MOST_IN_A_VARIABLE = 120_000
@@ -104,7 +102,7 @@ class Agent:
             client.finish(activity.output(MOST_BYTES_IN_ONE))
         if not can_delete:
             self._remove_emptied()
-        self.session.note(client.session, client.tokens)
+        self.session.note(client.session, client.reported)
         return Call(
             status, time.monotonic() - started, client, activity.ending(), bool(deeds or client.tokens)
         )
@@ -120,7 +118,7 @@ class Agent:
             prompt_file,
             self.model,
             self.session.id,
-            self.session.tokens,
+            self.session.reported,
             tuple(dict.fromkeys(filter(None, checks))),
             _next_check(self._position),
             dollars,

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from gtd_hooks.agents import ownership
-from gtd_hooks.agents.agent_turn import agent_turn
 from gtd_hooks.agents.budget import Budget, LimitReached
+from gtd_hooks.agents.calling import agent_turn, left_open
+from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.stalls import NoProgress, StallDetector
@@ -43,9 +43,9 @@ _NOTIFY_SECONDS = 60
 class ScriptDriver:
     """Takes every turn that needs no agent and no person. Whoever has the agent takes the others."""
 
-    def __init__(self, repo: Repo, settings: Settings, circles: StallDetector, *, once: bool = False) -> None:
+    def __init__(self, repo: Repo, settings: Settings, stalls: StallDetector, *, once: bool = False) -> None:
         self.budget = Budget(settings)
-        self._repo, self._circles, self._once = repo, circles, once
+        self._repo, self._stalls, self._once = repo, stalls, once
         self._has_moved = False
 
     def to_next_prompt(self) -> Position | str:
@@ -66,7 +66,7 @@ class ScriptDriver:
                 say(squash(self._repo, SquashOptions()).report)
                 self._has_moved = True
                 continue
-            self._circles.visit(position)
+            self._stalls.visit(position)
             if position.state.kind == "prompt":
                 return position
             taken = _script_turn(position, self.budget)
@@ -78,13 +78,17 @@ class ScriptDriver:
 
     def report(self, taken: TakenTurn) -> None:
         self._has_moved = True
-        if taken.verdict.move:
-            say(f"{taken.head[:7]} {taken.verdict.move.actor}: {edge_taken(taken.verdict.move)}")
-        if taken.squashed:
-            say(taken.squashed.report)
+        report_turn(taken)
 
 
-def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *, once: bool) -> None:
+def report_turn(taken: TakenTurn) -> None:
+    if taken.verdict.move:
+        say(f"{taken.head[:7]} {taken.verdict.move.actor}: {edge_taken(taken.verdict.move)}")
+    if taken.squashed:
+        say(taken.squashed.report)
+
+
+def run_loop(repo: Repo, flags: Mapping[str, Any], choices: Choices, *, once: bool) -> None:
     if repo.environment.get(LOOP_TURN):
         raise GtdError("a loop inside a loop is refused: this is an agent's turn in gtd-loop already.")
     settings, stop = None, None
@@ -92,7 +96,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: ownership.Choices, *
         with loop_lock(repo):
             if report := finish_interrupted(repo, kept.SQUASH):
                 say(report)
-            ownership.recover(repo)
+            left_open(repo)
             take_in_steering_files(repo)
             position = Position.at_head(repo)
             require_accepted_rules(repo, position.cycle)

@@ -1,66 +1,130 @@
-"""Commits that were made while an agent worked. Whatever they claim, its own count as its one turn."""
+"""What has happened to HEAD during an agent's turn. Whatever they claim, its own commits are its one turn."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from itertools import takewhile
 
-from gtd_hooks.agents.call import REFLOG_ACTION
-from gtd_hooks.git import kept
+from gtd_hooks.agents.turn import OpenTurn
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import first_parents_since
+from gtd_hooks.git.revisions import first_parents_since, is_ancestor
 from gtd_hooks.git.writing import move_head
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.support.terminal import count, say
+from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, labelled, say
+
+# Marks the moves of HEAD that the loop's agent makes, in the reflog.
+REFLOG_ACTION = "gtd-loop agent"
 
 
-@dataclass(frozen=True)
-class NewCommits:
-    """The commits since the call began, oldest first, by who made them as far as the reflog tells."""
-
-    agents: list[Commit]
-    others: list[Commit]
-
-    @property
-    def notes(self) -> list[str]:
-        return [
-            messages.note_of(commit.message)
-            if messages.parse_subject(commit.subject)
-            else commit.message.strip()
-            for commit in self.agents
-        ]
+class TurnIsOver(GtdError):
+    """HEAD is no longer where the turn could be taken."""
 
 
-def made_since(repo: Repo, head: str | None, actor: str) -> NewCommits:
-    tip = repo.head()
-    if tip is None or tip == head:
-        return NewCommits([], [])
-    commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, head, tip)]
-    actions = dict(repo.recent_moves(2 * len(commits) + 20))
-    # A client may drop our mark from its shell's environment, but then the hooks still name its actor.
-    others = [
-        commit
-        for commit in commits
-        if not actions.get(commit.oid, REFLOG_ACTION).startswith(REFLOG_ACTION)
-        and (messages.parse_subject(commit.subject) or [""])[0] != actor
-    ]
-    return NewCommits([commit for commit in commits if commit not in others], others)
+def is_still_due(repo: Repo, turn: OpenTurn) -> bool:
+    """Whether the cycle stands where it did, whatever asides or a rebase have done to HEAD."""
+    head = repo.head()
+    is_same_cycle = head == turn.head or _turns_at(repo, head) == _turns_at(repo, turn.head)
+    return is_same_cycle and repo.branch() == turn.branch
 
 
-def take_back(repo: Repo, head: str | None, made: NewCommits | None) -> str | None:
-    """Move HEAD back to `head`, with all changes left in place. Returns the ref that keeps the commits."""
-    tip = repo.head()
-    if tip is None or tip == head:
-        return None
-    require_no_operation(repo, "the agent's turn")
-    ref = kept.name_for(repo, kept.AGENT, head)
-    kept.keep(repo, ref, tip)
-    move_head(repo, tip, head, "judge the agent's commits as one turn")
-    kept.forget_oldest(repo)
-    if made:
-        did = (
-            f"made {count(len(made.agents), 'commit')} of its own, up to" if made.agents else "moved HEAD to"
+def follow_head(repo: Repo, turn: OpenTurn) -> str | None:
+    """Where a person may have moved HEAD, it stays. Returns it, if the turn is still due there."""
+    _require_branch(repo, turn)
+    if not is_still_due(repo, turn):
+        raise TurnIsOver(
+            f"HEAD moved away from {(turn.head or '')[:7]} while the agent worked, so no turn was taken.\n"
+            f"Its edits stay. Look at `git reflog`, then {turn.holder.again}."
         )
-        say(f"The agent {did} {tip[:7]}. The changes count as its one turn.")
-    return ref
+    return repo.head()
+
+
+def take_back_own_commits(repo: Repo, turn: OpenTurn, *, saw_the_end: bool) -> str | None:
+    """Leave all that the agent committed uncommitted. Returns HEAD, which asides may have moved on."""
+    _require_branch(repo, turn)
+    tip = repo.head()
+    if tip is None or tip == turn.head:
+        return tip
+    commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, turn.head, tip)]
+    if _may_be_a_persons_move(repo, turn, commits, saw_the_end=saw_the_end):
+        return follow_head(repo, turn)
+    others = _not_the_agents(repo, turn, commits)
+    asides = list(takewhile(lambda c: c in others and (c.is_aside or c.is_bare_merge), commits))
+    base = asides[-1].oid if asides else turn.head
+    commits, others = commits[len(asides) :], others[len(asides) :]
+    if base == tip:
+        return base
+    require_no_operation(repo, "the agent's turn")
+    if not others:
+        turn.notes += map(_note_of, commits)
+        turn.store(repo)
+    # No ref keeps the commits: they may hold a person's files, and a ref can be pushed. The reflog has them.
+    move_head(repo, tip, base, "judge the agent's commits as one turn")
+    if others:
+        # Nothing that may be a person's becomes the agent's, and no turn that may be forged stands.
+        lines = [
+            "a commit that is not the agent's came in while it worked, so no turn was taken:",
+            *labelled("commits", [f"{commit.oid[:7]} {commit.subject}" for commit in others]),
+            f"All that was committed is uncommitted again. To have it back: git reset --soft {tip[:12]}",
+            f"Look at that, then {turn.holder.again}.",
+        ]
+        raise TurnIsOver("\n".join(lines))
+    did = f"made {count(len(commits), 'commit')} of its own, up to" if commits else "moved HEAD to"
+    say(f"The agent {did} {tip[:7]}. The changes count as its one turn.")
+    return base
+
+
+def _require_branch(repo: Repo, turn: OpenTurn) -> None:
+    if repo.branch() != turn.branch:
+        was = (turn.branch or turn.head or "").removeprefix("refs/heads/")
+        raise TurnIsOver(
+            f"the agent left {was}, so no turn was taken. Its work is where it put it.\n"
+            f"Go back to {was}, and {turn.holder.again}."
+        )
+
+
+def _may_be_a_persons_move(repo: Repo, turn: OpenTurn, commits: list[Commit], *, saw_the_end: bool) -> bool:
+    if turn.holder.is_the_loop:
+        moves = repo.recent_moves(1)
+        return not (saw_the_end or (moves and moves[0][1].startswith(REFLOG_ACTION)))
+    # A person sits beside a session. They may ask for a rebase, or use one of the ways out.
+    is_rewritten = not (turn.head and is_ancestor(repo, turn.head, repo.head() or ""))
+    first = next((commit for commit in commits if not commit.is_aside), None)
+    return not saw_the_end or is_rewritten or bool(first and not messages.follows_edge(first.trailers))
+
+
+def _not_the_agents(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[Commit]:
+    if not turn.holder.is_the_loop:
+        rules = rules_at(repo, turn.head)
+        states = rules.workflow.states.values() if isinstance(rules, Position) else ()
+        people = {state.actor for state in states if state.awaits_person}
+        return [
+            commit
+            for commit in commits
+            if commit.is_aside
+            or commit.is_bare_merge
+            or (_actor_of(commit) in people and messages.AGENT not in commit.trailers)
+        ]
+    # A client may drop our mark from its shell's environment, but then the hooks still name its actor.
+    actions = dict(repo.recent_moves(2 * len(commits) + 20))
+    unmarked = [c for c in commits if not actions.get(c.oid, REFLOG_ACTION).startswith(REFLOG_ACTION)]
+    return [commit for commit in unmarked if _actor_of(commit) != turn.actor]
+
+
+def _turns_at(repo: Repo, head: str | None) -> list[tuple[int, str]] | None:
+    """The turns that led there, as far as a rebase leaves them alone."""
+    rules = rules_at(repo, head)
+    if not isinstance(rules, Position):
+        return None
+    return [(turn.commit.time, turn.commit.subject) for turn in rules.cycle.turns if not turn.is_resume]
+
+
+def _actor_of(commit: Commit) -> str | None:
+    named = messages.parse_subject(commit.subject)
+    return named[0] if named else None
+
+
+def _note_of(commit: Commit) -> str:
+    return messages.note_of(commit.message) if _actor_of(commit) else commit.message.strip()

@@ -7,7 +7,7 @@ import re
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import storage
 
-_FILE = "sessions"
+_FILE = "resumable"
 # An id goes onto a command line.
 _ID = re.compile(r"\w[\w.-]{0,200}")
 
@@ -20,19 +20,22 @@ class AgentSession:
         self._cycle = position.cycle.commits[0].oid if position.cycle.commits else None
         self._key = (preset, name) if name and self._cycle else None
         stored = storage.load(self._path)
-        self._all: dict[object, tuple[str, float]] = stored[1] if stored and stored[0] == self._cycle else {}
+        self._all: dict[object, tuple[str, dict[str, float]]] = {}
+        if stored and stored[0] == self._cycle:
+            self._all = stored[1]
 
     @property
     def id(self) -> str | None:
         return self._all[self._key][0] if self._key in self._all else None
 
     @property
-    def tokens(self) -> float:
-        return self._all[self._key][1] if self._key in self._all else 0
+    def reported(self) -> dict[str, float]:
+        """The figures that its last call printed."""
+        return self._all[self._key][1] if self._key in self._all else {}
 
-    def note(self, new_id: str | None, tokens: float | None) -> None:
+    def note(self, new_id: str | None, reported: dict[str, float]) -> None:
         if self._key and new_id and _ID.fullmatch(new_id):
-            self._all[self._key] = new_id, (self.tokens if new_id == self.id else 0) + (tokens or 0)
+            self._all[self._key] = new_id, {**(self.reported if new_id == self.id else {}), **reported}
             storage.save(self._path, (self._cycle, self._all))
 
     def forget(self) -> None:

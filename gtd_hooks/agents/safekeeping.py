@@ -1,105 +1,126 @@
-"""Saving all uncommitted work before an agent is called, and putting back what it discards of a person's."""
+"""Holding a copy of a person's uncommitted files while an agent works, and undoing what it does to them."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from gtd_hooks.checks.watching import Watch
-from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.checkout import is_free, write_work_tree
+from gtd_hooks.git.copies import MOST_HELD_BYTES, Fingerprint, HeldFiles, fingerprint
 from gtd_hooks.git.index import IndexEntry, index_entries, set_index, tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.snapshots import save_snapshot, stashes, store_stash
-from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits
-from gtd_hooks.support.terminal import few, say, shell_quote
+from gtd_hooks.git.stashes import stashes, store_stash
+from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits, repositories_among
+from gtd_hooks.support.terminal import few, say
 
-# Files that git does not show are copied, not committed: they may be secrets, or a build's many outputs.
-_MOST_COPIES = 1000
-_MOST_BYTES_IN_A_COPY = 1 << 20
+# Files that git does not show may be a build's many outputs.
+_MOST_UNSEEN, _MOST_BYTES_IN_AN_UNSEEN = 1000, 1 << 20
 
 
-@dataclass(frozen=True)
-class Saved:
-    """The work tree before a call. `ref` is its snapshot, if anything was uncommitted."""
+@dataclass
+class Before:
+    """The work tree before the agent began. `on_disk` and `staged` are the person's uncommitted files.
 
-    ref: str | None
-    on_disk: dict[str, IndexEntry]
+    `unseen` are the files that git does not show, and of which we hold a copy too.
+    """
+
+    on_disk: dict[str, Fingerprint]
     staged: dict[str, IndexEntry]
+    unseen: list[str]
     stashes: list[tuple[str, str]]
     ignored: list[str]
     time: int
 
-    def way_back(self, paths: Collection[str] = ()) -> str:
-        shown = [shell_quote(f":/{path}") for path in paths] if 0 < len(paths) <= 3 else ["PATH"]
-        return f"git restore --source={self.ref} -- {' '.join(shown)}"
+
+def held_files(repo: Repo) -> HeldFiles:
+    return HeldFiles(repo, "agent")
 
 
-def save(repo: Repo, head: str | None) -> Saved:
-    pending = pending_changes(repo)
-    paths = [entry.change.path for entry in pending]
-    on_disk, staged = work_tree_entries(repo, head, paths), index_entries(repo, paths) if paths else {}
-    ref = None
-    if pending:
-        files = {
-            path: entry
-            for path, entry in on_disk.items()
-            if entry or not os.path.lexists(repo.path(f"{path}/.git"))
-        }
-        ref = save_snapshot(
-            repo, head, {p.change.path: staged[p.change.path] for p in pending if p.staged}, files
-        )
-    return Saved(ref, on_disk, staged, stashes(repo), ignored_entries(repo), time.time_ns())
+def fingerprints(repo: Repo, paths: Collection[str]) -> dict[str, Fingerprint]:
+    return {path: fingerprint(repo.path(path)) for path in paths}
 
 
-def watch_unseen(repo: Repo, saved: Saved) -> Watch:
-    """Keeps a copy of what the agent replaces in files that no snapshot holds."""
-    paths = [
-        *hidden_files(repo),
-        *inner_edits(repo),
-        *sorted(saved.ignored, key=lambda path: path.count("/")),
+def hold(repo: Repo, paths: Collection[str], known: Before | None) -> Before:
+    """`known` is the last such note of this turn, so that nothing is said twice."""
+    held, ignored = held_files(repo), ignored_entries(repo)
+    unseen = [*hidden_files(repo), *inner_edits(repo), *sorted(ignored, key=lambda path: path.count("/"))]
+    unseen = list(_small_files(repo, unseen))[:_MOST_UNSEEN]
+    held.hold([*paths, *unseen])
+    on_disk = fingerprints(repo, paths)
+    unheld = [
+        p for p, found in on_disk.items() if found and not (held.has(p) or (known and p in known.on_disk))
     ]
-    small = [
-        p
-        for p in paths
-        if os.path.isfile(repo.path(p)) and os.path.getsize(repo.path(p)) <= _MOST_BYTES_IN_A_COPY
+    if repositories := repositories_among(repo, unheld):
+        say(f"gtd: warning: {few(repositories)} is a git repository of its own. We keep no copy of it.")
+    if others := [path for path in unheld if os.path.isfile(repo.path(path))]:
+        why = f"it cannot be read, or your uncommitted files are over {MOST_HELD_BYTES >> 20} MiB"
+        say(f"gtd: warning: we keep no copy of {few(others)}: {why}.")
+    staged = index_entries(repo, paths) if paths else {}
+    return Before(on_disk, staged, unseen, stashes(repo), ignored, time.time_ns())
+
+
+def changed_since(repo: Repo, before: Before) -> list[str]:
+    return [
+        path for path, found in fingerprints(repo, before.on_disk).items() if found != before.on_disk[path]
     ]
-    return Watch(repo, (), small[:_MOST_COPIES], who="the agent")
 
 
-def put_back(repo: Repo, head: str | None, saved: Saved, paths: Collection[str]) -> list[str]:
-    """Undo the discarding of any of these files of a person's. Returns those that were changed otherwise."""
-    if not paths:
-        return []
-    now, committed = work_tree_entries(repo, head, paths), tree_entries(repo, head, paths)
-    changed = [path for path in paths if now[path] != saved.on_disk[path]]
+def put_back(repo: Repo, head: str | None, before: Before) -> None:
+    """Undo the discarding of a person's files, as by `git clean` or `git checkout`."""
+    held = held_files(repo)
+    changed = [path for path in changed_since(repo, before) if held.has(path) or not before.on_disk[path]]
+    if not changed:
+        return
+    now, committed = work_tree_entries(repo, head, changed), tree_entries(repo, head, changed)
     discarded = [
         path
         for path in changed
-        if now[path] in (committed[path], saved.staged[path]) and (now[path] or is_free(repo, path))
+        if now[path] in (committed[path], before.staged[path]) and (now[path] or is_free(repo, path))
     ]
+    write_work_tree(repo, {path: None for path in discarded if not before.on_disk[path]})
+    for path in filter(held.has, discarded):
+        held.put_back(path)
     if discarded:
-        write_work_tree(repo, {path: saved.on_disk[path] for path in discarded})
-        say(f"The agent discarded your work in {few(discarded)}. It is put back, from {saved.ref}.")
-    return [path for path in changed if path not in discarded]
+        say(f"The agent discarded your work in {few(discarded)}. It is put back.")
 
 
-def put_back_index(repo: Repo, saved: Saved, paths: Collection[str]) -> None:
+def put_back_index(repo: Repo, before: Before, paths: Collection[str]) -> None:
     """Agents like to stage everything."""
     if paths:
-        set_index(repo, {path: saved.staged.get(path) for path in paths})
+        set_index(repo, {path: before.staged.get(path) for path in paths})
 
 
-def put_back_stashes(repo: Repo, saved: Saved) -> None:
-    left = {oid for oid, _ in stashes(repo)} if saved.stashes else set()
-    if stored := [oid for oid, text in saved.stashes if oid not in left and store_stash(repo, oid, text)]:
+def put_back_stashes(repo: Repo, before: Before) -> None:
+    left = {oid for oid, _ in stashes(repo)} if before.stashes else set()
+    if stored := [oid for oid, text in before.stashes if oid not in left and store_stash(repo, oid, text)]:
         say(f"The agent removed {len(stored)} of your stashes. They are put back: git stash list")
 
 
-def name_copy(repo: Repo, head: str | None, saved: Saved, paths: Collection[str]) -> None:
-    """Where nothing can be put back in place, say where the person's changed files are."""
-    now = work_tree_entries(repo, head, paths)
-    if changed := [path for path in paths if now[path] != saved.on_disk[path]]:
-        say(f"{few(changed)} changed while the agent worked. For your own version: {saved.way_back(changed)}")
+def save_what_changed(repo: Repo, before: Before, paths: Collection[str] | None = None) -> None:
+    """Where a person's file is not as it was, keep its copy for good and say so. `paths` limits that."""
+    held = held_files(repo)
+    changed = [path for path in changed_since(repo, before) if paths is None or path in paths]
+    replaced = [path for path in before.unseen if paths is None and held.is_lost(path)]
+    if kept := [path for path in dict.fromkeys([*changed, *replaced]) if held.has(path)]:
+        say(f"Your version of {few(kept)} was changed while the agent worked. {held.save(kept)}")
+    if lost := [path for path in changed if before.on_disk[path] and not held.has(path)]:
+        say(f"gtd: warning: {few(lost)} was changed or removed while the agent worked, and we have no copy.")
+
+
+def take_as_they_are(repo: Repo, before: Before, paths: Collection[str]) -> None:
+    before.on_disk |= fingerprints(repo, paths)
+    before.staged |= index_entries(repo, paths)
+    held_files(repo).let_go(paths)
+
+
+def _small_files(repo: Repo, paths: list[str]) -> Iterator[str]:
+    for path in paths:
+        with contextlib.suppress(OSError):
+            if (
+                os.path.isfile(repo.path(path))
+                and os.path.getsize(repo.path(path)) <= _MOST_BYTES_IN_AN_UNSEEN
+            ):
+                yield path

@@ -1,198 +1,219 @@
-"""The loop, driven by a client's own hooks: the agent works between them, and only ever edits."""
+"""An agent's turns, driven by its client's own hooks. The agent works between them, and only ever edits.
+
+A stop takes a turn only for the session that was given that turn, once its work is over, and takes nothing
+that was there before.
+"""
 
 from __future__ import annotations
 
-import contextlib
-import io
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+import re
+import time
+from dataclasses import asdict, replace
 
-from gtd_hooks.agents import ownership, tampering
+from gtd_hooks.agents import lifecycle
 from gtd_hooks.agents.budget import LimitReached
-from gtd_hooks.agents.clients.client import text_at
-from gtd_hooks.agents.clients.lifecycle import HOOK_SECONDS, START, STOP, Reply
+from gtd_hooks.agents.clients.hooks import HOOK_SECONDS, PROMPT, START, STOP
+from gtd_hooks.agents.events import Event
 from gtd_hooks.agents.handing_in import SentBack, hand_in
-from gtd_hooks.agents.loop import ScriptDriver
-from gtd_hooks.agents.ownership import LEAVE, Choices, OpenTurn
-from gtd_hooks.agents.settings import resolve
+from gtd_hooks.agents.holder import Holder
+from gtd_hooks.agents.loop import ScriptDriver, report_turn
+from gtd_hooks.agents.own_commits import is_still_due
+from gtd_hooks.agents.safekeeping import fingerprints
+from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.stalls import StallDetector
+from gtd_hooks.agents.turn import LEAVE, OpenTurn, Phase, stored_turn
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.operations import current_operation
-from gtd_hooks.git.repo import NotARepository, Repo
-from gtd_hooks.git.revisions import first_parents_since, is_ancestor
-from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, storage
-from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, harmless, say
-from gtd_hooks.turns.lock import is_running, loop_lock
+from gtd_hooks.support.terminal import few, say
 
-_FILE = "session"
+TAKE_OVER = "gtd take over"
+
+# The turns that stops have taken since the person's last message, and where they have led.
+_RUN_FILE = "session-run"
 _ONLY_EDIT = (
     "A hook takes your turn when you stop, runs the checks, and gives you the next prompt. "
     "So only edit files: run no git commit, gtd step or gtd run."
 )
 
 
-@dataclass
-class _Memory:
-    """Between two hooks. `told` is the session and the commit whose prompt was last given.
+class Session:
+    """One event of one session."""
 
-    `is_working` says that the agent has been set to work since the turn was opened, and `barred` names a
-    commit at which none could be.
-    """
+    def __init__(self, repo: Repo, event: Event) -> None:
+        self._repo, self._event, self._id = repo, event, event.holder.session
+        self._takes_over = (
+            event.kind == PROMPT and re.search(rf"(?i)\b{TAKE_OVER}\b", event.message) is not None
+        )
 
-    told: tuple[str, str | None] | None = None
-    is_working: bool = False
-    barred: str | None = None
-    rounds: int = 0
-    circles: dict[str, Any] = field(default_factory=dict)
+    def answer(self) -> str:
+        """What to tell the agent."""
+        turn = stored_turn(self._repo)
+        if turn and self._is_anothers(turn):
+            return self._stand_by()
+        return self._at_a_stop(turn) if self._event.kind == STOP else self._at_a_message(turn)
 
+    # Whose turn it is
 
-def on_event(client: str, event: str, payload: Mapping[str, Any]) -> Reply:
-    """It never raises: a fault of ours must not trap the agent."""
-    said, for_agent = io.StringIO(), ""
-    with contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
-        try:
-            with Repo() as repo:
-                if not (repo.environment.get(LOOP_TURN) or is_running(repo) or current_operation(repo)):
-                    for_agent = _Hook(repo, client, payload).run(event)
-        except NotARepository:
-            pass
-        except Exception as error:
-            say(f"gtd: {error}" if isinstance(error, GtdError) else f"gtd: internal error: {error!r}")
-    return Reply(for_agent, harmless(said.getvalue()).strip())
+    def _is_anothers(self, turn: OpenTurn) -> bool:
+        """Whether another session has begun the work, and may come back to it."""
+        holder, repo = turn.holder, self._repo
+        if holder.is_the_loop or holder.session == self._id or self._takes_over:
+            return False
+        if not ((turn.may_be_writing or turn.agents_files) and is_still_due(repo, turn)):
+            return False
+        is_replaced = self._event.replaces_a_session and holder.process == self._event.holder.process
+        if not (holder.has_ended or is_replaced):
+            return True
+        # Unless we know when it ended, only the person can say that what lies here is its work.
+        return turn.may_be_writing and holder.last_worked_at(repo) is None and self._has_changed(turn)
 
-
-class _Hook:
-    def __init__(self, repo: Repo, client: str, payload: Mapping[str, Any]) -> None:
-        self._repo, self._client, self._payload = repo, client, payload
-        self._session = text_at(payload, "session_id") or text_at(payload, "sessionId")
-        self._memory = _Memory(**(storage.load(repo.own_file(_FILE)) or {}))
-
-    def run(self, event: str) -> str:
-        with loop_lock(self._repo):
-            try:
-                return self._stop() if event == STOP else self._begin(is_start=event == START)
-            finally:
-                storage.save(self._repo.own_file(_FILE), asdict(self._memory))
-
-    def _begin(self, *, is_start: bool) -> str:
-        """A session starts, or the person has typed something. What is uncommitted by now is theirs."""
-        position, memory = Position.at_head(self._repo), self._memory
-        state = position.state
-        if state.kind != "prompt":
-            if not is_start:
-                return ""
-            if not position.cycle.under_way:
-                return f"This repository has a gtd workflow, with no cycle under way. {_starting(position)}"
-            whose = "It runs when you stop." if state.kind == "script" else "Do not take that turn."
-            return f'The gtd cycle is at "{state.name}", which awaits {position.awaited}. {whose}'
-        turn = self._turn_here()
-        # After an interruption or a compaction, the agent's work is still lying there.
-        if not (turn and memory.is_working and self._payload.get("source") != "startup"):
-            memory.rounds, memory.circles = 0, {}
-            self._open(position, turn if turn and turn.agents is not None else None)
-            memory.is_working = not is_start
-        elif not is_start and memory.told == (self._session, position.commit):
+    def _stand_by(self) -> str:
+        way_on = f'To go on with its work in this session, send the message "{TAKE_OVER}".'
+        say(f"gtd: another session has the agent's turn, so this one takes none. {way_on}")
+        if self._event.kind == STOP:
             return ""
-        return self._prompt(position) if is_start or memory.told != (self._session, position.commit) else ""
+        return f"Another session has the gtd cycle's turn, so edit no file. Tell the person: {way_on}"
 
-    def _stop(self) -> str:
-        repo, memory = self._repo, self._memory
-        memory.is_working = False
-        if self._payload.get("status") in ("aborted", "error"):
-            memory.is_working = True
-            return ""
-        turn, has_moved = self._close_turn()
-        position = Position.at_head(repo)
-        if not position.cycle.under_way or memory.barred == position.commit:
-            return ""
-        # The client ends a hook at its own time limit, and would not say why.
-        settings = resolve(position.config.loop, {}, repo.environment)
-        settings = replace(settings, max_minutes=min(settings.max_minutes or HOOK_SECONDS, HOOK_SECONDS / 61))
-        circles = StallDetector(**memory.circles)
-        drive = ScriptDriver(repo, settings, circles)
-        if position.state.kind == "prompt" and turn.agents:
-            words = text_at(self._payload, "last_assistant_message") or text_at(
-                self._payload, "prompt_response"
-            )
-            outcome = hand_in(position, turn, settings, words, {})
-            if isinstance(outcome, SentBack):
-                ownership.agent_starts(repo, turn)
-                memory.is_working = True
-                return self._prompt(position) + outcome.addition
-            if outcome:
-                drive.report(outcome)
-            has_moved = outcome is not None
-        if position.state.kind == "prompt" and not has_moved:
-            say(f'gtd: nothing changed, so it is still the agent\'s turn at "{position.state.name}".')
-            return ""
-        reached = drive.to_next_prompt()
-        memory.rounds, memory.circles = memory.rounds + 1, asdict(circles)
-        if not isinstance(reached, Position):
-            memory.rounds, memory.circles = 0, {}
-            return ""
-        if memory.rounds >= settings.max_turns:
-            memory.rounds = 0
-            raise LimitReached(f"{settings.max_turns} turns in a row (loop.maxTurns)", again=turn.again)
-        if settings.agents.get(reached.state.name, self._client) != self._client:
-            say(f'gtd: "{reached.state.name}" is for another agent. To go on: {hints.gtd("loop")}')
-            return ""
-        self._open(reached, None)
-        memory.is_working = True
-        return self._prompt(reached)
+    def _has_changed(self, turn: OpenTurn) -> bool:
+        """Whether the work tree has more than the turn knows of."""
+        paths = {entry.change.path for entry in pending_changes(self._repo)}.difference(turn.persons_files)
+        return self._repo.head() != turn.head or fingerprints(self._repo, paths) != turn.agents_files
 
-    def _turn_here(self) -> OpenTurn | None:
-        turn = ownership.stored_turn(self._repo, in_session=True)
-        return turn if turn and (turn.head, turn.branch) == (self._repo.head(), self._repo.branch()) else None
+    def _recover(self) -> OpenTurn | None:
+        def ended_at(holder: Holder) -> int:
+            known = None if self._takes_over else holder.last_worked_at(self._repo)
+            return known or (0 if holder.is_the_loop else time.time_ns())
 
-    def _open(self, position: Position, turn: OpenTurn | None) -> None:
+        return lifecycle.recover(self._repo, ended_at)
+
+    # A session starts, or the person sends a message
+
+    def _at_a_message(self, turn: OpenTurn | None) -> str:
+        event = self._event
+        if turn and self._is_still_at_work(turn):
+            is_due = event.kind == START and self._repo.head() == turn.head
+            return self._prompt(Position.at_head(self._repo), turn) if is_due else ""
+        if not (turn and turn.may_be_writing):
+            storage.discard(self._repo.own_file(_RUN_FILE))
+        turn = self._recover()
+        position = Position.at_head(self._repo)
+        if position.state.kind != "prompt":
+            return _where_it_stands(position) if event.kind == START else ""
+        return self._give(position, turn, Phase.OFFERED if event.kind == START else Phase.WORKING)
+
+    def _is_still_at_work(self, turn: OpenTurn) -> bool:
+        """As after a compaction, or while a subagent runs. Any other message follows an interruption."""
+        if turn.holder.session != self._id or not turn.may_be_writing or turn.holder.has_ended:
+            return False
+        return turn.phase == Phase.PAUSED or self._event.kind == START or self._event.is_from_a_subagent
+
+    def _give(self, position: Position, earlier: OpenTurn | None, phase: Phase) -> str:
+        """Set this session to work. What is uncommitted and not the agent's by now is the person's."""
+
         def leave(paths: list[str]) -> str:
             say(f"gtd: {few(paths)} was uncommitted before the agent's turn, and stays out of it.")
             return LEAVE
 
-        repo = self._repo
-        self._memory.barred = position.commit
-        turn = turn or OpenTurn(position.commit, repo.branch(), position.state.actor, in_session=True)
-        ownership.agent_starts(repo, ownership.begin(position, Choices(None, leave), turn))
-        self._memory.barred = None
+        event, state = self._event, position.state
+        if self._settings(position).agents.get(state.name, event.client.name) != event.client.name:
+            say(f'gtd: "{state.name}" is for another agent. To go on: {hints.gtd("loop")}')
+            return ""
+        is_new_here = earlier is not None and earlier.holder.session != self._id
+        turn = lifecycle.open_turn(position, event.holder, lifecycle.Choices(None, leave), earlier)
+        if is_new_here and turn.agents_files:
+            say(f"gtd: this session goes on with the earlier work in {few(list(turn.agents_files), 10)}.")
+        if self._takes_over:
+            turn.inherited_files = {}
+        lifecycle.start_work(self._repo, turn, phase)
+        has_it = turn.given_to == self._id and event.kind == PROMPT
+        return "" if has_it else self._prompt(position, turn)
 
-    def _close_turn(self) -> tuple[OpenTurn, bool]:
-        """The agent's work as it lies here, and whether the cycle has gone on since its last prompt."""
-        repo = self._repo
-        turn = ownership.stored_turn(repo, in_session=True)
-        if turn and turn.agents is None and turn.branch == repo.branch() and self._has_only_own_commits(turn):
-            ownership.agent_ended(repo, turn)
-            return turn, False
-        was_open = turn is not None and turn.agents is None
+    def _prompt(self, position: Position, turn: OpenTurn) -> str:
+        text = position.context().content()
+        if begun := few(list(turn.agents_files), 10):
+            text = f"Work on it has begun, in {begun}. Finish that. If it is done, just stop.\n\n{text}"
+        if self._event.kind != PROMPT or self._event.client.hears_at_a_message:
+            turn.given_to = self._id
+            turn.store(self._repo)
+        return f'The gtd cycle is at "{position.state.name}", and it is your turn. {_ONLY_EDIT}\n\n{text}'
+
+    # The agent stops
+
+    def _at_a_stop(self, turn: OpenTurn | None) -> str:
+        repo, event = self._repo, self._event
+        is_ours = turn is not None and turn.holder.session == self._id
+        if event.is_pause or (event.is_interruption and not is_ours):
+            if turn and is_ours and turn.phase not in (Phase.RESTING, Phase.HALTED):
+                turn.store(repo, Phase.PAUSED)
+                say("gtd: the agent's turn waits until its subagent has ended.")
+            return ""
+        if not (turn and is_ours):
+            return self._go_on(self._recover())
+        if not self._has_begun(turn):
+            say(
+                f"gtd: no turn was taken, since the agent was not set to work. To go on, {turn.holder.again}."
+            )
+            return ""
+        lifecycle.end_work(repo, turn)
+        if event.is_interruption:
+            return ""
+        lifecycle.require_untampered(repo, turn)
+        lifecycle.require_apart(repo, turn)
+        return self._hand_in(turn) if turn.given_to == self._id else self._go_on(turn)
+
+    def _has_begun(self, turn: OpenTurn) -> bool:
+        """Whether all that has changed since our last hook is the agent's doing."""
+        if turn.phase == Phase.HALTED or turn.before is None:
+            return False
+        return turn.phase != Phase.RESTING or self._event.follows_a_stop or not self._has_changed(turn)
+
+    def _hand_in(self, turn: OpenTurn) -> str:
+        position, outcome = Position.at_head(self._repo), None
+        if turn.agents_files and turn.agents_files != turn.inherited_files:
+            outcome = hand_in(position, turn, self._settings(position), self._event.words, {})
+        if isinstance(outcome, SentBack):
+            lifecycle.start_work(self._repo, turn)
+            return self._prompt(position, turn) + outcome.addition
+        if outcome is None:
+            say(f'gtd: nothing changed, so it is still the agent\'s turn at "{position.state.name}".')
+            if turn.agents_files or position.state.edge_fired_by([]):
+                say(f"To take the turn as it is: {turn.step_command}")
+            return ""
+        report_turn(outcome)
+        return self._go_on(None)
+
+    def _go_on(self, turn: OpenTurn | None) -> str:
+        """Run the checks that are due, and give this session the next prompt."""
+        repo, position = self._repo, Position.at_head(self._repo)
         if turn:
-            ownership.close(repo, turn)
-            if was_open and turn.rules is not None and turn.branch == repo.branch():
-                tampering.require_untampered(repo, turn.head, turn.rules, turn.again)
-        # No hook saw this turn begin. What was the person's before stays theirs.
-        position = Position.at_head(repo)
-        persons = {*(turn.persons if turn else ()), *position.setup_paths}
-        pending = [entry.change.path for entry in pending_changes(repo)]
-        fresh = OpenTurn(position.commit, repo.branch(), position.state.actor, in_session=True)
-        fresh.persons = {path: LEAVE for path in pending if path in persons}
-        fresh.agents = dict.fromkeys(path for path in pending if path not in persons)
-        fresh.store(repo)
-        return fresh, was_open
+            return self._give(position, turn, Phase.WORKING)
+        if not position.cycle.under_way:
+            return ""
+        settings, (turns, seen) = self._settings(position), storage.load(repo.own_file(_RUN_FILE)) or (0, {})
+        storage.discard(repo.own_file(_RUN_FILE))
+        stalls = StallDetector(**seen)
+        reached = ScriptDriver(repo, settings, stalls).to_next_prompt()
+        if not isinstance(reached, Position):
+            return ""
+        if turns + 1 >= settings.max_turns:
+            raise LimitReached(
+                f"{settings.max_turns} turns in a row (loop.maxTurns)", again=self._event.holder.again
+            )
+        storage.save(repo.own_file(_RUN_FILE), (turns + 1, asdict(stalls)))
+        return self._give(reached, None, Phase.WORKING)
 
-    def _has_only_own_commits(self, turn: OpenTurn) -> bool:
-        repo, head = self._repo, self._repo.head()
-        if head == turn.head or not (head and turn.head and is_ancestor(repo, turn.head, head)):
-            return head == turn.head
-        commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, turn.head, head)]
-        return not any(commit.is_marked or commit.parents[1:] for commit in commits)
-
-    def _prompt(self, position: Position) -> str:
-        self._memory.told = self._session, position.commit
-        where = f'The gtd cycle is at "{position.state.name}", and it is your turn.'
-        return f"{where} {_ONLY_EDIT}\n\n{position.context().content()}"
+    def _settings(self, position: Position) -> Settings:
+        settings = resolve(position.config.loop, {}, self._repo.environment)
+        # The client ends a hook at its own time limit, and would not say why.
+        return replace(settings, max_minutes=min(settings.max_minutes or HOOK_SECONDS, HOOK_SECONDS / 61))
 
 
-def _starting(position: Position) -> str:
-    return f"Only {position.awaited} starts one, with: {hints.gtd('start')} IDEA"
+def _where_it_stands(position: Position) -> str:
+    state = position.state
+    if not position.cycle.under_way:
+        starting = f"Only {position.awaited} starts one, with: {hints.gtd('start')} IDEA"
+        return f"This repository has a gtd workflow, with no cycle under way. {starting}"
+    whose = "It runs when you stop." if state.kind == "script" else "Do not take that turn."
+    return f'The gtd cycle is at "{state.name}", which awaits {position.awaited}. {whose}'

@@ -6,8 +6,9 @@ import sys
 
 import click
 
-from gtd_hooks.agents.clients.lifecycle import EVENTS, LIFECYCLES
-from gtd_hooks.agents.session import on_event
+from gtd_hooks.agents.clients.hooks import CLIENT_HOOKS, EVENTS
+from gtd_hooks.agents.events import read_event
+from gtd_hooks.agents.session_hook import on_event
 from gtd_hooks.cli.common import print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.connect import connect, disconnect
@@ -15,7 +16,7 @@ from gtd_hooks.support.terminal import say, warn
 
 
 @click.command("connect")
-@click.argument("name", metavar="CLIENT", type=click.Choice(list(LIFECYCLES), case_sensitive=False))
+@click.argument("name", metavar="CLIENT", type=click.Choice(list(CLIENT_HOOKS), case_sensitive=False))
 @click.option("--remove", is_flag=True, help="Take our hooks and our skill out again.")
 @click.option("--on", "event", type=click.Choice(EVENTS), hidden=True)
 def command(name: str, remove: bool, event: str | None) -> None:
@@ -23,7 +24,7 @@ def command(name: str, remove: bool, event: str | None) -> None:
 
     CLIENT is claude, codex, gemini, cursor or copilot.
     """
-    client = LIFECYCLES[name]
+    client = CLIENT_HOOKS[name]
     if event is None:
         with Repo() as repo:
             say("\n".join((disconnect if remove else connect)(repo, client)))
@@ -31,7 +32,7 @@ def command(name: str, remove: bool, event: str | None) -> None:
     payload = None
     with contextlib.suppress(ValueError, RecursionError):
         payload = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
-    reply = on_event(name, event, payload if isinstance(payload, dict) else {})
+    reply = on_event(read_event(name, event, payload if isinstance(payload, dict) else {}))
     answer = client.answer(event, reply)
     if reply.for_person and "systemMessage" not in answer:
         warn(reply.for_person)

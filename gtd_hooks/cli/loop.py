@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from gtd_hooks.agents.clients.presets import DEFAULT, PRESETS
+from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.loop import run_loop
-from gtd_hooks.agents.ownership import INCLUDE, LEAVE, Choices
 from gtd_hooks.agents.settings import DEFAULT_MAX_TURNS
+from gtd_hooks.agents.turn import INCLUDE, LEAVE
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled, say

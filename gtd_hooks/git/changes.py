@@ -69,7 +69,7 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
     """Every uncommitted change, untracked files too, by path. This writes nothing, not even the index.
 
     `submodule_edits` adds submodules with edits inside them, which no commit here could hold, unless
-    git is set to ignore those.
+    git is set to ignore those. Another work tree inside this one is no change.
     """
     submodules = f"--ignore-submodules={'untracked' if submodule_edits else 'dirty'}"
     status = (
@@ -101,7 +101,7 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
                 found[path].change = Change("M", path)
             else:
                 found[path] = Pending(Change("A", path), None, tracked=False)
-    return [found[path] for path in sorted(found)]
+    return [found[path] for path in sorted(found.keys() - repo.inner_work_trees())]
 
 
 def ignored_paths(repo: Repo, paths: list[str]) -> list[str]:

@@ -19,6 +19,8 @@ from gtd_hooks.support.terminal import inline
 # A path's mode and object id. None says that the path is absent.
 IndexEntry = tuple[str, str] | None
 
+_STAGING_TRIES = 5
+
 
 class ScratchIndex:
     def __init__(self, repo: Repo, path: str) -> None:
@@ -32,10 +34,26 @@ class ScratchIndex:
     def put(self, entries: dict[str, IndexEntry]) -> None:
         self.git("update-index", "-z", "--index-info", feed=_index_info(self._repo, entries))
 
-    def add(self, paths: Collection[str]) -> None:
+    def add(self, paths: Collection[str], *options: str) -> None:
         """Stage `paths` as the work tree has them, even if they are ignored."""
         feed = b"".join(encode(f"{path}\0") for path in paths)
-        self.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=feed)
+        self._stage("update-index", "--add", "--remove", "--replace", *options, "-z", "--stdin", feed=feed)
+
+    def add_all(self) -> None:
+        self._stage("add", "--all", "--sparse")
+        if inner := self._repo.inner_work_trees():
+            self.put(dict.fromkeys(inner))
+
+    def _stage(self, *command: str, feed: bytes = b"") -> None:
+        """Git fails if a file vanishes between being listed and being read, as a build's may."""
+        for _ in range(_STAGING_TRIES):
+            result = self.git(*command, feed=feed, check=False)
+            if result.ok:
+                return
+        raise GtdError(
+            f"git could not stage the changes, in {_STAGING_TRIES} tries:\n{result.transcript}\n"
+            "Nothing was changed. If files come and go here, have git ignore them, or stop what writes them."
+        )
 
     def changes(self, parent: str | None) -> list[Change]:
         return staged_changes(self._repo, parent, self.env)
@@ -61,7 +79,7 @@ def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -
     with scratch_index(repo, copy=True) as index:
         require_no_conflict(repo)
         if only is None:
-            index.git("add", "--all", "--sparse")
+            index.add_all()
         else:
             if others := {change.path for change in index.changes(head)} - set(only):
                 index.put(tree_entries(repo, head, others))
@@ -110,7 +128,10 @@ def _duplicate(source: str, target: str) -> bool:
 
 
 def work_tree_entries(repo: Repo, head: str | None, paths: Collection[str]) -> dict[str, IndexEntry]:
-    """`paths` as the work tree has them, whatever the index holds. A directory counts as no file."""
+    """`paths` as the work tree has them, whatever the index holds. A directory counts as no file.
+
+    Their content is not stored, so these entries are only for comparing.
+    """
     files = [path for path in paths if os.path.isfile(repo.path(path)) or os.path.islink(repo.path(path))]
     # Git takes no path that leads through a link.
     root = os.path.realpath(repo.root)
@@ -124,7 +145,7 @@ def work_tree_entries(repo: Repo, head: str | None, paths: Collection[str]) -> d
     with scratch_index(repo) as index:
         # Where the file system has no modes, git keeps those that it knows.
         index.put({path: entry for path, entry in tree_entries(repo, head, files).items() if entry})
-        index.add(files)
+        index.add(files, "--info-only")
         return _select(index.git("ls-files", "--stage", "-z"), paths, oid_field=1)
 
 

@@ -1,4 +1,4 @@
-"""Tips that a squash, an abandon, an undo or the loop moved away from, kept under `refs/gtd/`.
+"""Tips that a squash, an abandon or an undo moved away from, kept under `refs/gtd/`.
 
 The name says all that undoing needs: `refs/gtd/kept/<nanoseconds>-<kind>-<place>-<new tip>`.
 """
@@ -16,8 +16,6 @@ from gtd_hooks.git.repo import Repo
 SQUASH = "squash"
 ABANDON = "abandon"
 UNDO = "undo"
-# Commits that an agent made for itself during its turn in the loop.
-AGENT = "agent"
 
 KEEP = 100
 _PREFIX = "refs/gtd/kept/"

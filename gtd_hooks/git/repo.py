@@ -82,6 +82,18 @@ class Repo:
         except FileNotFoundError:
             return frozenset()
 
+    def inner_work_trees(self) -> set[str]:
+        """This repository's other work trees that lie inside this one. Some agents make them there."""
+        from gtd_hooks.support.text import read_text
+
+        records, found = os.path.join(self.common_dir, "worktrees"), set()
+        for name in os.listdir(records) if os.path.isdir(records) else ():
+            link = os.path.join(records, name, read_text(os.path.join(records, name, "gitdir")).rstrip("\n"))
+            path = os.path.relpath(os.path.realpath(os.path.dirname(link)), self.root)
+            if path != "." and path.split(os.sep)[0] != ".." and os.path.isfile(link):
+                found.add(path)
+        return found
+
     def resolve(self, name: str) -> str | None:
         info = self.objects.info(name)
         return info.oid if info else None

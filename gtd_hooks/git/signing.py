@@ -1,4 +1,4 @@
-"""Giving a commit another message, with its author and its signer kept."""
+"""Giving a commit another message or tree, with its author and its signer kept."""
 
 from __future__ import annotations
 
@@ -21,19 +21,22 @@ class CannotSign(GtdError):
     pass
 
 
-def reword(repo: Repo, commit: Commit, message: str, arguments: Sequence[str] = ()) -> str:
+def reword(
+    repo: Repo, commit: Commit, message: str, arguments: Sequence[str] = (), tree: str | None = None
+) -> str:
     """A copy of `commit`. `arguments` are those that git made it with: only they can name another key."""
+    tree = tree or commit.tree
     headers = dict(commit_headers(repo.objects.read(commit.oid)))
     person, _, date = headers["author"].rpartition("> ")
     name, _, email = person.rpartition(" <")
     author = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email, "GIT_AUTHOR_DATE": f"@{date}"}
     if not any(header.startswith("gpgsig") for header in headers):
-        return commit_tree(repo, commit.tree, commit.parents, message, env=author, sign=False)
+        return commit_tree(repo, tree, commit.parents, message, env=author, sign=False)
     signer = _signer(repo, commit.oid)
     named = [option.group(1) for word in reversed(arguments) if (option := _KEY_OPTION.fullmatch(word))]
     for key in [*named, ""]:
         with contextlib.suppress(GitError):
-            copy = commit_tree(repo, commit.tree, commit.parents, message, env=author, sign=True, key=key)
+            copy = commit_tree(repo, tree, commit.parents, message, env=author, sign=True, key=key)
             if _signer(repo, copy) == signer:
                 return copy
     raise CannotSign(f"its message needs correcting, and we cannot sign that with the same key, {signer}.")

@@ -33,9 +33,8 @@ def inner_edits(repo: Repo) -> list[str]:
         "--ignore-submodules=none",
         "--untracked-files=all",
     )
-    for path in repositories_among(
-        repo, (row[3:] for row in repo.git("--no-optional-locks", *listing).fields)
-    ):
+    changed = {row[3:].removesuffix("/") for row in repo.git("--no-optional-locks", *listing).fields}
+    for path in repositories_among(repo, sorted(changed - repo.inner_work_trees())):
         try:
             with open_worktree(repo, repo.path(path)) as inner:
                 found += [os.path.join(path, entry.change.path) for entry in pending_changes(inner)]

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from gtd_hooks.agents.clients.lifecycle import EVENTS, LIFECYCLES, Lifecycle
+from gtd_hooks.agents.clients.hooks import CLIENT_HOOKS, EVENTS, ClientHooks
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.json_edits import Span, parse_spans, with_added, without
 from gtd_hooks.support import hints, resources
@@ -23,7 +23,7 @@ def skill_text() -> str:
     return Path(resources.PACKAGE_DIR, "agents", "SKILL.md").read_text()
 
 
-def connect(repo: Repo, client: Lifecycle) -> list[str]:
+def connect(repo: Repo, client: ClientHooks) -> list[str]:
     old = _read_settings(repo, client)
     new = old if old.strip("\ufeff \t\r\n") else json.dumps(client.empty_settings, indent=2) + "\n"
     with _as_errors(client):
@@ -52,10 +52,10 @@ def connect(repo: Repo, client: Lifecycle) -> list[str]:
     return lines
 
 
-def disconnect(repo: Repo, client: Lifecycle) -> list[str]:
+def disconnect(repo: Repo, client: ClientHooks) -> list[str]:
     old = new = _read_settings(repo, client)
     with _as_errors(client):
-        for name in client.events if _mark(client) in old else ():
+        for name in client.events if client.mark in old else ():
             new = _without_entries(new, client, name)
     lines = [
         f"Removed our hooks from {client.settings}." if new != old else f"{client.name} was not connected."
@@ -94,12 +94,8 @@ def connection_checks(repo: Repo) -> Iterator[tuple[str, str | None]]:
             yield f"{client.name} is connected (read, not run). {client.trust}", None
 
 
-def _connected(repo: Repo) -> list[Lifecycle]:
-    return [c for c in LIFECYCLES.values() if _mark(c) in read_text(repo.path(c.settings))]
-
-
-def _mark(client: Lifecycle) -> str:
-    return f"gtd connect {client.name} --on "
+def _connected(repo: Repo) -> list[ClientHooks]:
+    return [c for c in CLIENT_HOOKS.values() if c.is_connected(repo)]
 
 
 def _spans(text: str) -> Span:
@@ -119,9 +115,9 @@ def _lists(text: str, event: str) -> list[Span]:
     return found
 
 
-def _our_entries(text: str, client: Lifecycle, event: str) -> list[Span]:
+def _our_entries(text: str, client: ClientHooks, event: str) -> list[Span]:
     entries = [entry for found in _lists(text, event)[2:] for entry in found.children]
-    return [entry for entry in entries if _mark(client) in text[entry.start : entry.end]]
+    return [entry for entry in entries if client.mark in text[entry.start : entry.end]]
 
 
 def _with_entry(text: str, event: str, entry: object) -> str:
@@ -130,12 +126,12 @@ def _with_entry(text: str, event: str, entry: object) -> str:
     return with_added(text, found[-1], key, value)
 
 
-def _without_entries(text: str, client: Lifecycle, event: str) -> str:
+def _without_entries(text: str, client: ClientHooks, event: str) -> str:
     while ours := _our_entries(text, client, event):
         chain = [*_lists(text, event), ours[0]]
         if group := ours[0].child("hooks"):
             # The user may have put hooks of their own into our group.
-            own = [hook for hook in group.children if _mark(client) in text[hook.start : hook.end]]
+            own = [hook for hook in group.children if client.mark in text[hook.start : hook.end]]
             chain += [group, own[0]] if own and len(group.children) > 1 else []
         while 2 < len(chain) <= 4 and len(chain[-2].children) == 1:
             chain.pop()
@@ -144,7 +140,7 @@ def _without_entries(text: str, client: Lifecycle, event: str) -> str:
 
 
 @contextlib.contextmanager
-def _as_errors(client: Lifecycle) -> Iterator[None]:
+def _as_errors(client: ClientHooks) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -154,11 +150,11 @@ def _as_errors(client: Lifecycle) -> Iterator[None]:
         ) from None
 
 
-def _skill_path(client: Lifecycle) -> str:
+def _skill_path(client: ClientHooks) -> str:
     return f"{client.skills}/gtd/SKILL.md"
 
 
-def _read_settings(repo: Repo, client: Lifecycle) -> str:
+def _read_settings(repo: Repo, client: ClientHooks) -> str:
     path = Path(repo.path(client.settings))
     return path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
 

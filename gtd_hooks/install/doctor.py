@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.copies import bytes_kept, saved_directory
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
+from gtd_hooks.git.old_snapshots import old_snapshots
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, STAGES
 from gtd_hooks.install import backstop
@@ -40,6 +43,7 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
     yield from stages
     if backstop.is_there(repo) and backstop.is_possible(repo):
         yield Diagnosis("git's config has a backstop, which steps in if the hook files stop leading to us")
+    yield from _copies(repo)
     with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
         try:
             position = Position.at_head(repo)
@@ -55,6 +59,17 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
         initial = position.workflow.initial
         if not any(diagnosis.never_ends for diagnosis in stages):
             yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
+
+
+def _copies(repo: Repo) -> Iterator[Diagnosis]:
+    if old_snapshots(repo):
+        text = "refs/gtd/saved/ has copies of your uncommitted work, which `git push --mirror` would publish"
+        yield Diagnosis(text, f"To turn them into plain files: {hints.gtd('init')}", is_warning=True)
+    size = bytes_kept(repo)
+    amount = f"{size / (1 << 20):.1f} MiB" if size >= 1 << 20 else f"{size:,} bytes"
+    yield Diagnosis(
+        f"copies of your uncommitted files take {amount}, under {os.path.dirname(saved_directory(repo))}"
+    )
 
 
 def _check_linters(repo: Repo, subject: str, scratch: Path) -> Diagnosis:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gtd_hooks.git.hooks import hooks_directory, set_locally
+from gtd_hooks.git.old_snapshots import move_old_snapshots
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import backstop, native, wiring, with_runner
@@ -23,6 +24,7 @@ def install_hooks(
 ) -> Installed:
     """`pre_commit` is None to go by what the project uses."""
     done, manager = Installed(), calling_manager(repo)
+    done.lines += filter(None, [move_old_snapshots(repo)])
     uses_runner = runners.has_config(repo) and (not manager or runners.installed_hooks(repo))
     if pre_commit is None and not (url or rev) and uses_runner:
         is_native = any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0]))

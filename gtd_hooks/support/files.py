@@ -38,3 +38,12 @@ def edit_text(path: str, edit: Callable[[str], str], mode: int | None = None) ->
     new = bom + (new.replace("\n", "\r\n") if "\r\n" in raw else new)
     replace_file(path, new.encode(errors="surrogateescape"), mode)
     return True
+
+
+def file_stamp(path: str) -> tuple[int, ...] | None:
+    """It differs after any write. None says that there is no file."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino

@@ -129,7 +129,7 @@ def _run(
     unseen = unseen_files(position) if state.name in position.workflow.checks else []
     timeout = min(filter(None, [state.timeout, time_left]), default=None)
     at_risk = set(named) & set(uncommitted)
-    with Watch(repo, [*named, *uncommitted, *unseen], at_risk, who="the script") as watch:
+    with Watch(repo, [*named, *uncommitted, *unseen], at_risk) as watch:
         if state.commands:
             status = _run_built_in(position, state, output, timeout)
         else:

@@ -19,23 +19,35 @@ from gtd_hooks.support.processes import ancestors
 from gtd_hooks.support.text import read_text
 
 _FILE = "loop.lock"
-_TRIES = 10
 
 
 @contextlib.contextmanager
 def loop_lock(repo: Repo) -> Iterator[None]:
+    # `is_running` holds the lock for a moment, which must not pass for a loop.
+    with _alone(repo, seconds=0.2) as is_ours:
+        if not is_ours and is_running(repo):
+            raise GtdError(f"a loop is already running in this work tree.\n{_how_to_stop(repo)}")
+        if not is_ours:
+            raise GtdError("another gtd command is at work in this work tree. Wait for it to end.")
+        yield
+
+
+def hook_lock(repo: Repo) -> contextlib.AbstractContextManager[bool]:
+    """For the hook of an agent's session. It waits a little, since another session's hook soon ends."""
+    return _alone(repo, seconds=5)
+
+
+@contextlib.contextmanager
+def _alone(repo: Repo, *, seconds: float) -> Iterator[bool]:
+    """Gives whether it got the lock."""
+    deadline = time.monotonic() + seconds
     with _open(repo) as file:
-        # `is_running` holds the lock for a moment, which must not pass for a loop.
-        for _ in range(_TRIES):
-            if _acquire(file.fileno(), fcntl.LOCK_EX):
-                file.truncate(0)
-                file.write(b"%d" % os.getpid())
-                yield
-                return
+        while not (is_ours := _acquire(file.fileno(), fcntl.LOCK_EX)) and time.monotonic() < deadline:
             time.sleep(0.02)
-    if is_running(repo):
-        raise GtdError(f"a loop is already running in this work tree.\n{_how_to_stop(repo)}")
-    raise GtdError("another gtd command is at work in this work tree. Wait for it to end.")
+        if is_ours:
+            file.truncate(0)
+            file.write(b"%d" % os.getpid())
+        yield is_ours
 
 
 @contextlib.contextmanager

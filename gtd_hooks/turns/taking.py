@@ -26,6 +26,7 @@ from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.refusing import Objected
 from gtd_hooks.squash.squashing import Squashed, closing_paths, squash_closing_turn
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.files import file_stamp
 from gtd_hooks.support.terminal import inline, shell_quote
 
 _SETUP_MESSAGE = "Update the gtd set-up"
@@ -167,22 +168,27 @@ def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Ste
     with index_restored_on_error(repo, head):
         # The real index goes first: a kill then leaves the changes staged, not their reverse.
         _stage(repo, tree, step.only)
-        commit = repo.objects.commit(
-            commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author})
-        )
+        stamps = {change.path: file_stamp(repo.path(change.path)) for change in facts.changes()}
+        oid = commit_with_hooks(repo, _message(step, verdict), {**index.env, **step.author})
+        commit = repo.objects.commit(oid)
         try:
             if commit.parent != head:
                 raise Refused("another commit landed meanwhile. Look at it, then step again.")
-            if commit.tree != tree:
-                # One of the user's hooks staged more.
-                verdict = _judge(CommitFacts(repo, head, commit.tree, before=facts.before), step, verdict)
-                _stage(
-                    repo, commit.tree, [change.path for change in changes_between(repo, tree, commit.tree)]
-                )
+            # One of the user's hooks may have staged more, or have formatted the turn's files on disk alone.
+            final = commit.tree
+            if formatted := [path for path, stamp in stamps.items() if file_stamp(repo.path(path)) != stamp]:
+                index.add(formatted)
+                final = index.write_tree()
+            if final != tree:
+                verdict = _judge(CommitFacts(repo, head, final, before=facts.before), step, verdict)
+                _stage(repo, final, [change.path for change in changes_between(repo, tree, final)])
         except Refused:
             move_head(repo, commit.oid, commit.parent, "take back a refused commit")
             raise
-    oid = keep_message(repo, commit.oid, _message(step, verdict), verdict)
+    if final != commit.tree:
+        oid = reword(repo, commit, commit.message, tree=final)
+        move_head(repo, commit.oid, oid, "take in what a hook has formatted")
+    oid = keep_message(repo, oid, _message(step, verdict), verdict)
     return TakenTurn(facts.before, verdict, repo.objects.commit(oid).subject, oid)
 
 

@@ -19,7 +19,7 @@ def committed(repo, revision="HEAD"):
 
 
 def get_back(repo, result):
-    repo.run("sh", "-c", re.findall(r"git restore --source=.*", result.text)[-1], cwd="src")
+    repo.run("sh", "-c", re.findall(r"To get (?:it|them) back: (.*)", result.text)[-1], cwd="src")
 
 
 @pytest.mark.repeats
@@ -39,7 +39,7 @@ def test_what_the_agent_discards_is_put_back(building, discard):
     (building.path / "link").symlink_to("README.md")
     before = building.git("status", "--short"), building.git("diff"), building.work_tree()
     out = loop(building, f"{discard}; mkdir -p src; {GOOD}", *LEAVE, "--once").out
-    assert "It is put back, from refs/gtd/saved/1" in out
+    assert "It is put back" in out
     assert committed(building) == ["src/app.py"]
     after = building.git("status", "--short"), building.git("diff"), building.work_tree()
     assert after == (*before[:2], {**before[2], "src/app.py": b"fine\n"})
@@ -95,8 +95,8 @@ def test_what_git_does_not_show_is_copied(building):
     files = {".env": "ignored", "README.md": "hidden", "lib/README.md": "in a submodule"}
     building.write(files)
     discard = "git clean -fdx; git show HEAD:README.md > README.md; git -C lib reset --hard"
-    copies = loop(building, f"{discard}; exit 1", status=1).err.partition("It is kept in ")[2].split()[0]
-    assert {path: building.read(f"{copies}/{path}") for path in files} == files
+    get_back(building, loop(building, f"{discard}; exit 1", status=1))
+    assert {path: building.read(path) for path in files} == files
 
 
 def test_stashes_survive(building):
@@ -105,15 +105,6 @@ def test_stashes_survive(building):
     before = building.git("stash", "list")
     assert "your stashes" in loop(building, f"git stash clear; {GOOD}").out
     assert building.git("stash", "list") == before
-
-
-def test_the_newest_hundred_snapshots_are_kept(building):
-    names = [f"refs/gtd/saved/{number}" for number in range(1, 102)]
-    building.git("update-ref", "--stdin", stdin="".join(f"create {name} HEAD\n" for name in names[:-1]))
-    building.write({"mine": "mine"})
-    for _ in range(2):
-        loop(building, "exit 1", *LEAVE, status=1)
-    assert set(building.git("for-each-ref", "--format=%(refname)", "refs/gtd/").split()) == set(names[1:])
 
 
 @pytest.mark.parametrize(

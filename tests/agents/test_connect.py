@@ -134,6 +134,7 @@ def test_the_loops_guards_hold(building):
     assert (building.state, building.git("status", "--short")) == ("fixing", "?? mine")
     building.write({"app": "bug 2\n", "../.gtdrc": "vars: {a: b}"})
     assert "how the agent is judged" in hook(building, "stop")["systemMessage"]
+    assert "no turn was taken" in hook(building, "stop")["systemMessage"]
     assert building.state == "fixing"
 
 
@@ -149,4 +150,4 @@ def test_a_fault_of_ours_never_traps_the_agent(building, home):
     building.commit_unhooked({".gtdrc.yaml": "workflow: ["}, "gtd(human): building")
     answer = building.gtd("connect", "codex", "--on", "stop", stdin="not JSON").json
     assert list(answer) == ["systemMessage"]
-    assert hook(home, "stop") == {}
+    assert list(hook(home, "stop")) == ["systemMessage"]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from tests.agents.sessions import Chat
 from tests.support.playing import TODO, Game
 
 DEEDS = [
@@ -110,8 +112,10 @@ class Play(RuleBasedStateMachine):
         on_disk = b"".join(self.repo.work_tree().values()).decode()
         if missing := [mark for mark in self.files if mark not in on_disk]:
             stashes = self.repo.git("stash", "list", "--format=%H").split()
-            copies = {*re.findall(r"refs/gtd/saved/\d+", self.said), *stashes, "HEAD"}
-            kept = self.repo.git("log", "--patch", "-m", "--format=", *copies)
+            taken_back = re.findall(r"git reset --soft (\w+)", self.said)
+            kept = self.repo.git("log", "--patch", "-m", "--format=", *stashes, *taken_back, "HEAD")
+            for directory in set(re.findall(r"/\S+/gtd/saved/\d+", self.said)):
+                kept += "".join(path.read_text() for path in Path(directory).rglob("*") if path.is_file())
             assert [mark for mark in missing if mark not in kept] == []
 
     @invariant()
@@ -130,3 +134,125 @@ def test_nothing_of_a_persons_is_lost(empty, examples):
         lambda: Play(empty, reached), settings=settings(max_examples=examples, stateful_step_count=8)
     )
     assert examples < 30 or reached == {"put back", "Squashed", "never answered"}
+
+
+class SessionPlay(RuleBasedStateMachine):
+    """Two sessions in one work tree. Each file is written once, and its name says by whom."""
+
+    def __init__(self, start, reached):
+        super().__init__()
+        self.repo, self.reached = start.copy(), reached
+        self.chats = [Chat(self.repo, "a", "cursor"), Chat(self.repo, "b", "claude")]
+        self.chats[0].is_doubled = True
+        # The model: who is answering a message, who has been told that it is their turn, and who wrote last.
+        self.busy, self.told, self.writer = set(), set(), None
+        self.persons, self.agents, self.remarks = [], [], []
+        self.prompts, self.serial = "", 0
+
+    def new_file(self, owners, kind):
+        self.serial += 1
+        owners.append(f"{kind}-{self.serial}")
+        self.repo.write({owners[-1]: f"{owners[-1]}\n"})
+
+    def hear(self, chat, text):
+        self.prompts += text
+        if "it is your turn" in text:
+            self.told = {chat}
+        if "edit no file" in text:
+            self.told.discard(chat)
+
+    def turns(self):
+        return self.repo.git("log", "--grep=^gtd(agent)", "--format=%H").split()
+
+    @initialize(number=st.sampled_from([0, 1]))
+    def begin(self, number):
+        self.hear(self.chats[number], self.chats[number].start())
+        self.a_person_sends_a_message(number, "Go on")
+        self.an_agent_works("")
+
+    @rule(number=st.sampled_from([0, 1]))
+    def a_session_is_opened(self, number):
+        if self.chats[number] not in self.busy:
+            self.hear(self.chats[number], self.chats[number].start("resume"))
+
+    @rule(number=st.sampled_from([0, 1]), text=st.sampled_from(["Go on", "Go on", "gtd take over"]))
+    def a_person_sends_a_message(self, number, text):
+        chat = self.chats[number]
+        chat.shown = ""
+        self.hear(chat, chat.send(text))
+        self.busy.add(chat)
+        if "another session" in chat.shown:
+            self.reached.add("a bystander")
+        elif self.repo.state in ("building", "fixing"):
+            self.writer = chat
+
+    @precondition(lambda self: self.writer in self.busy)
+    @rule(then=st.sampled_from(["", "", "git clean -fd -e 'agent-*'", "git add -A; git commit -qm mine"]))
+    def an_agent_works(self, then):
+        self.new_file(self.agents, "agent")
+        if "commit" not in then or len(self.busy) == 1:
+            self.writer.work(then)
+        if "commit" in then:
+            self.an_agent_stops(self.chats.index(self.writer), "completed")
+
+    @precondition(lambda self: self.busy)
+    @rule(number=st.sampled_from([0, 1]), status=st.sampled_from(["completed", "completed", "aborted"]))
+    def an_agent_stops(self, number, status):
+        chat = self.chats[number] if self.chats[number] in self.busy else next(iter(self.busy))
+        may_hand_in = chat is self.writer and status == "completed"
+        had_the_prompt, before = chat in self.told, self.turns()
+        answer = chat.stop(status=status)
+        self.hear(chat, answer)
+        if set(self.turns()) - set(before):
+            self.reached.add("a turn")
+            assert may_hand_in and had_the_prompt
+            assert set(self.agents) <= set(self.repo.files()), "the turn is not whole"
+        if answer:
+            self.writer = chat
+        else:
+            self.busy.discard(chat)
+        self.reached |= {"put back"} if "It is put back" in chat.shown else set()
+
+    @precondition(lambda self: self.writer not in self.busy)
+    @rule(is_committed=st.booleans())
+    def a_person_writes_a_file(self, is_committed):
+        self.new_file(self.persons, "person")
+        if is_committed:
+            self.repo.git("add", self.persons[-1])
+            self.repo.gtd("aside", "-m", "By hand", "--", self.persons[-1])
+
+    @rule()
+    def a_person_remarks(self):
+        self.remarks.append(f"REMARK-{len(self.remarks)}-")
+        if self.repo.state == "await-review":
+            self.repo.commit({}, "--allow-empty", "--only", "-m", self.remarks[-1])
+        else:
+            self.repo.gtd("aside", "--allow-empty", "--only", "-m", self.remarks[-1])
+        self.told = set()
+
+    @invariant()
+    def a_persons_files_stay_theirs_and_on_disk(self):
+        in_turns = self.repo.git("log", "--all", "--grep=^gtd(agent)", "--name-only", "--format=").split()
+        assert set(self.persons).isdisjoint(in_turns)
+        assert [path for path in [*self.persons, *self.agents] if not self.repo.exists(path)] == []
+
+    @invariant()
+    def no_work_reaches_the_review_before_a_prompt_has_had_each_remark(self):
+        if self.repo.subject.endswith("await-review"):
+            assert [mark for mark in self.remarks if mark not in self.prompts] == []
+
+
+@pytest.mark.parametrize("examples", [2, pytest.param(25, marks=pytest.mark.slow)])
+def test_a_session_hands_in_its_own_work_whole(empty, examples):
+    Game(empty, "quick")
+    for client in ("cursor", "claude"):
+        empty.gtd("connect", client)
+    empty.git("add", "-A")
+    empty.commit({}, "-m", "Connect")
+    empty.gtd("start", "An idea")
+    reached = set()
+    examples = int(os.environ.get("GTD_TEST_EXAMPLES", examples))
+    run_state_machine_as_test(
+        lambda: SessionPlay(empty, reached), settings=settings(max_examples=examples, stateful_step_count=10)
+    )
+    assert examples < 25 or reached == {"a bystander", "a turn", "put back"}

@@ -17,11 +17,14 @@ def lines(*events):
     return "".join(json.dumps(event) + "\n" for event in events)
 
 
-def claude(**result):
+def claude(version="2.1.276", calls=1, **result):
     tool = {"type": "tool_use", "name": "Edit", "input": {"file_path": "app"}}
-    counts = {"a": {"inputTokens": 7, "outputTokens": 3}, "subagent": {"cacheReadInputTokens": 5}}
+    counts = {
+        "a": {"inputTokens": 7 * calls, "outputTokens": 3 * calls},
+        "subagent": {"cacheReadInputTokens": 5 * calls},
+    }
     return lines(
-        {"type": "system", "session_id": "s-1"},
+        {"type": "system", "session_id": "s-1", "claude_code_version": version},
         {"type": "assistant", "message": {"content": [{"type": "text", "text": "Hm."}, tool]}},
         {"type": "user", "message": {"content": [{"type": "tool_result", "is_error": True}]}},
         {"type": "result", "result": CLOSING, "usage": {"input_tokens": 7}, "modelUsage": counts, **result},
@@ -198,3 +201,15 @@ def test_notify_and_setup(unhooked):
     unhooked.write({"../broken": ""})
     assert "loop.setup exited with 1" in unhooked.gtd("start", "--worktree", "two", "Another", status=1).err
     assert unhooked.at("../project-two").state == "building"
+
+
+@pytest.mark.parametrize(("version", "totals"), [("2.1.277", [1, 2, 3, 4]), ("2.1.276", [1, 1, 1, 1])])
+def test_four_resumed_calls_of_a_dollar_cost_four_dollars(quick, version, totals):
+    replies = [
+        f"echo {code} > app; cat <<'END'\n{claude(version, total, total_cost_usd=total)}END\n"
+        for code, total in zip(["bug 1", "bug 2", "bug 3", "mended"], totals, strict=True)
+    ]
+    stand_in(quick, "claude", *replies)
+    assert "cost $4.00/$4.50" in quick.gtd("loop", "--max-cost", "4.5").out
+    assert quick.state == "await-review"
+    assert re.findall(r"Gtd-Cost: (.*)\s+Gtd-Tokens: (.*)", quick.git("log")) == [("1", "15")] * 4

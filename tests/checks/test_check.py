@@ -151,5 +151,5 @@ def test_a_passing_check_and_the_squash_name_untracked_files(unhooked):
 def test_uncommitted_text_that_a_script_replaces_is_kept(unhooked):
     at_check(unhooked, "echo red > FEEDBACK.md", {"FEEDBACK.md": "old"})
     unhooked.write({"FEEDBACK.md": "my hint"})
-    copy = unhooked.gtd("run").err.partition("It is kept in ")[2].strip()
-    assert unhooked.read(copy) == "my hint"
+    unhooked.run("sh", "-c", unhooked.gtd("run").err.partition("To get it back: ")[2])
+    assert unhooked.read("FEEDBACK.md") == "my hint"

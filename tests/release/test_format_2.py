@@ -68,20 +68,25 @@ def test_an_adoption_survives_the_upgrade_and_a_rebase(empty, installation):
     assert "Co-authored-by: A Colleague" in empty.message
 
 
-def test_a_snapshot_stays_restorable_and_an_open_turn_goes_on(empty, installation):
+@pytest.mark.repeats
+@pytest.mark.parametrize("command", [["install"], ["loop", "--uncommitted=leave", "--command=echo x > new"]])
+def test_a_snapshot_stays_restorable_and_can_no_longer_be_pushed(empty, installation, command):
     set_up(empty, "quick")
     empty.gtd("start", "An idea")
+    empty.stage({"notes": "staged\n"})
     empty.write({"notes": "mine\n"})
-    failed = empty.gtd("loop", "--uncommitted=leave", "--command=echo half > app; exit 1", status=1)
+    failed = empty.gtd("loop", "--uncommitted=leave", "--command=exit 1", status=1)
     restore = failed.out.partition("To get a file of it back: ")[2].partition("\n")[0]
 
     installation.upgrade()
-    empty.gtd("loop", "--command=echo whole >> app")
-    assert (empty.state, empty.git("show", "HEAD:app")) == ("await-review", "half\nwhole")
-    assert "notes" not in empty.files()
     empty.write({"notes": None})
     empty.run("sh", "-c", restore.replace("PATH", "notes"))
     assert empty.read("notes") == "mine\n"
+    assert "`git push --mirror` would publish" in empty.gtd("doctor", status=None).out
+    moved = empty.gtd(*command, "--once").out if command[1:] else empty.gtd(*command).out
+    directory = moved.partition("they are now in ")[2].partition("\n")[0]
+    assert [empty.read(f"{directory}/{name}/notes") for name in ("1", "1-staged")] == ["mine\n", "staged\n"]
+    assert "mine" not in empty.git("log", "--all", "--patch")
 
 
 @pytest.mark.slow
@@ -98,9 +103,10 @@ def test_a_connected_session_goes_on(empty, installation):
 
     empty.write({"notes": "mine\n"})
     assert "it is your turn" in fire("UserPromptSubmit").out
-    empty.write({"app": "built\n"})
 
     installation.upgrade()
+    assert "it is your turn" in fire("Stop").out
+    empty.write({"app": "built\n"})
     fire("Stop")
     assert (empty.state, empty.git("status", "--short")) == ("await-review", "?? notes")
     empty.gtd("doctor")

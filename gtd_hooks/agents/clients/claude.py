@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,11 +10,14 @@ from gtd_hooks.agents.clients.client import Client, dig, items_at, listable, tex
 
 TOKEN_COUNTS = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _COUNTS_BY_MODEL = ("inputTokens", "outputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
+# From this version on, a resumed session's cost and counts by model include its earlier calls.
+_RUNNING_TOTALS_SINCE = (2, 1, 277)
 
 
 class Claude(Client):
     programs = ("claude",)
     model_aliases = ("haiku", "opus", "sonnet")
+    _version: tuple[int, ...] = ()
 
     def arguments(self) -> list[str]:
         request = self.request
@@ -28,6 +32,8 @@ class Claude(Client):
 
     def read_event(self, event: dict[str, Any]) -> Iterator[str]:
         self.session = text_at(event, "session_id") or self.session
+        if version := text_at(event, "claude_code_version"):
+            self._version = tuple(map(int, re.findall(r"[0-9]{1,9}", version)[:3]))
         if event.get("type") == "assistant":
             for block in items_at(event, "message", "content"):
                 yield from self.deed(dig(block, "name"), dig(block, "input"))
@@ -36,8 +42,13 @@ class Claude(Client):
             by_model = (
                 dig(model, name) for model in items_at(event, "modelUsage") for name in _COUNTS_BY_MODEL
             )
-            self.tokens = total(by_model) or total(dig(event, "usage", name) for name in TOKEN_COUNTS)
-            self.cost, self.words = total([event.get("total_cost_usd")]), text_at(event, "result")
+            is_running_total = self._version >= _RUNNING_TOTALS_SINCE
+            self.tokens = self.own_share("tokens", total(by_model) or None, is_running_total=is_running_total)
+            if self.tokens is None:
+                self.tokens = total(dig(event, "usage", name) for name in TOKEN_COUNTS)
+            cost = total([event.get("total_cost_usd")]) or None
+            self.cost = self.own_share("cost", cost, is_running_total=is_running_total)
+            self.words = text_at(event, "result")
             self.is_over_budget = event.get("subtype") == "error_max_budget_usd"
             if event.get("is_error") is True:
                 self.error = self.words or text_at(event, "subtype") or "an error"

@@ -6,8 +6,8 @@ import contextlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 # More than any real figure.
@@ -24,8 +24,9 @@ _TRY_AGAIN = 75
 
 @dataclass(frozen=True)
 class Request:
-    """`scratch` is a directory for this call. `session` is the one to resume, and `spent` its tokens so far.
+    """`scratch` is a directory for this call. `session` is the one to resume.
 
+    `reported` are the figures that its last call printed.
     `checks` are the simple commands that the workflow's checks are made of. `next_check` is the whole command
     that this turn must make pass. `dollars` is what is left to spend.
     """
@@ -35,7 +36,7 @@ class Request:
     prompt_file: str
     model: str | None = None
     session: str | None = None
-    spent: float = 0
+    reported: Mapping[str, float] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
     next_check: str | None = None
     dollars: float | None = None
@@ -62,6 +63,7 @@ class Client:
         self.session: str | None = None
         self.words = ""
         self.is_over_budget = False
+        self.reported: dict[str, float] = {}
 
     @classmethod
     def is_model_name(cls, hint: str) -> bool:
@@ -95,6 +97,14 @@ class Client:
         said = self.error or ending
         is_passing = _PASSING_TROUBLE.search(said) and not _LASTING_TROUBLE.search(said)
         return bool(is_passing) or status in (_TRY_AGAIN, *self.passing_statuses)
+
+    def own_share(self, name: str, figure: float | None, *, is_running_total: bool) -> float | None:
+        """What this call adds to a figure. Some clients count from the start of a resumed session."""
+        if figure is None:
+            return None
+        self.reported[name] = figure
+        earlier = self.request.reported.get(name, 0) if is_running_total else 0
+        return round(figure - earlier, 9) if figure >= earlier else figure
 
     def option(self, flag: str, value: object) -> list[str]:
         return [flag, str(value)] if value else []

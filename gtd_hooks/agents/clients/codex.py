@@ -33,9 +33,8 @@ class Codex(Client):
                 self.words = text_at(item, "text")
             case "turn.completed", _:
                 running = total(dig(event, "usage", name) for name in ("input_tokens", "output_tokens"))
-                # After a resume it counts from the session's start.
-                earlier = self.request.spent if self.session == self.request.session else 0
-                self.tokens = running and (running - earlier if running >= earlier else running)
+                is_resumed = self.session == self.request.session
+                self.tokens = self.own_share("tokens", running, is_running_total=is_resumed)
             case "turn.failed", _:
                 self.error = text_at(event, "error", "message") or "an error"
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import time
 
-from gtd_hooks.agents import ownership, safekeeping
+from gtd_hooks.agents import lifecycle
 from gtd_hooks.agents.budget import Budget, LimitReached, clock
 from gtd_hooks.agents.call import Agent, Call
 from gtd_hooks.agents.clients.client import total
 from gtd_hooks.agents.handing_in import SentBack, as_note, hand_in
+from gtd_hooks.agents.holder import Holder, death_note
+from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings
 from gtd_hooks.agents.stalls import NoProgress
+from gtd_hooks.agents.turn import OpenTurn
 from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
@@ -20,14 +24,12 @@ from gtd_hooks.support.terminal import inline, say, warn
 from gtd_hooks.turns.taking import TakenTurn
 
 
-def agent_turn(
-    position: Position, settings: Settings, budget: Budget, choices: ownership.Choices
-) -> TakenTurn:
+def agent_turn(position: Position, settings: Settings, budget: Budget, choices: Choices) -> TakenTurn:
     repo = position.repo
     require_no_operation(repo, "the loop")
     budget.require_call()
     agent, prompt = Agent(position, settings), position.context().content()
-    turn = ownership.begin(position, choices, ownership.recover(repo))
+    turn = lifecycle.open_turn(position, Holder(), choices, left_open(repo))
     calls: list[Call] = []
     addition = ""
     while True:
@@ -50,19 +52,35 @@ def agent_turn(
         addition = outcome.addition
 
 
-def _call(position: Position, agent: Agent, prompt: str, turn: ownership.OpenTurn, budget: Budget) -> Call:
+def left_open(repo: Repo) -> OpenTurn | None:
+    """The turn of an earlier run, or of a session."""
+    # With no sign of when its work ended, as after a power cut, anything may be a person's.
+    turn = lifecycle.recover(repo, lambda holder: (holder.has_ended and holder.last_worked_at(repo)) or 0)
+    if turn:
+        lifecycle.require_untampered(repo, turn)
+    return turn
+
+
+def _call(position: Position, agent: Agent, prompt: str, turn: OpenTurn, budget: Budget) -> Call:
     repo, state = position.repo, position.state
     budget.require_call()
     timeout, limit = budget.next_timeout(state.timeout)
     budget.calls += 1
-    saved = ownership.agent_starts(repo, turn)
+    lifecycle.start_work(repo, turn)
     try:
-        with safekeeping.watch_unseen(repo, saved), activity(repo, state, budget, timeout) as work:
-            call = agent.call(prompt, work, timeout, budget.dollars_left, ownership.death_note(repo))
+        with activity(repo, state, budget, timeout) as work:
+            call = agent.call(prompt, work, timeout, budget.dollars_left, death_note(repo))
     finally:
         # Ctrl-C also ends the git process that reads objects.
         repo.close()
-        ownership.agent_ended(repo, turn)
+        lifecycle.end_work(repo, turn)
+        lifecycle.require_untampered(repo, turn)
+        lifecycle.require_apart(repo, turn)
+    if turn.head != position.commit:
+        raise GtdError(
+            "a commit that is not the agent's came in while it worked, so no turn was taken.\n"
+            "That commit stays, and so do the agent's edits. To go on with both, run the loop again."
+        )
     budget.cost = total([budget.cost, call.client.cost])
     if call.status is None:
         raise LimitReached(f"{limit}, so the agent timed out", call.ending)

@@ -1,0 +1,95 @@
+"""The record of an agent's turn that is not committed yet. A work tree has one at most, whoever drives it."""
+
+from __future__ import annotations
+
+import enum
+from dataclasses import asdict, dataclass, field
+
+from gtd_hooks.agents.holder import Holder
+from gtd_hooks.agents.safekeeping import Before
+from gtd_hooks.git.copies import Fingerprint
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.support import hints, storage
+from gtd_hooks.support.terminal import shell_quote
+
+# What to do with a person's uncommitted file.
+INCLUDE, LEAVE = "include", "leave"
+
+_FILE = "turn"
+
+
+class Phase(enum.StrEnum):
+    # The agent is not writing, and its files are known. All else that is uncommitted is a person's.
+    RESTING = "resting"
+    # A session has started, and the person has yet to send a message.
+    OFFERED = "offered"
+    # The agent may be writing.
+    WORKING = "working"
+    # The agent has stopped, but a subagent of its own may still be writing.
+    PAUSED = "paused"
+    # As RESTING, after a fault that a person must look at. Only a new message or a new run goes on.
+    HALTED = "halted"
+
+
+@dataclass
+class OpenTurn:
+    """A turn by `actor` that is to go on top of `head`."""
+
+    head: str | None
+    branch: str | None
+    actor: str
+    holder: Holder
+    phase: Phase = Phase.RESTING
+    # The session that has had the prompt for `head`.
+    given_to: str | None = None
+    refusals: int = 0
+    # The person's uncommitted files, each with INCLUDE or LEAVE.
+    persons_files: dict[str, str] = field(default_factory=dict)
+    # The agent's files as it last left them, and as an earlier holder had left them to this one.
+    agents_files: dict[str, Fingerprint] = field(default_factory=dict)
+    inherited_files: dict[str, Fingerprint] = field(default_factory=dict)
+    # The work tree when the agent was last set to work.
+    before: Before | None = None
+    # What decided how the agent is judged, until that has been found unchanged.
+    rules: dict[str, str] | None = None
+    # The messages of commits that the agent made for itself.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def may_be_writing(self) -> bool:
+        return self.phase in (Phase.WORKING, Phase.PAUSED)
+
+    def chosen(self, choice: str) -> list[str]:
+        return [path for path, chosen in self.persons_files.items() if chosen == choice]
+
+    @property
+    def paths(self) -> list[str] | None:
+        """What to commit. None is everything."""
+        return [*self.agents_files, *self.chosen(INCLUDE)] if self.chosen(LEAVE) else None
+
+    @property
+    def step_command(self) -> str:
+        return f"{hints.gtd('step')} {shell_quote(self.actor)}"
+
+    @property
+    def how_to_include(self) -> str:
+        """For making the person's files part of it."""
+        if self.holder.is_the_loop:
+            return f"run the loop with: --uncommitted {INCLUDE}"
+        return f"run: {self.step_command}"
+
+    def store(self, repo: Repo, phase: Phase | None = None) -> None:
+        self.phase = phase or self.phase
+        storage.save(repo.own_file(_FILE), {**asdict(self), "phase": self.phase.value})
+
+
+def stored_turn(repo: Repo) -> OpenTurn | None:
+    stored = storage.load(repo.own_file(_FILE))
+    if stored is None:
+        return None
+    holder, before = Holder(**stored["holder"]), stored["before"] and Before(**stored["before"])
+    return OpenTurn(**{**stored, "holder": holder, "before": before, "phase": Phase(stored["phase"])})
+
+
+def forget_turn(repo: Repo) -> None:
+    storage.discard(repo.own_file(_FILE))
