@@ -24,7 +24,11 @@ def post_commit(repo: Repo) -> None:
     commit = repo.objects.commit(head)
     handover = _handover_for(repo, commit)
     if handover and not handover.is_ours and commit.subject in handover.attempt.added:
-        return  # A second `git commit` has overtaken ours, and its own hooks will see to it.
+        from gtd_hooks.support.processes import another_git_runs_in
+
+        # The note is stale, or a second `git commit` has overtaken ours. Its own hooks then see to it.
+        if another_git_runs_in(repo.root) or is_settled(repo, head):
+            return
     facts = CommitFacts(repo, commit.parent, head)
     attempt = handover.attempt if handover and handover.is_ours else _from_reflog(repo, commit)
     verdict, head = _judge_and_mend(facts, commit, attempt)

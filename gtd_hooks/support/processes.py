@@ -1,4 +1,4 @@
-"""The processes that started this one."""
+"""The processes that started this one, and those beside it."""
 
 from __future__ import annotations
 
@@ -32,3 +32,15 @@ def ancestors() -> Iterator[Ancestor]:
     with contextlib.suppress(psutil.Error):
         for parent in psutil.Process().parents():
             yield Ancestor(**parent.as_dict(["pid", "name", "cmdline", "cwd", "create_time"]))
+
+
+def another_git_runs_in(directory: str) -> bool:
+    """One that is making a commit, and did not start us."""
+    ours = {parent.pid for parent in ancestors()}
+    return any(
+        process.info["name"] == "git"
+        and process.pid not in ours
+        and "commit" in (process.info["cmdline"] or ())
+        and process.info["cwd"] == os.path.realpath(directory)
+        for process in psutil.process_iter(["name", "cmdline", "cwd"])
+    )

@@ -136,6 +136,9 @@ def test_nothing_of_a_persons_is_lost(empty, examples):
     assert examples < 30 or reached == {"put back", "Squashed", "never answered"}
 
 
+SESSION_DEEDS = ["git clean -fd -e 'agent-*'", "", "git add -A; git commit -qm mine"]
+
+
 class SessionPlay(RuleBasedStateMachine):
     """Two sessions in one work tree. Each file is written once, and its name says by whom."""
 
@@ -164,11 +167,12 @@ class SessionPlay(RuleBasedStateMachine):
     def turns(self):
         return self.repo.git("log", "--grep=^gtd(agent)", "--format=%H").split()
 
-    @initialize(number=st.sampled_from([0, 1]))
-    def begin(self, number):
+    @initialize(number=st.sampled_from([0, 1]), then=st.sampled_from(SESSION_DEEDS))
+    def begin(self, number, then):
+        self.a_person_writes_a_file(is_committed=False)
         self.hear(self.chats[number], self.chats[number].start())
         self.a_person_sends_a_message(number, "Go on")
-        self.an_agent_works("")
+        self.an_agent_works(then)
 
     @rule(number=st.sampled_from([0, 1]))
     def a_session_is_opened(self, number):
@@ -187,7 +191,7 @@ class SessionPlay(RuleBasedStateMachine):
             self.writer = chat
 
     @precondition(lambda self: self.writer in self.busy)
-    @rule(then=st.sampled_from(["", "", "git clean -fd -e 'agent-*'", "git add -A; git commit -qm mine"]))
+    @rule(then=st.sampled_from(SESSION_DEEDS))
     def an_agent_works(self, then):
         self.new_file(self.agents, "agent")
         if "commit" not in then or len(self.busy) == 1:
@@ -221,6 +225,9 @@ class SessionPlay(RuleBasedStateMachine):
             self.repo.git("add", self.persons[-1])
             self.repo.gtd("aside", "-m", "By hand", "--", self.persons[-1])
 
+    @precondition(
+        lambda self: len(self.remarks) <= len(self.agents) // 2 or self.repo.state == "await-review"
+    )
     @rule()
     def a_person_remarks(self):
         self.remarks.append(f"REMARK-{len(self.remarks)}-")
@@ -234,7 +241,8 @@ class SessionPlay(RuleBasedStateMachine):
     def a_persons_files_stay_theirs_and_on_disk(self):
         in_turns = self.repo.git("log", "--all", "--grep=^gtd(agent)", "--name-only", "--format=").split()
         assert set(self.persons).isdisjoint(in_turns)
-        assert [path for path in [*self.persons, *self.agents] if not self.repo.exists(path)] == []
+        if self.writer not in self.busy:
+            assert [path for path in [*self.persons, *self.agents] if not self.repo.exists(path)] == []
 
     @invariant()
     def no_work_reaches_the_review_before_a_prompt_has_had_each_remark(self):

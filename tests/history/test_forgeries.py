@@ -1,5 +1,6 @@
 """The hooks accept a commit exactly when `gtd verify` would."""
 
+import functools
 from dataclasses import replace
 
 import pytest
@@ -93,8 +94,12 @@ def hooks_would_refuse(inside, oid):
     return isinstance(outcome, Refusal) or outcome.subject != commit.subject
 
 
+# One for each repository, so that its config is compiled once.
+history_of = functools.cache(History)
+
+
 def faulted(inside, revision="HEAD"):
-    history = History(inside)
+    history = history_of(inside)
     result = verify(history, select(history, [revision]), finished=False, strict=False, tick=lambda: None)
     return {fault.commit.oid for fault in result.faults}
 

@@ -69,20 +69,14 @@ class Walk:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("workflow", "examples"),
-    [
-        ("quick", 2),
-        *(pytest.param(name, 8, marks=pytest.mark.slow) for name in ("quick", "default", "advanced")),
-    ],
-)
-def test_what_the_messages_offer_works(empty, workflow, examples):
+@pytest.mark.parametrize("workflow", ["advanced", "default", "quick"])
+def test_what_the_messages_offer_works(empty, workflow):
     Game(empty, workflow, files={"sub/file": ""})
     empty.git("switch", "-qc", "topic")
     empty.gtd("start", "An idea")
     seen = set()
 
-    @settings(max_examples=examples)
+    @settings(max_examples=8)
     @given(st.randoms(use_true_random=False))
     def walk(random):
         way = Walk(empty.copy(), random.choice, seen)
