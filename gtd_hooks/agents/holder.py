@@ -11,6 +11,9 @@ import psutil
 
 from gtd_hooks.git.repo import Repo
 
+# What a person says to give a session the turn, with the work that has been done on it.
+TAKE_OVER = "gtd take over"
+
 _SHELLS = ("sh", "ash", "bash", "dash", "ksh", "zsh", "fish")
 # A client writes its transcript a little after the deed.
 _TRANSCRIPT_LAG_NS = 2 * 10**9

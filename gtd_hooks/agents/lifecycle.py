@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gtd_hooks.agents import safekeeping, tampering
-from gtd_hooks.agents.holder import Holder, death_note
+from gtd_hooks.agents.holder import TAKE_OVER, Holder, death_note
 from gtd_hooks.agents.own_commits import TurnIsOver, follow_head, take_back_own_commits
 from gtd_hooks.agents.safekeeping import Before, fingerprints, held_files
 from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, forget_turn, stored_turn
@@ -35,10 +35,14 @@ from gtd_hooks.turns.taking import require_no_inner_repository
 
 @dataclass(frozen=True)
 class Choices:
-    """`given` is `--uncommitted`. `ask` answers INCLUDE or LEAVE for some paths, or raises."""
+    """`given` is `--uncommitted`. `ask` answers INCLUDE or LEAVE for some paths, or raises.
+
+    `gives_its_file` includes a person's edits to the file that the agent must write.
+    """
 
     given: str | None
     ask: Callable[[list[str]], str]
+    gives_its_file: bool = False
 
 
 def open_turn(position: Position, holder: Holder, choices: Choices, earlier: OpenTurn | None) -> OpenTurn:
@@ -54,7 +58,7 @@ def open_turn(position: Position, holder: Holder, choices: Choices, earlier: Ope
     # A file of the agent's that has changed since it ended has a person's edits in it.
     turn.agents_files = {path: found for path, found in now.items() if found == turn.agents_files[path]}
     if holder.session != turn.holder.session:
-        turn.inherited_files = dict(turn.agents_files)
+        turn.leave_unfinished()
     turn.holder = holder
     # Set-up files can be no part of an agent's turn, so there is nothing to ask about those.
     known = ({} if choices.given else turn.persons_files) | dict.fromkeys(position.setup_paths, LEAVE)
@@ -62,6 +66,8 @@ def open_turn(position: Position, holder: Holder, choices: Choices, earlier: Ope
     new = [path for path in strangers if path not in known]
     answer = choices.ask(new) if new else LEAVE
     turn.persons_files = {path: known.get(path, answer) for path in strangers}
+    if choices.gives_its_file and (file := _file_to_write(position)) in turn.persons_files:
+        turn.persons_files[file] = INCLUDE
     _require_room(position, turn)
     return turn
 
@@ -81,13 +87,18 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
     """`ended_at` is for an end that we did not see. What was written since then is not the agent's."""
     before = turn.before
     assert before
-    safekeeping.put_back_stashes(repo, before)
+    # After an interruption, the person who sits beside a session goes on working.
+    is_interrupted = ended_at is not None and not turn.holder.is_the_loop
+    safekeeping.put_back_stashes(repo, before, may_be_a_persons_doing=is_interrupted)
     try:
-        _move_to(repo, turn, take_back_own_commits(repo, turn, saw_the_end=ended_at is None))
+        _move_to(repo, turn, take_back_own_commits(repo, turn, ended_at))
     except TurnIsOver:
         safekeeping.save_what_changed(repo, before)
         close(repo)
         raise
+    if is_interrupted and ended_at:
+        later = [p for p in safekeeping.changed_since(repo, before) if _changed_at(repo, p) >= ended_at]
+        safekeeping.leave_as_they_are(repo, before, later)
     safekeeping.put_back(repo, turn.head, before)
     safekeeping.save_what_changed(repo, before)
     now = fingerprints(repo, {p.change.path for p in pending_changes(repo)}.difference(turn.persons_files))
@@ -183,13 +194,21 @@ def _require_room(position: Position, turn: OpenTurn) -> None:
         fact = f'"{state.name}" does not allow these in the agent\'s turn, so the agent was not called:'
         way_on = f"Commit or stash them, or run the loop with: --uncommitted {LEAVE}"
         raise GtdError("\n".join([fact, *labelled("yours", describe_changes(stray)), way_on]))
-    file = position.context().file() if state.mode else None
-    if file and turn.persons_files.get(file) == LEAVE:
+    if turn.persons_files.get(file := _file_to_write(position)) == LEAVE:
+        way_on = (
+            turn.how_to_include
+            if turn.holder.is_the_loop
+            else f'give it them with the message "{TAKE_OVER}".'
+        )
         raise GtdError(
             f"{inline(file)} has your uncommitted edits, and is the file that the agent must write, "
-            f"so it was not called.\nStash them, or {turn.how_to_include}"
+            f"so it was not called.\nStash them, or {way_on}"
         )
     require_no_inner_repository(repo, turn.paths)
+
+
+def _file_to_write(position: Position) -> str:
+    return (position.context().file() or "") if position.state.mode else ""
 
 
 def _exposed(repo: Repo, turn: OpenTurn, before: Before, now: Mapping[str, Fingerprint]) -> list[str]:
@@ -198,10 +217,7 @@ def _exposed(repo: Repo, turn: OpenTurn, before: Before, now: Mapping[str, Finge
     private = {
         found[1]
         for path in turn.chosen(LEAVE)
-        if (found := before.on_disk.get(path))
-        and not before.staged.get(path)
-        and held.has(path)
-        and held.read(path).strip()
+        if (found := before.on_disk.get(path)) and held.has(path) and held.read(path).strip()
     }
     files, directories = set(before.ignored), tuple(path for path in before.ignored if path.endswith("/"))
     return [

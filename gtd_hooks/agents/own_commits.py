@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from itertools import takewhile
 
-from gtd_hooks.agents.turn import OpenTurn
+from gtd_hooks.agents.turn import LEAVE, OpenTurn
+from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since, is_ancestor
@@ -13,7 +15,7 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, labelled, say
+from gtd_hooks.support.terminal import count, few, labelled, say
 
 # Marks the moves of HEAD that the loop's agent makes, in the reflog.
 REFLOG_ACTION = "gtd-loop agent"
@@ -41,14 +43,15 @@ def follow_head(repo: Repo, turn: OpenTurn) -> str | None:
     return repo.head()
 
 
-def take_back_own_commits(repo: Repo, turn: OpenTurn, *, saw_the_end: bool) -> str | None:
+def take_back_own_commits(repo: Repo, turn: OpenTurn, ended_at: int | None) -> str | None:
     """Leave all that the agent committed uncommitted. Returns HEAD, which asides may have moved on."""
     _require_branch(repo, turn)
     tip = repo.head()
     if tip is None or tip == turn.head:
         return tip
     commits = [repo.objects.commit(oid) for oid in first_parents_since(repo, turn.head, tip)]
-    if _may_be_a_persons_move(repo, turn, commits, saw_the_end=saw_the_end):
+    if _may_be_a_persons_move(repo, turn, commits, ended_at):
+        _warn_of_swept_files(repo, turn, commits)
         return follow_head(repo, turn)
     others = _not_the_agents(repo, turn, commits)
     asides = list(takewhile(lambda c: c in others and (c.is_aside or c.is_bare_merge), commits))
@@ -85,14 +88,32 @@ def _require_branch(repo: Repo, turn: OpenTurn) -> None:
         )
 
 
-def _may_be_a_persons_move(repo: Repo, turn: OpenTurn, commits: list[Commit], *, saw_the_end: bool) -> bool:
+def _may_be_a_persons_move(repo: Repo, turn: OpenTurn, commits: list[Commit], ended_at: int | None) -> bool:
     if turn.holder.is_the_loop:
         moves = repo.recent_moves(1)
-        return not (saw_the_end or (moves and moves[0][1].startswith(REFLOG_ACTION)))
+        return not (ended_at is None or (moves and moves[0][1].startswith(REFLOG_ACTION)))
+    if not (commits and turn.head):
+        return True
+    # A transcript that is being written now does not tell when the work ended.
+    if ended_at is not None and not commits[-1].time * 10**9 < ended_at < time.time_ns():
+        return True
+    old, new = repo.objects.commit(turn.head), commits[0]
+    if (old.parents, old.subject) == (new.parents, new.subject) and old.tree != new.tree:
+        return ended_at is not None  # An amend has put files into an earlier turn.
     # A person sits beside a session. They may ask for a rebase, or use one of the ways out.
-    is_rewritten = not (turn.head and is_ancestor(repo, turn.head, repo.head() or ""))
     first = next((commit for commit in commits if not commit.is_aside), None)
-    return not saw_the_end or is_rewritten or bool(first and not messages.follows_edge(first.trailers))
+    is_a_way_out = first is not None and not messages.follows_edge(first.trailers)
+    return is_a_way_out or not is_ancestor(repo, turn.head, commits[-1].oid)
+
+
+def _warn_of_swept_files(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> None:
+    left_out = set(turn.chosen(LEAVE))
+    began = turn.before.time // 10**9 if turn.before else 0
+    for commit in commits:
+        if left_out and commit.time >= began and _actor_of(commit) == turn.actor:
+            paths = left_out & {change.path for change in changes_between(repo, commit.parent, commit.oid)}
+            if paths:
+                say(f"gtd: warning: the turn {commit.oid[:7]} holds {few(sorted(paths))}, which was yours.")
 
 
 def _not_the_agents(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[Commit]:

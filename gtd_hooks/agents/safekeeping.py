@@ -93,9 +93,13 @@ def put_back_index(repo: Repo, before: Before, paths: Collection[str]) -> None:
         set_index(repo, {path: before.staged.get(path) for path in paths})
 
 
-def put_back_stashes(repo: Repo, before: Before) -> None:
+def put_back_stashes(repo: Repo, before: Before, *, may_be_a_persons_doing: bool) -> None:
     left = {oid for oid, _ in stashes(repo)} if before.stashes else set()
-    if stored := [oid for oid, text in before.stashes if oid not in left and store_stash(repo, oid, text)]:
+    gone = [(oid, text) for oid, text in before.stashes if oid not in left]
+    if may_be_a_persons_doing:
+        for oid, _ in gone:
+            say(f"A stash has gone since your last message. To get it back: git stash store {oid[:12]}")
+    elif stored := [oid for oid, text in gone if store_stash(repo, oid, text)]:
         say(f"The agent removed {len(stored)} of your stashes. They are put back: git stash list")
 
 
@@ -108,6 +112,14 @@ def save_what_changed(repo: Repo, before: Before, paths: Collection[str] | None 
         say(f"Your version of {few(kept)} was changed while the agent worked. {held.save(kept)}")
     if lost := [path for path in changed if before.on_disk[path] and not held.has(path)]:
         say(f"gtd: warning: {few(lost)} was changed or removed while the agent worked, and we have no copy.")
+
+
+def leave_as_they_are(repo: Repo, before: Before, paths: Collection[str]) -> None:
+    """For changes that are most likely the person's own. If they are not, nothing is lost."""
+    held = held_files(repo)
+    if lost := [path for path in paths if held.is_lost(path)]:
+        say(f"Your version of {few(lost)} has changed since your last message. {held.save(lost)}")
+    take_as_they_are(repo, before, paths)
 
 
 def take_as_they_are(repo: Repo, before: Before, paths: Collection[str]) -> None:

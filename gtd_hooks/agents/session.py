@@ -7,7 +7,7 @@ that was there before.
 from __future__ import annotations
 
 import re
-import time
+import sys
 from dataclasses import asdict, replace
 
 from gtd_hooks.agents import lifecycle
@@ -15,20 +15,18 @@ from gtd_hooks.agents.budget import LimitReached
 from gtd_hooks.agents.clients.hooks import HOOK_SECONDS, PROMPT, START, STOP
 from gtd_hooks.agents.events import Event
 from gtd_hooks.agents.handing_in import SentBack, hand_in
-from gtd_hooks.agents.holder import Holder
+from gtd_hooks.agents.holder import TAKE_OVER, Holder
 from gtd_hooks.agents.loop import ScriptDriver, report_turn
 from gtd_hooks.agents.own_commits import is_still_due
 from gtd_hooks.agents.safekeeping import fingerprints
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.stalls import StallDetector
-from gtd_hooks.agents.turn import LEAVE, OpenTurn, Phase, stored_turn
+from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, stored_turn
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.terminal import few, say
-
-TAKE_OVER = "gtd take over"
 
 # The turns that stops have taken since the person's last message, and where they have led.
 _RUN_FILE = "session-run"
@@ -83,8 +81,7 @@ class Session:
 
     def _recover(self) -> OpenTurn | None:
         def ended_at(holder: Holder) -> int:
-            known = None if self._takes_over else holder.last_worked_at(self._repo)
-            return known or (0 if holder.is_the_loop else time.time_ns())
+            return holder.last_worked_at(self._repo) or (0 if holder.is_the_loop else sys.maxsize)
 
         return lifecycle.recover(self._repo, ended_at)
 
@@ -95,9 +92,12 @@ class Session:
         if turn and self._is_still_at_work(turn):
             is_due = event.kind == START and self._repo.head() == turn.head
             return self._prompt(Position.at_head(self._repo), turn) if is_due else ""
-        if not (turn and turn.may_be_writing):
+        was_interrupted = turn is not None and turn.may_be_writing
+        if not was_interrupted:
             storage.discard(self._repo.own_file(_RUN_FILE))
         turn = self._recover()
+        if turn and was_interrupted:
+            turn.leave_unfinished()
         position = Position.at_head(self._repo)
         if position.state.kind != "prompt":
             return _where_it_stands(position) if event.kind == START else ""
@@ -121,11 +121,13 @@ class Session:
             say(f'gtd: "{state.name}" is for another agent. To go on: {hints.gtd("loop")}')
             return ""
         is_new_here = earlier is not None and earlier.holder.session != self._id
-        turn = lifecycle.open_turn(position, event.holder, lifecycle.Choices(None, leave), earlier)
+        turn = lifecycle.open_turn(
+            position, event.holder, lifecycle.Choices(None, leave, self._takes_over), earlier
+        )
         if is_new_here and turn.agents_files:
             say(f"gtd: this session goes on with the earlier work in {few(list(turn.agents_files), 10)}.")
         if self._takes_over:
-            turn.inherited_files = {}
+            turn.unfinished_files = {}
         lifecycle.start_work(self._repo, turn, phase)
         has_it = turn.given_to == self._id and event.kind == PROMPT
         return "" if has_it else self._prompt(position, turn)
@@ -158,6 +160,8 @@ class Session:
             return ""
         lifecycle.end_work(repo, turn)
         if event.is_interruption:
+            turn.leave_unfinished()
+            turn.store(repo)
             return ""
         lifecycle.require_untampered(repo, turn)
         lifecycle.require_apart(repo, turn)
@@ -171,7 +175,7 @@ class Session:
 
     def _hand_in(self, turn: OpenTurn) -> str:
         position, outcome = Position.at_head(self._repo), None
-        if turn.agents_files and turn.agents_files != turn.inherited_files:
+        if turn.chosen(INCLUDE) or (turn.agents_files and turn.agents_files != turn.unfinished_files):
             outcome = hand_in(position, turn, self._settings(position), self._event.words, {})
         if isinstance(outcome, SentBack):
             lifecycle.start_work(self._repo, turn)

@@ -45,9 +45,9 @@ class OpenTurn:
     refusals: int = 0
     # The person's uncommitted files, each with INCLUDE or LEAVE.
     persons_files: dict[str, str] = field(default_factory=dict)
-    # The agent's files as it last left them, and as an earlier holder had left them to this one.
+    # The agent's files as it last left them, and as they were when its work was last cut short.
     agents_files: dict[str, Fingerprint] = field(default_factory=dict)
-    inherited_files: dict[str, Fingerprint] = field(default_factory=dict)
+    unfinished_files: dict[str, Fingerprint] = field(default_factory=dict)
     # The work tree when the agent was last set to work.
     before: Before | None = None
     # What decided how the agent is judged, until that has been found unchanged.
@@ -77,6 +77,10 @@ class OpenTurn:
         if self.holder.is_the_loop:
             return f"run the loop with: --uncommitted {INCLUDE}"
         return f"run: {self.step_command}"
+
+    def leave_unfinished(self) -> None:
+        """A session that now only answers a question must not hand in half of the work."""
+        self.unfinished_files = dict(self.agents_files)
 
     def store(self, repo: Repo, phase: Phase | None = None) -> None:
         self.phase = phase or self.phase

@@ -99,8 +99,8 @@ def save(repo: Repo, source: str, paths: Collection[str]) -> str:
     for path in paths:
         _copy(source, directory, path)
     _forget_oldest(saved_directory(repo))
-    if len(paths) > 3:
-        return f"They are kept in {inline(directory)}"
+    if len(paths) > 3 or any(_is_in_the_way(repo, path) for path in paths):
+        return f"{'It is' if len(paths) == 1 else 'They are'} kept in {inline(directory)}"
     commands = []
     for path in paths:
         if not os.path.isdir(parent := os.path.dirname(repo.path(path))):
@@ -126,6 +126,12 @@ def _copy(source: str, target: str, path: str) -> None:
             Path(target, parent).chmod(stat.S_IMODE(Path(source, parent).stat().st_mode) | stat.S_IRWXU)
     Path(target, path).unlink(missing_ok=True)
     shutil.copy2(Path(source, path), Path(target, path), follow_symlinks=False)
+
+
+def _is_in_the_way(repo: Repo, path: str) -> bool:
+    """Whether `cp` would miss, since a file has become a directory or a link, or a directory a file."""
+    target = Path(repo.path(path))
+    return target.is_dir() or target.is_symlink() or any(parent.is_file() for parent in target.parents)
 
 
 def _make_private(directory: str) -> None:

@@ -22,14 +22,23 @@ def is_rebasing(repo: Repo) -> bool:
 
 def being_replayed(repo: Repo) -> str | None:
     """The commit that a rebase took up last, as it was before the rebase."""
-    try:
-        with open(os.path.join(repo.git_dir, "rebase-merge", "done"), "rb") as file:
-            steps = [line.split() for line in decode(file.read()).split("\n")]
-    except FileNotFoundError:
-        return None
+    steps = _steps_done(repo)
     # As in "pick <id> <subject>", or "fixup -C <id>". Steps such as "exec" name no commit.
     ids = (word for step in reversed(steps) for word in step[1:3] if len(word) == len(repo.empty_tree))
     return next(filter(None, map(repo.resolve, ids)), None)
+
+
+def is_folding(repo: Repo) -> bool:
+    """Whether a rebase is folding a commit into HEAD."""
+    return any(step[0] in ("fixup", "f", "squash", "s") for step in _steps_done(repo)[-1:])
+
+
+def _steps_done(repo: Repo) -> list[list[str]]:
+    try:
+        with open(os.path.join(repo.git_dir, "rebase-merge", "done"), "rb") as file:
+            return [line.split() for line in decode(file.read()).split("\n") if line.strip()]
+    except FileNotFoundError:
+        return []
 
 
 def current_operation(repo: Repo) -> str | None:

@@ -4,25 +4,60 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from gtd_hooks.git.changes import changes_to
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.git.operations import being_replayed
+from gtd_hooks.git.operations import being_replayed, is_folding
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.message_file import MessageFile
-from gtd_hooks.machine import wording
+from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.judge import unaccepted_rules
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import rules_at
+from gtd_hooks.referee.position import Position, rules_at
 
 
 def mark_new_rules(repo: Repo, path: str) -> None:
     """`path` holds the message of the commit that the rebase is about to make."""
-    oid = being_replayed(repo)
-    original = repo.objects.commit(oid) if oid else None
-    if original is None or not original.is_marked:
+    oid, head = being_replayed(repo), repo.head()
+    if oid is None:
         return
+    marks = _of_a_fold(repo, repo.objects.commit(head)) if head and is_folding(repo) else {}
+    marks = marks or _of_a_move(repo, repo.objects.commit(oid))
+    message = MessageFile(repo, path, Path(path).read_bytes())
+    message.write(wording.with_missing_trailers(message.text, marks))
+
+
+def _of_a_fold(repo: Repo, into: Commit) -> dict[str, str]:
+    """A `fixup` keeps a commit's changes and drops its message, and so its mark."""
+    if earlier := into.trailers.get(messages.UNACCEPTED):
+        return {messages.UNACCEPTED: earlier}
+    return unaccepted_rules(repo.committer(), CommitFacts(repo, into.oid, STAGED))
+
+
+def _of_a_move(repo: Repo, original: Commit) -> dict[str, str]:
+    if not original.is_marked:
+        return {}
     rules = rules_at(repo, original.oid)
     # A cycle's last turn was taken while the cycle was under way.
     rules = rules if rules.mid_cycle else rules_at(repo, original.parent)
-    marks = unaccepted_rules(repo.committer(), CommitFacts(repo, original.oid, STAGED, before=rules))
-    message = MessageFile(repo, path, Path(path).read_bytes())
-    message.write(wording.with_missing_trailers(message.text, marks))
+    changes = changes_to(repo, original.oid, STAGED)
+    if any(change.path in rules.setup_paths for change in changes) and isinstance(rules, Position):
+        judged = _judged_already(repo, rules)
+        changes = [change for change in changes if change.path not in judged]
+    return unaccepted_rules(repo.committer(), CommitFacts(repo, original.oid, STAGED, changes, rules))
+
+
+def _judged_already(repo: Repo, was: Position) -> set[str]:
+    """The files that are as some new commit of the cycle left them, such as a person's after a pull."""
+    now, known = rules_at(repo, repo.head()), {commit.likeness for commit in was.cycle.commits}
+    commits = now.cycle.commits if isinstance(now, Position) else []
+    return {
+        path
+        for commit in commits
+        if commit.is_marked and commit.likeness not in known
+        for path in _changed(repo, commit.parent, commit.oid) - _changed(repo, commit.oid, STAGED)
+    }
+
+
+def _changed(repo: Repo, old: str | None, new: str) -> set[str]:
+    return {change.path for change in changes_to(repo, old, new)}

@@ -34,6 +34,8 @@ def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
         return verdict
     setup_refusal = _refuse_setup_changes(proposal.identity, facts)
     outcome = _beside_the_workflow(proposal, facts) or _turn(proposal, facts)
+    if isinstance(outcome, Refusal) and outcome.reason == verdicts.FOR_PEOPLE and proposal.amended:
+        return outcome  # Advice to leave set-up files out would undo what the amended commit brought.
     if setup_refusal and isinstance(outcome, Refusal) and outcome.reason != verdicts.TURN_DROPPED:
         setup_refusal.also = outcome
     return setup_refusal or outcome

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Sequence
 
+from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation, require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -64,9 +65,16 @@ def resume(repo: Repo) -> str:
     head = commit_tree(repo, tree, [position.commit], wording.compose("", verdict))
     move_head(repo, position.commit, head, "resume")
     headline = f'resumed the cycle at "{state}"'
-    if commit := position.cycle.tally.unaccepted:
-        headline = f"accepted the changes to {inline(commit.trailers[messages.UNACCEPTED])}, and {headline}"
+    if paths := _new_rules(position):
+        headline = f"accepted the changes to {inline(paths)}, and {headline}"
     return _report(repo, head, headline)
+
+
+def _new_rules(position: Position) -> str:
+    if commit := position.cycle.tally.unaccepted:
+        return commit.trailers[messages.UNACCEPTED]
+    since = changes_between(position.repo, position.cycle.turns[-1].commit.oid, position.commit)
+    return ", ".join(change.path for change in since if change.path in position.setup_paths)
 
 
 def _before_it_broke_off(position: Position) -> Position:

@@ -1,6 +1,8 @@
 """Stand-ins for the clients' sessions. Each sends our hooks the payloads that its maker documents."""
 
 import json
+import os
+import time
 
 
 class Chat:
@@ -44,3 +46,18 @@ class Chat:
             return ""
         keys = ("reason", "followup_message", "additionalContext", "additional_context")
         return "".join({**answer, **answer.get("hookSpecificOutput", {})}.get(key, "") for key in keys)
+
+
+def built(repo):
+    """What the agent's first turn holds."""
+    turn = repo.git("log", "--reverse", "--grep=^gtd(agent)", "--format=%H").split()[0]
+    return repo.git("show", "--format=", "--name-only", turn).split()
+
+
+def falls_silent(repo, chat):
+    """Its transcript ends now, and what is written next is clearly later."""
+    transcript = repo.path.parent / f"{chat.name}.jsonl"
+    transcript.touch()
+    os.utime(transcript, (time.time() - 1.99,) * 2)
+    time.sleep(0.05)
+    return str(transcript)

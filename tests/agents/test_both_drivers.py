@@ -117,6 +117,30 @@ def test_what_has_no_copy_is_not_called_saved(building, drive):
     assert not re.search("saved|put back", said)
 
 
+@pytest.mark.repeats
+def test_an_amend_puts_nothing_into_a_persons_turn(building, drive):
+    start = building.head
+    building.write(SECRET)
+    said = drive(building, f"{GOOD}; git add -A; GTD_HOOKS=off git commit --amend --no-edit")
+    assert building.git("merge-base", start, "HEAD") == start
+    assert "my secret" not in building.git("log", "--all", "--patch")
+    assert re.search("commit of its own|not the agent's", said)
+
+
+@pytest.mark.repeats
+def test_a_copy_of_a_staged_file_stays_out_too(building, drive):
+    building.stage(SECRET)
+    assert "src/x stays out" in drive(building, f"cp notes.env src/x; {GOOD}")
+    assert "my secret" not in building.git("log", "--all", "--patch")
+
+
+@pytest.mark.repeats
+def test_no_command_is_offered_that_would_miss(building, drive):
+    building.write({"notes/a": "mine"})
+    said = drive(building, "rm -r notes; echo other > notes")
+    assert building.read(re.search("It is kept in (.*)", said)[1] + "/notes/a") == "mine"
+
+
 def test_an_ignored_file_that_is_replaced_is_saved(building, drive):
     building.write({".git/info/exclude": "local.txt\n", "local.txt": "mine"})
     said = drive(building, f"echo other > local.txt; {GOOD}")

@@ -4,29 +4,13 @@ import json
 import os
 import subprocess
 import sys
-import time
 
 import pytest
 
-from tests.agents.sessions import Chat
+from tests.agents.sessions import Chat, built, falls_silent
 from tests.support.playing import TODO, Game
 
 FIX, BUILD = "# Make the tests pass", "# Make a small"
-
-
-@pytest.fixture
-def quick(empty):
-    """At the agent's first turn, on `topic`."""
-    Game(empty, "quick")
-    empty.git("switch", "-qc", "topic")
-    empty.gtd("start", "An idea")
-    return empty
-
-
-def built(repo):
-    """What the agent's first turn holds."""
-    turn = repo.git("log", "--reverse", "--grep=^gtd(agent)", "--format=%H").split()[0]
-    return repo.git("show", "--format=", "--name-only", turn).split()
 
 
 def connect(repo, *clients):
@@ -34,15 +18,6 @@ def connect(repo, *clients):
         repo.gtd("connect", client)
     repo.git("add", "-A")
     repo.commit_unhooked({}, "Connect\n\nGtd-Aside: set-up")
-
-
-def falls_silent(repo, chat):
-    """Its transcript ends now, and what is written next is clearly later."""
-    transcript = repo.path.parent / f"{chat.name}.jsonl"
-    transcript.touch()
-    os.utime(transcript, (time.time() - 1.99,) * 2)
-    time.sleep(0.05)
-    return str(transcript)
 
 
 def test_a_turn_that_no_hook_saw_begin_takes_nothing(quick):
@@ -152,23 +127,6 @@ def test_a_prompt_that_arises_in_mid_chat_arrives_once_at_the_stop(quick, client
     chat.work("echo good > app")
     assert chat.stop() == ""
     assert (quick.state, quick.git("status", "--short")) == ("await-review", "?? notes.env")
-
-
-def test_after_an_interruption_that_no_hook_saw_a_persons_edits_and_commits_stay_theirs(quick):
-    chat = Chat(quick)
-    chat.extra = {"transcript_path": falls_silent(quick, chat)}
-    quick.write({"draft": "one"})
-    chat.send()
-    chat.work("echo half > lib")
-    falls_silent(quick, chat)
-    quick.write({"notes.env": "secret"})
-    quick.stage({"draft": "two"})
-    quick.gtd("aside", "-m", "Mind the cache")
-    assert "Mind the cache" in chat.send()
-    chat.work("echo good > app")
-    chat.stop()
-    assert (built(quick), quick.git("status", "--short")) == (["app", "lib"], "?? notes.env")
-    assert quick.read("draft") == "two"
 
 
 def test_a_rebase_keeps_the_turn_and_a_persons_way_out_ends_it(quick):

@@ -122,3 +122,39 @@ def test_under_pre_commit(cycle, way):
     cycle.git("rebase", "main", "topic")
     cycle.run("sh", "-c", WAYS[way].format("lax"), env=AGENT)
     check_waits(cycle)
+
+
+@pytest.mark.repeats
+@pytest.mark.parametrize("folded", ["3", "3,4"])
+def test_a_fixup_keeps_the_mark(cycle, folded):
+    cycle.git("cherry-pick", "lax", env=AGENT)
+    cycle.commit_unhooked({"more": "x"}, "More\n\nGtd-Aside: by hand")
+    cycle.git("rebase", "-i", "main", env={**AGENT, "GIT_SEQUENCE_EDITOR": f"sed -i {folded}s/pick/fixup/"})
+    assert "Relax" not in cycle.git("log")
+    check_waits(cycle)
+
+
+@pytest.mark.repeats
+def test_an_agent_may_rebase_onto_a_persons_aside_and_not_drop_it(cycle):
+    cycle.git("switch", "-qc", "theirs", "HEAD~")
+    cycle.commit({".gtdrc.yaml": CONFIG.replace("9", "5")}, "-m", "Fewer turns")
+    cycle.commit({".gtdrc.yaml": CONFIG.replace("9", "3")}, "-m", "Still fewer")
+    cycle.git("rebase", "theirs", "topic", env=AGENT)
+    assert "Gtd-Unaccepted" not in cycle.git("log")
+    cycle.git("rebase", "--onto", "theirs~", "theirs", env=AGENT)
+    check_waits(cycle)
+
+
+@pytest.mark.repeats
+def test_resuming_over_an_ordinary_commit_names_the_rules_that_it_changed(cycle):
+    cycle.git("merge", "--no-edit", "lax", env=AGENT)
+    cycle.git("rebase", "main", env=AGENT)
+    assert "accepted the changes to .gtdrc.yaml" in cycle.gtd("resume").out
+
+
+@pytest.mark.repeats
+def test_an_agent_that_amends_a_merge_is_not_told_to_undo_the_trunks_rules(cycle):
+    cycle.git("branch", "-f", "main", "lax")
+    cycle.git("merge", "--no-edit", "main", env=AGENT)
+    refusal = cycle.commit({}, "--amend", "--no-edit", env=AGENT, status=1).err
+    assert ("is for a person" in refusal, "Leave them out" in refusal) == (True, False)

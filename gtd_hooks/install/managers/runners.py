@@ -11,7 +11,7 @@ import sys
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install.calls import code_of
+from gtd_hooks.install.calls import calls_us, code_of
 from gtd_hooks.install.managers.manager import Manager, Probe, Route, run_tool
 from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.support.text import read_text
@@ -33,6 +33,9 @@ class PreCommit(Manager):
         return next((name for name in self.configs if os.path.exists(repo.path(name))), PRE_COMMIT_CONFIG)
 
     def lists(self, repo: Repo, stage: str) -> bool:
+        return self._has_our_id(repo, stage) or calls_us(read_text(repo.path(self.config(repo))), stage)
+
+    def _has_our_id(self, repo: Repo, stage: str) -> bool:
         return re.search(rf"\bgtd-{stage}\b", code_of(read_text(repo.path(self.config(repo))))) is not None
 
     def program(self, script: str) -> list[str] | None:
@@ -48,11 +51,13 @@ class PreCommit(Manager):
             return None
         return [Route(self.name, script)] if self.lists(repo, stage) else []
 
-    def probe(self, repo: Repo, stage: str, route: Route) -> Probe | Diagnosis:
+    def probe(self, repo: Repo, stage: str, route: Route) -> Probe | Diagnosis | None:
         program = self.program(route.text)
         if program is None:
             gone = f"{stage} points at a {self.name} whose Python is gone"
             return Diagnosis(gone, f"Install {self.name}, then run: {self.name} install")
+        if not self._has_our_id(repo, stage):
+            return None
         command = [*at_stage(program, stage, os.devnull), f"gtd-{stage}"]
         return Probe(command, f"Mend its entry in {self.config(repo)}.")
 
