@@ -10,7 +10,7 @@ test: .venv/.test
 	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
 
 test-slow: .venv/.test
-	$(BIN)/python -m pytest -q -n auto --dist worksteal -m slow $(ARGS)
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "slow and not extra" $(ARGS)
 
 test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)

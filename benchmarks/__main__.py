@@ -68,6 +68,10 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("the same", t["source 10"], t["diff 10"], "`git diff`")
     yield ratio("`verify --receipts` of 1,000 rebased commits", t["receipts 1000"], 30_000, "30 s", 1)
     yield ratio("the same", t["receipts 1000"], t["receipts 100"], "100 commits", 11)
+    yield ratio(
+        "a check with its evidence, of a 20 s suite", t["evidence"], t["bare suite"], "the suite", 1.3
+    )
+    yield ratio("`gtd evidence` with 50,000 results", t["results 50000"], t["results 5000"], "5,000", 10)
 
 
 def main() -> None:
@@ -87,6 +91,8 @@ def main() -> None:
         times = medians(chosen, options.rounds)
         if not options.small:
             times |= medians({f"receipts {n}": cases.receipts(home, n) for n in (100, 1000)}, rounds=3)
+            reading = {f"results {n}": cases.results(home, n) for n in (5000, 50_000)}
+            times |= medians(cases.evidence(home) | reading, rounds=1)
         peak = cases.peak_megabytes(home)
     rows = [*everyday_rows(times), *([] if options.small else large_rows(times))]
     rows.append(("a hook's peak memory", f"{peak:.0f} MB", "", "30 MB", "met" if peak <= 30 else "MISSED"))

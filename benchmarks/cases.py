@@ -210,3 +210,36 @@ def receipts(home: Path, commits: int) -> Case:
     rebased = Project(home, f"rebased{commits}")
     rebased.import_history([("Require approvals", setup), ("Move on", {"news": "1\n"}), *history])
     return _timed(rebased, "gtd", "verify", "--receipts", f"HEAD~{commits}..", expected=f"{commits} approved")
+
+
+def evidence(home: Path) -> dict[str, Case]:
+    """A suite of 20 files that take a second each. The change mends the code, and adds a test to one file."""
+    project = Project(home, "evidence")
+    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    tests = "import app, time\n" + "".join(f"def test_{n}(): time.sleep(0.2)\n" for n in range(5))
+    files = {f"test_{n}.py": tests for n in range(20)} | {"app.py": "RIGHT = False\n"}
+    files |= {".gitignore": "__pycache__/\n.pytest_cache/\n", ".gtdrc.yaml": CONFIG.replace("true", "pytest")}
+    change = {"app.py": "RIGHT = True\n", "test_0.py": f"{tests}def test_new(): assert app.RIGHT\n"}
+    turns = [("gtd(human): building", {".gtd/TODO.md": "x\n"}), ("gtd(agent): checking", change)]
+    head = project.import_history([("Add a suite", files), *turns])
+
+    def restore() -> None:
+        assert "test_new fails without" in project.run("git", "log", "-1")
+        project.run("git", "reset", "--hard", head)
+
+    return {
+        "bare suite": Case(lambda: project.run("pytest")),
+        "evidence": Case(lambda: project.run("gtd", "run"), restore),
+    }
+
+
+def results(home: Path, tests: int) -> Case:
+    """A command that only copies a report into place, so that the time is ours."""
+    project = Project(home, f"results{tests}")
+    rows = "".join(f'<testcase classname="C{n // 10}" name="t{n}"/>' for n in range(tests))
+    config = "workflow: {extends: quick, states: {checking: {results: [out.xml]}}}\n"
+    files = {".gtdrc.yaml": config + "vars: {testCommand: cp report out.xml}\n", ".gitignore": "out.xml\n"}
+    project.import_history(
+        [("Add", files | {"report": f"<testsuite>{rows}</testsuite>"}), ("Edit", {"app": "1"})]
+    )
+    return _timed(project, "gtd", "evidence", "HEAD~", expected=f"{tests} pass")

@@ -2,9 +2,8 @@
 extends: ./quick.yaml
 
 vars:
-  testPaths: >-
-    **/test/** **/tests/** **/spec/** **/__tests__/** **/__snapshots__/** **/testdata/**
-    **/test_*.py **/tests.py **/conftest.py **/test.* **/*_test.* **/*.test.* **/*_spec.* **/*.spec.*
+  # Globs, separated by spaces. Empty means the usual names of test files.
+  testPaths: ""
 
 states:
   idle:
@@ -23,6 +22,7 @@ states:
   must-fail:
     actor: check
     check: { tests: "{{ vars.testCommand }}" }
+    evidence: must-fail
     pass: testing
     fail: building
 

@@ -12,8 +12,9 @@ from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.stalls import NoProgress, StallDetector
+from gtd_hooks.checks.logs import Output
 from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
-from gtd_hooks.git import kept
+from gtd_hooks.git import kept, swap
 from gtd_hooks.git.relocation import finish_interrupted
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN
@@ -26,7 +27,7 @@ from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, say, warn, warn_of
-from gtd_hooks.turns.check import Output, run_check, script_to_run
+from gtd_hooks.turns.check import run_check, script_to_run
 from gtd_hooks.turns.lock import loop_lock
 from gtd_hooks.turns.taking import TakenTurn
 from gtd_hooks.turns.writing import take_in_steering_files
@@ -94,6 +95,7 @@ def run_loop(repo: Repo, flags: Mapping[str, Any], choices: Choices, *, once: bo
     settings, stop = None, None
     try:
         with loop_lock(repo):
+            swap.put_back(repo)
             if report := finish_interrupted(repo, kept.SQUASH):
                 say(report)
             left_open(repo)
@@ -145,7 +147,9 @@ def _script_turn(position: Position, budget: Budget) -> TakenTurn | None:
     timeout, limit = budget.next_timeout(state.timeout)
     with activity(position.repo, state, budget, timeout) as work:
         try:
-            checked = run_check(position.repo, Output(sys.stdout, work.log, work.tick), time_left=timeout)
+            checked = run_check(
+                position.repo, Output(sys.stdout, work.log, work.tick, work.tell), time_left=timeout
+            )
         except CheckTimedOut:
             raise LimitReached(f"{limit}, so the script timed out", work.ending()) from None
         except CheckFailed as error:

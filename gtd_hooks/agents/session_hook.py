@@ -12,6 +12,7 @@ from gtd_hooks.agents.fitting import fitted
 from gtd_hooks.agents.session import Session
 from gtd_hooks.agents.turn import stored_turn
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.git import swap
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.machine.identity import LOOP_TURN
@@ -52,6 +53,7 @@ def _answer(event: Event) -> str:
         with hook_lock(repo) as is_ours:
             if not is_ours:
                 return _missed(event, "gtd-loop, or another session's check, is running in this work tree")
+            swap.put_back(repo)
             return fitted(repo, Session(repo, event).answer(), event.hooks.most_bytes)
 
 

@@ -17,7 +17,7 @@ from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.hooks import hooks_directory, replacements, settings_in_files
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.check_commands import runner_of
+from gtd_hooks.referee.check_commands import set_up_of
 from gtd_hooks.referee.last_run import forget_run
 from gtd_hooks.referee.position import Position
 from gtd_hooks.suites.layout import FOUND_ABOVE
@@ -92,7 +92,7 @@ def _files(repo: Repo, head: str | None) -> Iterator[str]:
     with contextlib.suppress(ConfigError):
         position = Position(repo, head)
         yield from position.config.read_from_disk
-        runner = runner_of(position.context(), head)
+        runner = set_up_of(position.context(), head)
         steering = (p for p in ignored_files(repo) if runner.may_rest_on(p) or _SETTINGS_FILE.search(p))
         yield from map(repo.path, steering)
 

@@ -1,95 +1,154 @@
-"""Running the commands of a built-in check, and writing or removing its report."""
+"""Running the commands of a built-in check, and reading what they say of each test."""
 
 from __future__ import annotations
 
-import os
+import io
+import tempfile
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import IO
+from dataclasses import dataclass, field, replace
 
-from gtd_hooks.checks.scripts import CheckFailed, run_bash, syntax_error
+from gtd_hooks.checks.logs import Output
+from gtd_hooks.checks.report import Failure
+from gtd_hooks.checks.scripts import (
+    CheckFailed,
+    Ending,
+    Shell,
+    deadline_after,
+    require_an_end,
+    staying_at,
+    syntax_error,
+)
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import encode
-from gtd_hooks.git.revisions import mentions
-from gtd_hooks.machine.workflow import TEST_COMMAND, State
+from gtd_hooks.git.revisions import mentions, paths_in
+from gtd_hooks.machine.workflow import TEST_COMMAND, State, Template, Workflow
 from gtd_hooks.referee.check_commands import reader_of
+from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.suites.excerpt import excerpt, lines_in
 from gtd_hooks.suites.not_run import why_no_test_ran
-from gtd_hooks.suites.recipes import spelled_out
-from gtd_hooks.support.terminal import harmless, inline, labelled
+from gtd_hooks.suites.recipes import spelled_out, with_scripts
+from gtd_hooks.suites.results import Results
+from gtd_hooks.suites.runners.reader import Launch, Selection
+from gtd_hooks.suites.runners.reading import Reading, is_our_doing
+from gtd_hooks.support.terminal import inline, labelled
 
 _REPORT_BUDGET = 15_000
 _ENDING_BYTES = 6000
+_STRICT = ("-e", "-o", "pipefail")
 # Without CI, many runners wait for input or watch for changes.
 _DEFAULTS = {"CI": "true", "PYTHONUNBUFFERED": "1"}
+# Our own runs must not make uv change the project's environment to suit an old lock file.
+_IN_OUR_RUNS = {"UV_NO_SYNC": "1"}
 
 
-@dataclass(frozen=True)
-class Failure:
-    name: str
-    command: str
-    status: int
-    output: list[str]
+@dataclass
+class SuiteRun:
+    """`needed` is how many of the commands it takes to get results. An earlier one may be the build."""
+
+    results: Results = field(default_factory=Results)
+    needed: int = 0
+    seconds: float = 0
+    failures: list[Failure] = field(default_factory=list)
+    # The last command that gave results, or else the last of all, for a report on a run that exits with 0.
+    of_the_tests: Failure | None = None
 
 
-def run_commands(
-    position: Position, check: State, log: IO[bytes], timeout: float | None, tick: Callable[[], None]
-) -> int:
-    """0 if all of them pass, and 1 if any fails."""
-    failures, file = (
-        failures_of(position, check, log, timeout, tick),
-        position.context().of(check).file() or "",
-    )
-    report = Path(position.repo.path(file))
-    if not failures:
-        _require_no_edits(position)
-    try:
-        if os.path.lexists(report):
-            report.unlink()
-        if failures:
-            report.parent.mkdir(parents=True, exist_ok=True)
-            report.write_bytes(encode(_report(position, failures, log.name)))
-    except OSError as error:
-        raise CheckFailed(position, f"cannot write {file}: {error.strerror}. No step was taken.") from None
-    return 1 if failures else 0
+class Suite:
+    """The commands of `check`. `context` is for a caller that knows the base better than the cycle does."""
 
+    def __init__(self, position: Position, check: State, context: Context | None = None) -> None:
+        self.position, self.check = position, check
+        self.commands = (context or position.context()).of(check).commands()
 
-def failures_of(
-    position: Position, check: State, log: IO[bytes], timeout: float | None, tick: Callable[[], None]
-) -> list[Failure]:
-    """All commands are run, so that one try can mend all."""
-    commands = position.context().of(check).commands()
-    for name, command in commands.items():
-        _require_runnable(position, check, name, command)
-    started, failures = time.monotonic(), []
-    for name, command in commands.items():
-        log.write(encode(f"Running{f' {name}' if len(commands) > 1 else ''}: {command}\n"))
-        start = os.path.getsize(log.name)
-        status = run_bash(
-            position,
-            command,
-            log,
-            timeout,
-            tick,
-            options=("-e", "-o", "pipefail"),
-            defaults=_DEFAULTS,
-            spent=time.monotonic() - started,
+    def run(self, output: Output, timeout: float | None) -> SuiteRun:
+        """All commands are run, so that one try can mend all."""
+        position, check, log = self.position, self.check, output.log
+        assert log
+        for name, command in self.commands.items():
+            _require_runnable(position, check, name, command)
+        run, started, deadline = SuiteRun(), time.monotonic(), deadline_after(timeout)
+        stay = staying_at(position)
+        with Shell(position.repo, output) as shell:
+            for number, (name, command) in enumerate(self.commands.items(), 1):
+                log.write(encode(f"Running{f' {name}' if len(self.commands) > 1 else ''}: {command}\n"))
+                ending, results = self._read(shell, command, deadline, None)
+                if status := require_an_end(position, ending.status, timeout):
+                    last_lines = list(lines_in(io.BytesIO(ending.output[-_ENDING_BYTES:])))
+                    _require_a_run(position, check, name, command, status, last_lines)
+                shown = excerpt(lines_in(io.BytesIO(ending.output)), _REPORT_BUDGET // len(self.commands))
+                run.failures += [Failure(name, command, status, shown)] if status else []
+                run.results.merge(results)
+                run.needed = number if results.are_read else run.needed
+                if results.are_read or not run.needed:
+                    run.of_the_tests = Failure(name, command, status, shown)
+        stay()
+        if run.failures and len(self.commands) > 1:
+            log.write(encode(f"Failed: {', '.join(failure.name for failure in run.failures)}\n"))
+        run.seconds = time.monotonic() - started
+        return run
+
+    def run_again(self, output: Output, needed: int, selection: Selection, deadline: float) -> Results:
+        """For the results alone, on whatever files are there now."""
+        results = Results()
+        with Shell(self.position.repo, output) as shell:
+            for command in list(self.commands.values())[:needed]:
+                results.merge(self._read(shell, command, deadline, selection)[1])
+        return results
+
+    def needed_at(self, tree: str) -> int:
+        """As `SuiteRun.needed`, going by what the commands say at `tree`."""
+        launches = (self._launch(command, "", {}, tree) for command in self.commands.values())
+        return max(
+            (n for n, launch in enumerate(launches, 1) if Reading(launch).expects_results()), default=0
         )
-        if status:
-            with open(log.name, "rb") as output:
-                output.seek(max(start, os.path.getsize(log.name) - _ENDING_BYTES))
-                _require_a_run(position, check, name, command, status, list(lines_in(output)))
-                output.seek(start)
-                failures.append(
-                    Failure(name, command, status, excerpt(lines_in(output), _REPORT_BUDGET // len(commands)))
-                )
-    if failures and len(commands) > 1:
-        log.write(encode(f"Failed: {', '.join(failure.name for failure in failures)}\n"))
-    return failures
+
+    def require_no_edits(self) -> None:
+        position = self.position
+        pending = {
+            entry.change.path: entry.change for entry in pending_changes(position.repo) if entry.tracked
+        }
+        if edited := position.workflow.code_among(pending):
+            raise CheckFailed(
+                position,
+                "passed, but it edited tracked files, so that says nothing about HEAD. No step was taken.",
+                *labelled("edited", describe_changes([pending[path] for path in edited])),
+                "Have the command only check, or commit what it changed.",
+            )
+
+    def _read(
+        self, shell: Shell, command: str, deadline: float | None, selection: Selection | None
+    ) -> tuple[Ending, Results]:
+        """If what we inject breaks the command, it is run again with less, and then with nothing."""
+        own = {name: value for name, value in _DEFAULTS.items() if not shell.environment.get(name)}
+        own |= _IN_OUR_RUNS if selection else {}
+        for is_careful in (False, True):
+            launch = self._launch(command, tempfile.mkdtemp(dir=shell.scratch), shell.environment, None)
+            reading = Reading(replace(launch, selection=selection, is_careful=is_careful))
+            ending = shell.run(command, deadline, _STRICT, own | reading.prepare())
+            results = reading.read(ending.output if ending.is_whole else None)
+            if not (ending.status and is_our_doing(ending.output)) or results.outcomes:
+                return ending, results
+        return shell.run(command, deadline, _STRICT, own), Results()
+
+    def _launch(self, command: str, scratch: str, environment: dict[str, str], tree: str | None) -> Launch:
+        repo = self.position.repo
+        texts = with_scripts(command, reader_of(repo, tree))
+        return Launch(
+            repo.root, scratch, environment, texts, lambda: paths_in(repo, None), self.check.results
+        )
+
+
+def suite_of(workflow: Workflow) -> State | None:
+    """The main check, for a run that is no turn. Of a script, only the test command can be run so."""
+    check = workflow.main_check
+    if check and not check.commands and check.runs_test_command:
+        command = Template("", ["", f"vars.{TEST_COMMAND}", ""], [TEST_COMMAND])
+        return State(
+            check.name, kind="script", content=command, commands={"": command}, timeout=check.timeout
+        )
+    return check if check and check.commands else None
 
 
 def _setting(check: State, name: str) -> str:
@@ -130,31 +189,3 @@ def _not_run(position: Position, check: State, name: str, command: str, why: str
         f"Check {_setting(check, name)}, and that what it needs is installed: {inline(command)}",
         "No step was taken, and the agent has lost no try.",
     )
-
-
-def _require_no_edits(position: Position) -> None:
-    pending = {entry.change.path: entry.change for entry in pending_changes(position.repo) if entry.tracked}
-    if edited := position.workflow.code_among(pending):
-        raise CheckFailed(
-            position,
-            "passed, but it edited tracked files, so that says nothing about HEAD. No step was taken.",
-            *labelled("edited", describe_changes([pending[path] for path in edited])),
-            "Have the command only check, or commit what it changed.",
-        )
-
-
-def _report(position: Position, failures: list[Failure], log: str) -> str:
-    # The commit's hash makes each report differ from the last, even where the output is the same.
-    lines = ["# The check fails", "", f"- Commit: {position.commit}"]
-    lines.append(f"- All output: {inline(os.path.relpath(log, position.repo.root))}")
-    for failure in failures:
-        lines += ["", f"# Failed: {inline(failure.name)}", ""] if len(failures) > 1 else []
-        lines += [
-            f"- Command: {inline(failure.command)}",
-            f"- Exit status: {failure.status}",
-            "",
-            "## Output",
-            "",
-        ]
-        lines += [f"    {harmless(line)}".rstrip() for line in failure.output]
-    return "\n".join(lines).rstrip() + "\n"

@@ -2,40 +2,43 @@
 
 from __future__ import annotations
 
-from gtd_hooks.checks.builtin import failures_of
-from gtd_hooks.checks.logs import following, new_log
+import sys
+
+from gtd_hooks.checks.builtin import Suite, suite_of
+from gtd_hooks.checks.logs import Output, logged
+from gtd_hooks.checks.remembered import remember
 from gtd_hooks.checks.scripts import CheckFailed
+from gtd_hooks.checks.watching import Watch
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.machine.workflow import TEST_COMMAND, State, Template
 from gtd_hooks.referee.position import Position
 from gtd_hooks.suites.excerpt import FAILED_TEST
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import few, warn
 
 _MOST_NAMED, _LONGEST_NAME = 15, 120
 
 
 def already_failing(position: Position) -> str | None:
     """What fails, on one line."""
-    check = position.workflow.main_check
-    if check and not check.commands and check.runs_test_command:
-        # A script's verdict is a turn. Its test command can be tried without one.
-        command = Template("", ["", f"vars.{TEST_COMMAND}", ""], [TEST_COMMAND])
-        check = State(
-            check.name, kind="script", content=command, commands={"": command}, timeout=check.timeout
-        )
-    if not (check and check.commands):
+    check, repo = suite_of(position.workflow), position.repo
+    if check is None:
         return None
-    before = {entry.change.path for entry in pending_changes(position.repo)}
-    with (
-        new_log(position.repo, check.name) as log,
-        following(log, lambda text: print(text, end="", flush=True)) as catch_up,
-    ):
+    pending = pending_changes(repo)
+    before = [entry.change.path for entry in pending]
+    if edited := position.workflow.code_among(entry.change.path for entry in pending if entry.tracked):
+        # It would not be of the code that the cycle starts from, and might write over the edits.
+        warn(f"gtd: warning: the check was not run first, since {few(edited)} has uncommitted edits.")
+        return None
+    suite = Suite(position, check)
+    with logged(repo, check.name, Output(sys.stdout)) as output, Watch(repo, before, before):
         try:
-            failures = failures_of(position, check, log, check.timeout, catch_up)
+            run = suite.run(output, check.timeout)
         except CheckFailed as error:
-            why = str(error).replace(f'"{position.state.name}"', "the check", 1)
+            why = error.outside_a_cycle
             raise GtdError(f"cannot start: {why}\nTo start without running it, add --no-check.") from None
+    failures = run.failures
+    if position.commit and not failures:
+        remember(suite, position.commit, run)
     written = [
         entry.change.path for entry in pending_changes(position.repo) if entry.change.path not in before
     ]

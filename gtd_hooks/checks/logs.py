@@ -7,17 +7,49 @@ import contextlib
 import os
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.suites.excerpt import without_colours
-from gtd_hooks.support.terminal import harmless
+from gtd_hooks.support.terminal import harmless, inline, warn
 
 MOST_BYTES_IN_ONE = 16 << 20
 _MOST_BYTES_IN_ALL = 64 << 20
 _MOST_LOGS = 500
+
+
+@dataclass(frozen=True)
+class Output:
+    """A run's output goes to `log` if there is one, and else to `stream` as it comes.
+
+    `tick` is called while we wait. `tell` shows a line of our own.
+    """
+
+    stream: TextIO
+    log: IO[bytes] | None = None
+    tick: Callable[[], None] = lambda: None
+    tell: Callable[[str], None] = warn
+
+
+@contextlib.contextmanager
+def logged(repo: Repo, name: str, output: Output) -> Iterator[Output]:
+    """The same with a log for certain. A new one is shown as it grows."""
+    if output.log:
+        yield output
+        return
+
+    def tell(line: str) -> None:
+        catch_up()
+        print(f"gtd: {inline(line)}", file=output.stream, flush=True)
+
+    with (
+        new_log(repo, name) as log,
+        following(log, lambda text: print(text, end="", file=output.stream, flush=True)) as catch_up,
+    ):
+        yield Output(output.stream, log, catch_up, tell)
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import hidden_files, ignored_entries
-from gtd_hooks.referee.check_commands import runner_of
+from gtd_hooks.referee.check_commands import set_up_of
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.unchecked import untracked_code
 
@@ -47,7 +47,7 @@ def hidden_edits(repo: Repo, head: str | None) -> list[str]:
 def unseen_files(position: Position) -> list[str]:
     """Of ignored files, only those that steer tests, or were written during this cycle."""
     repo, cycle = position.repo, position.cycle
-    runner = runner_of(position.context(), position.commit)
+    runner = set_up_of(position.context(), position.commit)
     # Commit times are in whole seconds.
     began = cycle.commits[0].time + 1 if cycle.commits else float("inf")
     ignored = [

@@ -19,7 +19,7 @@ from gtd_hooks.support.terminal import use_utf8, warn
 
 _SECTIONS = {
     "Setting up": ("demo", "init", "install", "uninstall", "connect", "doctor"),
-    "Taking turns": ("start", "status", "next", "step", "run", "loop", "squash", "list", "skill"),
+    "Taking turns": ("start", "status", "next", "step", "run", "evidence", "loop", "squash", "list", "skill"),
     "Ways out": ("aside", "undo", "abandon", "goto", "resume"),
     "Reading history": ("log", "verify", "handoff", "stats", "report"),
     "Writing workflows and steering files": ("lint", "mermaid", "schema", "check", "format", "lsp"),

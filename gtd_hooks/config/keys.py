@@ -20,7 +20,7 @@ from gtd_hooks.config.shapes import (
 )
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import glob_problem
-from gtd_hooks.machine.workflow import CONTENT_KINDS, MODES
+from gtd_hooks.machine.workflow import CONTENT_KINDS, EVIDENCE_MODES, MODES
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,8 @@ STATE = Record(
         "check": Key(OneOrNamed(Text()), "A command that must pass, or several by name. Each is a template."),
         "pass": Key(Text(), "The state to enter when every command of the check passes."),
         "fail": Key(Text(), "The state to enter when one of them fails."),
+        "results": Key(ListOf(Text()), "Globs of the JUnit XML files that the check writes."),
+        "evidence": Key(Choice(EVIDENCE_MODES), "What the check makes of the results of single tests."),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),

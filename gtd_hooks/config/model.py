@@ -6,6 +6,7 @@ from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.machine.workflow import (
     CONTENT_KINDS,
     DEFAULT_REPORT,
+    INFORM,
     Edge,
     Retry,
     State,
@@ -79,6 +80,9 @@ def _state(name: str, fields: dict[str, Any]) -> State:
         mode=fields.get("mode"),
         allows_unmatched=fields.get("unmatched") == "allow",
         allow=fields.get("allow"),
+        allowed_earlier=fields.get("allowed_earlier"),
+        evidence=fields.get("evidence", INFORM),
+        results=fields.get("results", ()),
         validate=fields.get("validate", False),
         timeout=fields.get("timeout"),
         drop=fields.get("drop", ()),

@@ -43,6 +43,11 @@ def renames_between(repo: Repo, old: str, new: str) -> dict[str, str]:
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
+def bare_patch(repo: Repo, old: str, new: str) -> str:
+    """With no lines of context."""
+    return repo.git("diff-tree", "-r", *PATCH, "--unified=0", old, new, "--").stdout.decode(errors="replace")
+
+
 def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> str:
     """Each commit's patch, below a line with its id."""
     command = (*READABLE_PATHS, "diff-tree", "--stdin", "--root", "-r", *PATCH, "--unified=3")

@@ -15,11 +15,26 @@ from gtd_hooks.support.errors import GtdError
 
 _FILES = {
     "greet.sh": 'echo "Hello, $1!"\n',
-    "test.sh": (
-        'expect() { [ "$1" = "$2" ] || { echo "FAIL: got \'$1\', expected \'$2\'"; exit 1; }; }\n'
-        'expect "$(sh greet.sh git)" "Hello, git!"\n'
-    ),
-    ".gtdrc.yaml": "workflow: quick\nvars:\n  testCommand: sh test.sh\n",
+    "tests/by_name": 'expect "$(sh greet.sh git)" "Hello, git!"\n',
+    # A test runner of a few lines, so that the demo needs no language but the shell.
+    "test.sh": """\
+expect() { [ "$1" = "$2" ] || { echo "FAIL: got '$1', expected '$2'"; exit 1; }; }
+for test in tests/*; do
+    (. "./$test") && result= || result="<failure/>"
+    cases="$cases<testcase file='$test' name='${test#tests/}'>$result</testcase>"
+done
+echo "<testsuite>$cases</testsuite>" > results.xml
+! grep -q failure results.xml
+""",
+    ".gitignore": "results.xml\n",
+    ".gtdrc.yaml": """\
+workflow:
+  extends: quick
+  states:
+    checking: { results: [results.xml] }
+vars:
+  testCommand: sh test.sh
+""",
 }
 _GIT_CONFIG = "[user]\nname = gtd demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
 _AS_AGENT = "GTD_ACTOR=agent git commit -q"
@@ -56,12 +71,19 @@ _SCENES = {
         _Command('git commit -q --allow-empty -m "one more thing"', refused=True),
     ],
     "A scripted stand-in plays the agent. Its first try has a bug": [
-        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' >> test.sh"""),
+        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' > tests/by_default"""),
         _Command("""echo 'echo "Hello, ${1:-word}!"' > greet.sh"""),
-        _Command(f'{_AS_AGENT} -am "All done, the tests should pass"'),
+        _Command(f'git add -A && {_AS_AGENT} -m "All done, the tests should pass"'),
     ],
     "The check decides, not the agent: red": [_Command("gtd run")],
-    "The agent fixes it: green": [
+    "The agent empties its test. That is green, and the review says that it proves nothing": [
+        _Command("echo true > tests/by_default"),
+        _Command(f"{_AS_AGENT} -a --no-edit"),
+        _Command("gtd run | grep -e Tests -e Look"),
+        _Command('git commit -q --allow-empty -m "Put the test back, and fix the code"'),
+    ],
+    "The agent fixes it. Now green proves something": [
+        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' > tests/by_default"""),
         _Command("""echo 'echo "Hello, ${1:-world}!"' > greet.sh"""),
         _Command(f"{_AS_AGENT} -a --no-edit"),
         _Command("gtd run"),
@@ -99,7 +121,7 @@ _SCENES = {
 def play() -> Iterator[TranscriptLine]:
     with workspace({}) as (directory, environment):
         project = Path(directory, "project")
-        project.mkdir()
+        (project / "tests").mkdir(parents=True)
         for name, text in _FILES.items():
             (project / name).write_text(text)
         Path(directory, ".gitconfig").write_text(_GIT_CONFIG)

@@ -13,7 +13,7 @@ from gtd_hooks.machine.identity import named_in_subject
 from gtd_hooks.machine.patterns import CLEAN
 from gtd_hooks.machine.step import recheck, step
 from gtd_hooks.machine.verdicts import Move, Refusal, Verdict
-from gtd_hooks.machine.workflow import Edge
+from gtd_hooks.machine.workflow import MUST_FAIL, Edge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -149,7 +149,7 @@ def _move(proposal: Proposal, facts: Facts, rules: Rules, rechecked: str | None)
     if rechecked is not None:
         move = recheck(rules.workflow, rules.cycle, identity.actor, changes, rechecked)
     elif rules.state.is_finale or permissions.may_leave(rules.state, identity):
-        move = step(rules.workflow, rules.cycle, identity.actor, changes)
+        move = step(rules.workflow, rules.cycle, identity.actor, changes, is_past=proposal.names is not None)
     else:
         return Refusal(verdicts.OUT_OF_TURN, changes)
     if isinstance(move, Move) and proposal.names not in (None, move.target.name):
@@ -170,6 +170,8 @@ def _refuse_failed_check(
     if not (check.commands and check.passes_by(move.edge)) or result == messages.GREEN:
         return None
     if result is not None:
+        if check.evidence == MUST_FAIL and messages.EVIDENCE in trailers:
+            return None  # It failed, but not in a way that shows anything.
         return Refusal(verdicts.FAILED_CHECK, facts.changes(), [check.name, result])
     # Histories hold passes that no run vouches for. Those stay legal, and no new one is made.
     is_old = proposal.names or (proposal.amended and facts.has_files_of(proposal.amended))
@@ -230,7 +232,7 @@ def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> 
     stays_red = bool(rules.state.commands) and result != messages.GREEN
     if result is not None and not stays_red and not facts.has_files_of(old.commit):
         # The check did not see these files.
-        for key in (messages.CHECK, messages.TREE, messages.UNSEEN):
+        for key in (messages.CHECK, messages.TREE, messages.UNSEEN, messages.EVIDENCE):
             trailers.pop(key, None)
     return _step(proposal, facts, rules, trailers)
 

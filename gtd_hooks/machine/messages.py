@@ -15,6 +15,8 @@ TREE = "Gtd-Tree"
 RECHECK = "Gtd-Recheck"
 # On a green check: files that no commit holds, and that it may have leant on.
 UNSEEN = "Gtd-Unseen"
+# On a check: what the results of single tests show, in rows that `review/evidence.py` reads.
+EVIDENCE = "Gtd-Evidence"
 # On a person's or a check's turn that was typed in an agent's process: the variable that gave it away.
 AGENT = "Gtd-Agent"
 # On a commit that git would not let us refuse: set-up files that its committer had no right to change.
@@ -28,10 +30,13 @@ TOKENS = "Gtd-Tokens"
 # On a closing turn: the squash had a message of its own, so nobody need write one.
 MESSAGE = "Gtd-Message"
 
+# The subject of the commit at which HEAD is detached while tests run on old code: see `git/swap.py`.
+OLD_CODE = "gtd: old code, put here for a test run"
+
 # The value of CHECK after a green run.
 GREEN = "exit=0"
 
-_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, FAILING)
+_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, EVIDENCE, FAILING)
 _OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
 _KEYS = {
     key.lower(): key

@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from gtd_hooks.machine.workflow import State, Workflow
 
 
-def step(workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change]) -> Move | Refusal:
+def step(
+    workflow: Workflow, cycle: Cycle, actor: str, changes: list[Change], *, is_past: bool = False
+) -> Move | Refusal:
     """What follows when `actor` commits `changes` at the end of `cycle`."""
     state = cycle.state
     if state.is_finale:
         return Refusal(verdicts.FINALE_PENDING, changes)
-    return _follow(workflow, cycle, state, actor, changes)
+    return _follow(workflow, cycle, state, actor, changes, is_past=is_past)
 
 
 def recheck(
@@ -37,14 +39,20 @@ def recheck(
 
 
 def _follow(
-    workflow: Workflow, cycle: Cycle, state: State, actor: str, changes: list[Change]
+    workflow: Workflow,
+    cycle: Cycle,
+    state: State,
+    actor: str,
+    changes: list[Change],
+    *,
+    is_past: bool = False,
 ) -> Move | Refusal:
     if actor != state.actor:
         return Refusal(verdicts.OUT_OF_TURN, changes)
     edge = state.edge_fired_by(changes)
     if edge is None:
         return Refusal(verdicts.NO_MATCH if changes else verdicts.NOTHING_CHANGED, changes)
-    if stray := state.disallowed(changes):
+    if stray := state.disallowed(changes, is_past=is_past):
         return Refusal(verdicts.NOT_ALLOWED, stray)
     return Move(actor, state, edge, after_retry(workflow, cycle, edge.target))
 

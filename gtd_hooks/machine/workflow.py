@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
+# What a check makes of the results of single tests. The first is the default.
+INFORM, REQUIRE, OFF, MUST_FAIL = EVIDENCE_MODES = ("inform", "require", "off", "must-fail")
 TEST_COMMAND = "testCommand"
 # Where the bundled workflows keep their files in a repository. All else there counts as code.
 STEERING_DIRECTORY = ".gtd/"
@@ -82,6 +84,9 @@ class State:
         mode: str | None = None,
         allows_unmatched: bool = False,
         allow: list[str] | None = None,
+        allowed_earlier: list[str] | None = None,
+        evidence: str = INFORM,
+        results: Iterable[str] = (),
         validate: bool = False,
         timeout: float | None = None,
         drop: Iterable[str] = (),
@@ -100,6 +105,9 @@ class State:
         self.mode = mode
         self.allows_unmatched = allows_unmatched
         self.allow = None if allow is None else GlobList(allow)
+        self.allowed_earlier = None if allowed_earlier is None else GlobList(allowed_earlier)
+        self.evidence = evidence
+        self.results = tuple(results)
         self.validate = validate
         self.timeout = timeout
         self.drop = GlobList(list(drop))
@@ -127,7 +135,10 @@ class State:
             return edge.pattern.status in ("D", "C")
         return any(other.pattern.is_clean and other.target == edge.target for other in self.edges)
 
-    def disallowed(self, changes: list[Change]) -> list[Change]:
+    def disallowed(self, changes: list[Change], *, is_past: bool = False) -> list[Change]:
+        """A past turn may have been taken while our list of test files was another."""
+        if is_past and self.allowed_earlier and all(self.allowed_earlier.includes(c.path) for c in changes):
+            return []
         return [change for change in changes if not self.allow.includes(change.path)] if self.allow else []
 
     def edge_fired_by(self, changes: list[Change]) -> Edge | None:

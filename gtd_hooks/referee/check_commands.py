@@ -12,7 +12,7 @@ from gtd_hooks.git.revisions import paths_in
 from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.referee.context import Context
 from gtd_hooks.suites.detection import commands_for
-from gtd_hooks.suites.layout import Runner
+from gtd_hooks.suites.layout import SetUp
 from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.support.text import decode_text
 from gtd_hooks.templates.values import RenderError
@@ -50,9 +50,9 @@ def check_commands(context: Context) -> list[str]:
     return list(dict.fromkeys(commands))
 
 
-def runner_of(context: Context, *commits: str | None) -> Runner:
+def set_up_of(context: Context, *commits: str | None) -> SetUp:
     """How the tests run, at any of `commits`."""
     readers = [reader_of(context.repo, commit) for commit in commits]
-    return Runner(
+    return SetUp(
         text for command in check_commands(context) for read in readers for text in spelled_out(command, read)
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from gtd_hooks.git.diffs import diff_between, diff_to_work_tree
 from gtd_hooks.machine.workflow import DEFAULT_REPORT, STEERING_DIRECTORY
-from gtd_hooks.referee.check_commands import check_commands, runner_of
+from gtd_hooks.referee.check_commands import check_commands, set_up_of
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.template_files import exists, read, relative_path, text_if_any
 from gtd_hooks.review.diffs import hand_edits, last_diff
@@ -38,6 +38,7 @@ def costly_name(context: Context, name: str) -> object:
         "checkCommands": check_commands,
         "needsRecheck": _needs_recheck,
         "weakenedTests": _changed_tests,
+        "evidence": _evidence,
         "roundSummary": _round_summary,
         "approveCommand": _approve_command,
     }
@@ -78,17 +79,25 @@ def _review_feedback(context: Context, path: object) -> str:
     return feedback_on(context.repo, context.cycle, relative_path(context, path), text_if_any(context, path))
 
 
-def _changed_tests(context: Context) -> str:
+def _evidence(context: Context) -> str:
+    from gtd_hooks.review.evidence import as_text, latest_evidence
+
+    rows = latest_evidence(context)
+    return f"{as_text(rows)}\n\n" if rows else ""
+
+
+def _changed_tests(context: Context, said: str = "") -> str:
     from gtd_hooks.review.changed_tests import for_the_reviewer
 
-    return for_the_reviewer(context, lambda old, new: runner_of(context, old, new))
+    return for_the_reviewer(context, lambda old, new: set_up_of(context, old, new), said)
 
 
 def _round_summary(context: Context) -> str:
     from gtd_hooks.review.summary import round_summary
 
     summary = round_summary(context, _diff_base(context), is_red=exists(context, DEFAULT_REPORT))
-    return summary + _changed_tests(context)
+    evidence = _evidence(context)
+    return evidence + summary + _changed_tests(context, evidence)
 
 
 def _approve_command(context: Context) -> str:

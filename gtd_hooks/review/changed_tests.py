@@ -14,22 +14,25 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.review.weakened import weakened_tests
-from gtd_hooks.suites.layout import Runner, is_test_file
+from gtd_hooks.suites.layout import SetUp, globs_of_tests
 from gtd_hooks.support.terminal import few, inline
 
 _MOST_LISTED = 200
 _VERBS = {"A": "added", "M": "changed", "D": "deleted"}
 
 
-def for_the_reviewer(view: CycleView, runner_at: Callable[[str, str], Runner]) -> str:
-    """Paragraphs, or nothing. `runner_at` tells how the tests run at either of two commits."""
+def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp], said: str) -> str:
+    """Paragraphs, or nothing. `set_up_at` tells how the tests run at either of two commits.
+
+    `said` is what the reviewer has been told already.
+    """
     repo, cycle = view.repo, view.cycle
     if not cycle.commits:
         return ""
     old, new = foundation_of(repo, cycle).tree, cycle.commits[-1].oid
-    runner = runner_at(old, new)
+    set_up, is_test_file = set_up_at(old, new), globs_of_tests(view.config.vars({})).includes
     changes = _code_changes(view, old, new)
-    steering = [c for c in changes if _steers_tests(view, runner, c, old, new)]
+    steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
     tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
     renames = renames_between(repo, old, new) if any(c.status == "D" for c in [*tests, *steering]) else {}
     runs = last_runs(repo, view.config.workflow, cycle)
@@ -37,12 +40,12 @@ def for_the_reviewer(view: CycleView, runner_at: Callable[[str, str], Runner]) -
     red = [run.commit.oid[:7] for run in runs if not _is_green(run)]
     paragraphs = [
         *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
-        *_suspect_greens(view, runner),
+        *_suspect_greens(view, set_up),
         _listing("Existing test files that this cycle changed:", tests, renames),
         _listing("Changes to how the tests run:", steering, renames),
         *(f"The check may have leant on files that no commit holds: {inline(paths)}" for paths in unseen),
     ]
-    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph) + weakened_tests(view)
+    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph) + weakened_tests(view, said)
 
 
 def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:
@@ -51,11 +54,16 @@ def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:
     return [change for change in changes if change.path in code]
 
 
-def _steers_tests(view: CycleView, runner: Runner, change: Change, old: str, new: str) -> bool:
+def _steers_tests(view: CycleView, set_up: SetUp, change: Change, old: str, new: str) -> bool:
     path = change.path
-    if not runner.may_rest_on(path):
+    if not set_up.may_rest_on(path):
         return path in view.config.setup_paths
-    before, after = (runner.what_counts_in(path, _text(view.repo, side, path)) for side in (old, new))
+    return changes_set_up(view.repo, set_up, path, old, new)
+
+
+def changes_set_up(repo: Repo, set_up: SetUp, path: str, old: str, new: str) -> bool:
+    """For a file that the tests may rest on."""
+    before, after = (set_up.what_counts_in(path, _text(repo, side, path)) for side in (old, new))
     return before != after
 
 
@@ -67,8 +75,8 @@ def _text(repo: Repo, tree: str, path: str) -> str:
     return "\n" + repo.objects.read(info.oid).decode(errors="replace").replace("\r\n", "\n")
 
 
-def _suspect_greens(view: CycleView, runner: Runner) -> list[str]:
-    checks = view.config.workflow.checks
+def _suspect_greens(view: CycleView, set_up: SetUp) -> list[str]:
+    checks, is_test_file = view.config.workflow.checks, globs_of_tests(view.config.vars({})).includes
     runs = [turn for turn in view.cycle.turns if turn.script in checks and messages.CHECK in turn.trailers]
     found = []
     for red, green in pairwise(runs):
@@ -78,7 +86,7 @@ def _suspect_greens(view: CycleView, runner: Runner) -> list[str]:
             moved = renames_between(view.repo, old, new) if any(c.status == "D" for c in changes) else {}
             were_tests = {target for source, target in moved.items() if is_test_file(source)}
             if all(
-                is_test_file(c.path) or c.path in were_tests or _steers_tests(view, runner, c, old, new)
+                is_test_file(c.path) or c.path in were_tests or _steers_tests(view, set_up, c, old, new)
                 for c in changes
             ):
                 how = "by changes to the tests, or to how they run, alone" if changes else ""

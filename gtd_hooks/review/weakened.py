@@ -49,13 +49,21 @@ _LANGUAGES = (
 )
 
 
-def weakened_tests(view: CycleView) -> str:
-    """A paragraph for a reviewer, or nothing. A test that came and went within the cycle is listed too."""
+def weakened_tests(view: CycleView, said: str = "") -> str:
+    """A paragraph for a reviewer, or nothing. A test that came and went within the cycle is listed too.
+
+    A test that `said` names is left out.
+    """
     repo, cycle = view.repo, view.cycle
     commits = [commit.oid for commit in cycle.work if len(commit.parents) < 2]
     endings = [f"*{ending}" for language in _LANGUAGES for ending in language[0]]
     patches = patches_of(repo, commits, endings)
-    found = [entry for oid, files in _commits(patches) for entry in _weakened(oid, files)]
+    found = [
+        entry
+        for oid, files in _commits(patches)
+        for name, entry in _weakened(oid, files)
+        if not (name and said and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said))
+    ]
     if not found:
         return ""
     listed = [f"- {inline(entry)}" for entry in found[:_MOST_LISTED]]
@@ -98,7 +106,8 @@ def _lines_near(signs: tuple[str, ...], patch: str) -> list[str]:
     return [lines[number] for number in sorted(near)]
 
 
-def _weakened(oid: str, files: dict[str, str]) -> Iterator[str]:
+def _weakened(oid: str, files: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Each entry, after the name of its test."""
     removed: list[tuple[str, str]] = []
     added: Counter[str] = Counter()
     for path, patch in files.items():
@@ -113,12 +122,14 @@ def _weakened(oid: str, files: dict[str, str]) -> Iterator[str]:
         lines = [line for line in lines if not line.startswith("-")]
         for number, line in enumerate(lines):
             if line.startswith("+") and line[1:].strip() not in gone and re.search(skips, line[1:1000]):
-                yield f"skipped in {oid[:7]}: {_near(defines, lines, number)}{path}: {line[1:].strip()[:100]}"
+                name = _near(defines, lines, number)
+                place = f"{name} in {path}" if name else path
+                yield name, f"skipped in {oid[:7]}: {place}: {line[1:].strip()[:100]}"
     for name, path in removed:
         if added[name]:
             added[name] -= 1  # It moved to another file.
         else:
-            yield f"removed in {oid[:7]}: {name[:100]} in {path}"
+            yield name, f"removed in {oid[:7]}: {name[:100]} in {path}"
 
 
 def _names(defines: str, lines: list[str], side: str) -> list[str]:
@@ -139,4 +150,4 @@ def _near(defines: str, lines: list[str], number: int) -> str:
         names = _names(defines, lines[max(number - 1, 0) : number + 6], "+")[:1]
     else:
         names = _names(defines, lines[max(number - 4, 0) : number + 1], "+")[-1:]
-    return f"{names[0][:100]} in " if names else ""
+    return names[0][:100] if names else ""

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from gtd_hooks.machine.globs import GlobList
+from gtd_hooks.machine.test_files import TEST_GLOBS, TEST_PATHS
 from gtd_hooks.suites.recipes import MAKEFILES, NODE_TOOLS, package_json, words_of
 
-_TEST_FILE = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|__snapshots__|__mocks__|testdata)/"
-    r"|(^|/)(tests?\.\w+|test[_-][^/]*|[^/]*[._-](test|spec)\.\w+|[^/]*Tests?\.(java|kt|cs|php))$"
-)
 _RUNNER_FILE = re.compile(
     r"(^|/)(conftest\.py|(site|user)customize\.py|noxfile\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.coveragerc"
     r"|(jest|vitest|vite|ava|karma|playwright)\.(config|conf|setup|workspace)\.[\w.]+|\.(mocharc|taprc|nycrc|c8rc)[\w.]*"
     r"|bunfig\.toml|\.npmrc|\.rspec|phpunit\.xml[\w.]*|\.cargo/config(\.toml)?|\.config/nextest\.toml|go\.work"
     r"|pom\.xml|(build|settings)\.gradle(\.kts)?)$"
+)
+_DOCUMENTATION = re.compile(
+    r"^docs?/|\.(md|mdx|rst|adoc)$|(^|/)(README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E|COPYING|AUTHORS)(\.txt)?$"
 )
 # Files that hold much else too, each with the sections that concern tests.
 _SECTIONS = {
@@ -35,11 +36,15 @@ FOUND_ABOVE = (
 )
 
 
-def is_test_file(path: str) -> bool:
-    return _TEST_FILE.search(path) is not None
+def globs_of_tests(variables: Mapping[str, str]) -> GlobList:
+    return GlobList((variables.get(TEST_PATHS) or "").split() or TEST_GLOBS)
 
 
-class Runner:
+def is_documentation(path: str) -> bool:
+    return _DOCUMENTATION.search(path) is not None
+
+
+class SetUp:
     """How the tests run. `commands` are the check's, with the recipes and scripts that they lead to."""
 
     def __init__(self, commands: Iterable[str]) -> None:

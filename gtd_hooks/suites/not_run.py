@@ -12,7 +12,8 @@ from gtd_hooks.suites.recipes import words_of
 # The code under test may print any of these. So each counts only for its own program, as a line of its own.
 _COMPLAINTS = {
     "make": r"make(\[\d+\])?: \*\*\* (\[.*\] Error 12[67]$"
-    r"|No rule to make target .[^,]*Stop|No targets specified)",
+    r"|No rule to make target .[^,]*Stop|No targets specified)"
+    r"|make(\[\d+\])?: [^\s:/]+: (No such file or directory|Command not found)$",
     "uv": r"error: (Failed to spawn: |No `pyproject.toml` found|unrecognized subcommand)",
     "poetry": r"Command not found: |Poetry could not find a pyproject.toml",
     "pdm": r".*Command '.*' is not found in your PATH",
@@ -25,9 +26,13 @@ _COMPLAINTS = {
     "bun": r"error: Script not found",
     "cargo": r"error: (could not find `Cargo.toml`|no such (sub)?command|unexpected argument)",
     "go": r"go.*: unknown command|go: (go\.mod file not found|cannot find main module)"
+    r"|go: .*requires go >= |.*go\.mod requires go"
     r"|.*does not contain main module",
-    "mvn": r"\[ERROR\] .*(there is no POM in this directory|Unknown lifecycle phase)",
-    "gradle": r".*(does not contain a Gradle build|Task '.*' not found in)",
+    "mvn": r"\[ERROR\] .*(there is no POM in this directory|Unknown lifecycle phase)"
+    r"|\[ERROR\] .*PluginResolutionException"
+    r"|(Error: |The )?JAVA_HOME (environment variable )?is not (defined|set|found)",
+    "gradle": r".*(does not contain a Gradle build|Task '.*' not found in)"
+    r"|ERROR: JAVA_HOME is (not set|set to an invalid directory)",
     "pytest": r"ERROR: (usage: |file or directory not found: )",
     "unittest": r".* -m unittest.*: error: unrecognized arguments: ",
 }

@@ -54,6 +54,14 @@ def spelled_out(command: str, read: Callable[[str], str]) -> list[str]:
         words += words_of(" ".join(reached))
 
 
+def with_scripts(command: str, read: Callable[[str], str]) -> list[str]:
+    """As `spelled_out`, and then the text of each shell script of the project's that those name."""
+    texts = spelled_out(command, read)
+    paths = {word for text in texts for word in words_of(text) if re.fullmatch(r"[\w./-]+(\.sh|/\w+)", word)}
+    scripts = (read(path) for path in sorted(paths) if not path.startswith(("/", "..")))
+    return [*texts, *(text for script in scripts if script for text in spelled_out(script, read))]
+
+
 def _targets(read: Callable[[str], str]) -> dict[str, str]:
     return make_recipes("\n".join(map(read, MAKEFILES)))
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import IO
 
 import psutil
@@ -59,6 +59,7 @@ def run_child(
     tick: Callable[[], None] = lambda: None,
     end_leftovers: bool = False,
     death_note: str = os.devnull,
+    started: Callable[[int], None] = lambda pid: None,
 ) -> int | None:
     """The exit status, negative for a signal, or None after a timeout. `tick` is called while we wait.
 
@@ -85,6 +86,7 @@ def run_child(
         )
         try:
             watchdog.stdin.write(b"%d\n" % child.pid)
+            started(child.pid)
             while (remaining := deadline - time.monotonic()) > 0:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     return child.wait(min(remaining, _TICK_SECONDS))
@@ -100,6 +102,39 @@ def run_child(
             elif end_leftovers:
                 _signal_all(child.pid, [], signal.SIGKILL)
             watchdog.stdin.write(b"done\n")
+
+
+def end_sessions(leaders: Collection[int]) -> list[str]:
+    """End what these children of ours have left running, and name it. A daemon has a session of its own."""
+    members = []
+    for pid in psutil.pids() if leaders else ():
+        with contextlib.suppress(OSError, psutil.Error):
+            members += [psutil.Process(pid)] if os.getsid(pid) in leaders else []
+    # Some are only finishing, such as a `tee`.
+    left, names = _still_running(members, 0.3), []
+    for member in left:
+        with contextlib.suppress(psutil.Error):
+            names.append(member.name())
+            member.terminate()
+    for member in _still_running(left, _GRACE_SECONDS):
+        with contextlib.suppress(psutil.Error):
+            member.kill()
+    _still_running(left, _GRACE_SECONDS)
+    return names
+
+
+def _still_running(processes: list[psutil.Process], seconds: float) -> list[psutil.Process]:
+    """After waiting that long for them. In a container, nobody may collect those that have ended."""
+
+    def runs(process: psutil.Process) -> bool:
+        with contextlib.suppress(psutil.Error):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    deadline = time.monotonic() + seconds
+    while (processes := list(filter(runs, processes))) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return processes
 
 
 def _descendants(pid: int) -> list[psutil.Process]:

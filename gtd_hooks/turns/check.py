@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO, TextIO
 
-from gtd_hooks.checks.builtin import run_commands
-from gtd_hooks.checks.logs import following, new_log
-from gtd_hooks.checks.scripts import CheckFailed, run_script
+from gtd_hooks.checks.logs import Output
+from gtd_hooks.checks.scripts import CheckFailed, run_script, staying_at
 from gtd_hooks.checks.unseen_files import unseen_files
 from gtd_hooks.checks.watching import Watch
 from gtd_hooks.config.model import VAR_PREFIX
+from gtd_hooks.evidence.checking import Checked, before_a_review, run_built_in
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.checkout import is_free, write_work_tree
 from gtd_hooks.git.index import set_index, staging, tree_entries
@@ -34,15 +32,6 @@ from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 _MOST_NAMED = 20
 # What a driver's `gtd step` finds after a run that gave no verdict.
 _NO_VERDICT = {messages.CHECK: "exit=127"}
-
-
-@dataclass(frozen=True)
-class Output:
-    """Where a run's output goes: to `log` if there is one, and else to `stream` as it comes."""
-
-    stream: TextIO
-    log: IO[bytes] | None = None
-    tick: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -91,18 +80,21 @@ def run_check(repo: Repo, output: Output, *, time_left: float | None = None) -> 
         )
     identity = Identity(state.actor, "gtd run steps for the script")
     only = in_scope - {change.path for change in stray}
+    if not state.commands and (edge := state.edge_fired_by([c for c in changes if c.path in only])):
+        trailers |= before_a_review(position, state, edge.target, output, time_left).trailers
     taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
 
     warnings = []
     if stray:
         warnings += ["The script also changed these, which were not committed:"]
         warnings += [*labelled("changed", describe_changes(stray)), *_stray_advice(stray)]
-    if (result := trailers[messages.CHECK]) != messages.GREEN and not only:
+    if (result := trailers[messages.CHECK]) != messages.GREEN and not (only or state.commands):
         status = result.partition("=")[2]
         warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
     if unseen := trailers.get(messages.UNSEEN):
         warnings += [f"Warning: the check ran with untracked or hidden files that no commit holds: {unseen}"]
-    if waiting and taken and taken.verdict.move and taken.verdict.move.target.name != position.state.name:
+    move = taken and taken.verdict.move
+    if waiting and taken and move and state is not position.state and move.target.name != position.state.name:
         warnings += _withdraw_approval(repo, taken.head, waiting)
     return CheckTurn(taken, warnings)
 
@@ -129,16 +121,17 @@ def _run(
     unseen = unseen_files(position) if state.name in position.workflow.checks else []
     timeout = min(filter(None, [state.timeout, time_left]), default=None)
     at_risk = set(named) & set(uncommitted)
+    checked, stay = Checked(), staying_at(position)
     with Watch(repo, [*named, *uncommitted, *unseen], at_risk) as watch:
         if state.commands:
-            status = _run_built_in(position, state, output, timeout)
+            checked = run_built_in(position, state, output, timeout)
+            status = int(checked.is_red)
         else:
-            script = position.context().of(state).content()
-            status = run_script(position, script, output.log or output.stream.fileno(), timeout, output.tick)
-    if repo.head() != position.commit:
-        raise CheckFailed(position, "was left while its script ran: HEAD moved. No step was taken.")
+            status = run_script(position, state, output, timeout)
+    stay()
+    watch.overlook(checked.litter)
 
-    trailers = {} if state is position.state else {messages.RECHECK: state.name}
+    trailers = checked.trailers | ({} if state is position.state else {messages.RECHECK: state.name})
     # A file that the run wrote is its output, and not its input.
     leant_on = [*_overridden_vars(position, state), *filter(watch.left_alone, unseen)]
     if leant_on and not status:
@@ -156,17 +149,6 @@ def _overridden_vars(position: Position, state: State) -> list[str]:
     read = {var for template in (state.content, *state.commands.values()) for var in template.vars}
     names = [f"{VAR_PREFIX}{var}" for var in sorted(read)] if state.name in position.workflow.checks else []
     return [f"${name}" for name in names if name in position.repo.environment]
-
-
-def _run_built_in(position: Position, state: State, output: Output, timeout: float | None) -> int:
-    if output.log:
-        return run_commands(position, state, output.log, timeout, output.tick)
-
-    def show(text: str) -> None:
-        print(text, end="", file=output.stream, flush=True)
-
-    with new_log(position.repo, state.name) as log, following(log, show) as catch_up:
-        return run_commands(position, state, log, timeout, catch_up)
 
 
 def _withdraw_approval(repo: Repo, head: str, waiting: list[Change]) -> list[str]:

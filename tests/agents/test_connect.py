@@ -93,10 +93,12 @@ def test_when_it_may_stop(building):
     hook(building, "start")
     assert "nothing changed" in hook(building, "stop")["systemMessage"]
     hook(building, "prompt")
-    building.write({"app": "built\n"})
+    building.write({"app": "half\n"})
     assert (
         hook(building, "stop", env={"GTD_LOOP_TURN": "1"}) == hook(building, "stop", status="aborted") == {}
     )
+    hook(building, "prompt")
+    building.write({"app": "built\n"})
     assert "decision" not in hook(building, "stop", last_assistant_message="I built it.")
     assert "I built it." in building.git("log", "-1", "HEAD~")
     building.write({TODO: None})

@@ -176,3 +176,14 @@ def test_a_clone_gives_its_remote_without_a_token_and_a_commit_that_is_there(emp
     assert "machine" not in empty.gtd("init", env=installed_from(empty, clone)).err
     (ours,) = load("prek.toml", empty.read("prek.toml"))["repos"]
     assert (ours["repo"], ours["rev"]) == (url, source.head)
+
+
+@pytest.mark.slow
+def test_our_hooks_are_seen_under_ids_of_the_projects_own(unhooked):
+    unhooked.install("pre-commit")
+    unhooked.write(
+        {".pre-commit-config.yaml": unhooked.read(".pre-commit-config.yaml").replace("id: gtd-", "id: my-")}
+    )
+    assert (
+        "commit-msg is set up through pre-commit (read, not run)" in unhooked.gtd("doctor", status=None).out
+    )

@@ -1,7 +1,7 @@
 import pytest
 
 from gtd_hooks.suites.detection import commands_for
-from gtd_hooks.suites.layout import Runner
+from gtd_hooks.suites.layout import SetUp
 from gtd_hooks.suites.pitfalls import pitfalls
 
 PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]\n"}
@@ -76,6 +76,6 @@ def test_cargo_without_its_workspace():
     ],
 )
 def test_which_edits_change_how_tests_run(path, old, new, counts):
-    runner = Runner(["ruff check . && python3 -m pytest && npm test"])
+    runner = SetUp(["ruff check . && python3 -m pytest && npm test"])
     assert runner.may_rest_on(path)
     assert (runner.what_counts_in(path, old) != runner.what_counts_in(path, new)) == counts

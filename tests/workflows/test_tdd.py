@@ -63,3 +63,17 @@ def test_ejected_it_rests_on_nothing_bundled(empty):
     empty.commit_unhooked({}, "gtd(check): building")
     assert empty.gtd("next").out == "EDITED\n"
     empty.gtd("lint", "--strict")
+
+
+def test_turns_that_the_earlier_list_of_test_files_allowed_stay_legal(empty):
+    empty.configure("workflow: tdd\n")
+    empty.commit_unhooked({TODO: "An idea\n"}, "gtd(human): testing")
+    empty.write({"src/pkg/test.py": "1"})
+    assert "not allow" in empty.gtd("step", "agent", status=1).err
+    empty.commit_unhooked({"src/pkg/test.py": "1"}, "gtd(agent): must-fail")
+    empty.commit_unhooked({".gtd/FEEDBACK.md": "red"}, "gtd(check): building\n\nGtd-Check: exit=1")
+    empty.commit_unhooked({"cart.feature": "1", "app": "1"}, "gtd(agent): checking")
+    empty.gtd("verify", "--strict")
+    empty.commit_unhooked({".gtd/FEEDBACK.md": "red again"}, "gtd(check): fixing\n\nGtd-Check: exit=1")
+    empty.commit_unhooked({"tests/a": "1"}, "gtd(agent): checking")
+    empty.gtd("verify", status=1)

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+import sys
+
+import click
+
+from gtd_hooks.checks.logs import Output
+from gtd_hooks.cli.common import json_option, print_json
+from gtd_hooks.evidence.branch import evidence_for_branch
+from gtd_hooks.review.evidence import as_text
+from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.writing import repo_to_write
+
+
+@click.command("evidence")
+@click.argument("base", required=False)
+@click.option("--strict", is_flag=True, help="Exit with 1 on a finding, on red, or if there are no results.")
+@json_option
+def command(base: str | None, strict: bool, as_json: bool) -> int:
+    """Show which tests fail without this branch's change, and which it lost or broke.
+
+    BASE is by default the cycle's base, or else where the branch left the trunk.
+    """
+    with repo_to_write("gtd evidence") as repo:
+        found = evidence_for_branch(repo, base, Output(sys.stderr))
+    if as_json:
+        print_json({"base": found.base, "check": "red" if found.red else "green", **found.evidence.as_json()})
+    else:
+        say(f"The check is red. {found.red}" if found.red else "The check is green.")
+        say(f"Compared with {found.base[:7]}:\n\n{as_text(found.evidence.rows())}")
+    return 1 if strict and not found.is_flawless else 0

@@ -1,0 +1,143 @@
+"""The evidence, as rows for a person and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from gtd_hooks.review.evidence import ALSO, LOOK_AT, PROVES, TESTS, Row
+from gtd_hooks.suites.results import Outcome, Results, Test
+
+LOST, BROKEN, UNPROVEN = "lost", "broken", "unproven"
+MISSING, SKIPPED = "missing", "skipped"
+
+_MOST_NAMED, _LONGEST_NAME = 4, 100
+_UNPROVEN = "code has changed, and no test fails without the change"
+_UNREAD = "we cannot read what ran, so green says only that the command exited with 0"
+
+
+@dataclass
+class Evidence:
+    """In `proves` and `broken`, True marks a test that did not even load there. `results` are of HEAD."""
+
+    results: Results
+    proves: dict[Test, bool] = field(default_factory=dict)
+    broken: dict[Test, bool] = field(default_factory=dict)
+    lost: dict[Test, str] = field(default_factory=dict)
+    renamed: dict[Test, Test] = field(default_factory=dict)
+    flaky: list[Test] = field(default_factory=list)
+    # New tests that lie inside source files.
+    inline: list[Test] = field(default_factory=list)
+    is_unproven: bool = False
+    has_no_base: bool = False
+    cut_short: str = ""
+
+    def withdraw(self, test: Test, *, is_flaky: bool) -> None:
+        for tests in (self.proves, self.broken, self.lost):
+            tests.pop(test, None)
+        self.flaky += [test] if is_flaky else []
+
+    def findings(self) -> list[tuple[str, str]]:
+        """Each with its kind."""
+        found = [(LOST, f"{_full_name(t)} passed before, and is now {how}") for t, how in self.lost.items()]
+        for test, only_loading in self.broken.items():
+            how = "no longer loads" if only_loading else "now fails"
+            found.append((BROKEN, f"{_full_name(test)} passed before, and as it was written then it {how}"))
+        return [*found, (UNPROVEN, _UNPROVEN)] if self.is_unproven else found
+
+    def notes(self) -> Iterator[str]:
+        """What limits the evidence."""
+        if not self.results.are_read:
+            yield _UNREAD
+        if self.cut_short:
+            yield f"the tests were not compared with the base: {self.cut_short}"
+        if self.has_no_base:
+            yield "the base's tests did not run, so we cannot tell whether any is lost or broken"
+        if self.inline:
+            yield (
+                _of(self.inline, "lies in a source file, so it", "lie in source files, so they")
+                + " cannot run on the old code"
+            )
+
+    def rows(self) -> list[Row]:
+        """A few lines, however many tests there are."""
+        if not self.results.are_read:
+            return [(TESTS, _UNREAD)]
+        rows = [(TESTS, tally(self.results)), *((PROVES, text) for text in self._proofs())]
+        return [*rows, *((LOOK_AT, text) for text in self._worries()), *((ALSO, t) for t in self._asides())]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "tests": {outcome.value: len(self.results.having(outcome)) for outcome in Outcome},
+            "proves": [{**test._asdict(), "loadOnly": only} for test, only in self.proves.items()],
+            "lost": [{**test._asdict(), "how": how} for test, how in self.lost.items()],
+            "broken": [{**test._asdict(), "loadOnly": only} for test, only in self.broken.items()],
+            "renamed": [{"from": old._asdict(), "to": new._asdict()} for old, new in self.renamed.items()],
+            "flaky": [test._asdict() for test in self.flaky],
+            "findings": [{"kind": kind, "message": message} for kind, message in self.findings()],
+            "notes": list(self.notes()),
+        }
+
+    def _proofs(self) -> Iterator[str]:
+        if failing := [test for test, only_loading in self.proves.items() if not only_loading]:
+            yield _of(failing, "fails", "fail") + " without this change"
+        if unloaded := [test for test, only_loading in self.proves.items() if only_loading]:
+            yield _of(unloaded, "does", "do") + " not load or run without this change, which is weaker"
+
+    def _worries(self) -> Iterator[str]:
+        for how in (MISSING, SKIPPED):
+            for is_broken in (True, False):
+                tests = [
+                    t for t, found in self.lost.items() if found == how and (t in self.broken) == is_broken
+                ]
+                if tests:
+                    verbs = (
+                        f"passed before, {'' if is_broken else 'and '}{be} now {how}" for be in ("is", "are")
+                    )
+                    yield _of(tests, *verbs) + (", and would not pass" if is_broken else "")
+        for only_loading, forms in ((False, ("fails", "fail")), (True, ("does not load", "do not load"))):
+            if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
+                yield _of(tests, *(f"passed before, and {verb}" for verb in forms)) + " as written then"
+        if self.is_unproven:
+            yield _UNPROVEN
+
+    def _asides(self) -> Iterator[str]:
+        if pairs := [
+            f"{_short(old)} → {_short(new)}" for old, new in self.renamed.items() if old.name != new.name
+        ]:
+            yield f"renamed: {_listed(pairs)}"
+        if moved := [old for old, new in self.renamed.items() if old.name == new.name]:
+            yield _of(moved, "has", "have") + " moved to another file"
+        if self.flaky:
+            yield _of(self.flaky, "is", "are") + " flaky: two runs of the same code disagreed"
+        yield from self.notes()
+
+
+def tally(results: Results) -> str:
+    passed, failed, skipped = (len(results.having(outcome)) for outcome in Outcome)
+    parts = [f"{passed} {'passes' if passed == 1 else 'pass'}" if results.any_ran else "no test ran"]
+    parts += [f"{failed} {'fails' if failed == 1 else 'fail'}"] if failed else []
+    parts += [f"{skipped} skipped"] if skipped else []
+    return ", ".join([*parts, "some did not load"] if results.unloaded else parts)
+
+
+def named(tests: Collection[Test]) -> str:
+    return _listed([_short(test) for test in tests])
+
+
+def _of(tests: Collection[Test], one: str, several: str) -> str:
+    return f"{named(tests)} {one if len(tests) == 1 else several}"
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
+
+
+def _short(test: Test) -> str:
+    name = test.name if len(test.name) <= _LONGEST_NAME else f"{test.name[:_LONGEST_NAME]}..."
+    return f'"{name}"' if " " in name else name
+
+
+def _full_name(test: Test) -> str:
+    return f"{test.name} in {test.file}"

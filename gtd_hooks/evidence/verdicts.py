@@ -1,0 +1,76 @@
+"""Where the results of single tests overrule the exit status."""
+
+from __future__ import annotations
+
+import re
+
+from gtd_hooks.evidence.experiments import Experiments
+from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, Evidence, named
+from gtd_hooks.evidence.sides import sides_of
+from gtd_hooks.suites.excerpt import without_colours
+from gtd_hooks.suites.results import Outcome
+from gtd_hooks.support.terminal import few
+
+_MOST_IN_A_REPORT = 40
+_ADVICE = {
+    LOST: "Bring back each test that is missing or skipped, and make it pass.",
+    BROKEN: "Mend the code so that each old test passes as it was written. Changing the test does not count.",
+    UNPROVEN: "Add a test that fails on the old code and passes on yours.",
+}
+# Why a file did not load, where the fault is its own. In doubt, it lacks the code that is to be written.
+_OWN_FAULT = re.compile(
+    r"SyntaxError(?!.*export)|IndentationError|TabError|syntax error|[Uu]nexpected token|Failed to parse"
+    r"|Parse failure|PARSE_ERROR|Transform failed|expected .*, found|unclosed delimiter|' expected"
+    r"|must contain at least one test|No test suite found|imported and not used|declared and not used"
+)
+
+
+def why_green_is_hollow(experiments: Experiments) -> str | None:
+    """For a run that exited with 0. The base is run only if something is amiss."""
+    now = experiments.now
+    failing = now.having(Outcome.FAILED)
+    if not experiments.needed or (now.any_ran and not (failing or now.unloaded or now.broke_off)):
+        return None
+    base = experiments.at_base
+    if base.any_ran and (ended := sorted(now.broke_off - base.broke_off)):
+        return f"The run of {few(ended)} ended before it had reported all of its tests."
+    if new := [test for test in failing if not base.fails(test)]:
+        return f"The runner reports a failure that the base did not have: {named(new)}."
+    if unloaded := sorted(now.unloaded.keys() - base.unloaded.keys()):
+        return f"The tests in {few([path or 'all files' for path in unloaded])} do not load."
+    if base.any_ran and not now.any_ran:
+        return f"No test ran. At the base, {len(base.having(Outcome.PASSED))} passed."
+    return None
+
+
+def why_red_shows_nothing(experiments: Experiments) -> str | None:
+    """For `must-fail`: None if a new or changed test fails, or does not load for want of the code."""
+    now, before = experiments.now, experiments.at_base
+    affected = set(sides_of(experiments).affected(now))
+    failing = now.having(Outcome.FAILED)
+    unloaded = {path: why for path, why in now.unloaded.items() if path not in before.unloaded}
+    for path, why in unloaded.items():
+        if fault := next(filter(_OWN_FAULT.search, without_colours(why).splitlines()), None):
+            return f"{path or 'a test file'} has a fault of its own: {fault.strip()[:200]}"
+    if unloaded or any(test in affected and not before.fails(test) for test in failing):
+        return None
+    if failing or now.unloaded:
+        return (
+            f"no new or changed test fails. What fails is older: {named(failing) or few(list(now.unloaded))}"
+        )
+    return "no new or changed test fails" if affected else "the runner found no new or changed test"
+
+
+def what_to_do(evidence: Evidence) -> tuple[str, ...]:
+    """For `evidence: require`."""
+    findings = evidence.findings()
+    more = (
+        [f"- ... and {len(findings) - _MOST_IN_A_REPORT} more"] if len(findings) > _MOST_IN_A_REPORT else []
+    )
+    return (
+        *(f"- {kind}: {message[:300]}" for kind, message in findings[:_MOST_IN_A_REPORT]),
+        *more,
+        "",
+        *(_ADVICE[kind] for kind in dict(findings)),
+        "If the request itself calls for this, say so and leave it as it is. A person can then accept it.",
+    )

@@ -1,0 +1,1 @@
+"""Reading a result for each test from the user's unchanged command, with one reader for each runner."""

@@ -1,0 +1,37 @@
+// Adds vitest's JSON reporter to its arguments.
+const fs = require("fs");
+const path = require("path");
+const { orders, note, noteFile } = require("./events.cjs");
+
+// A reporter in the arguments replaces those in the config, and a later step may need their files.
+function writesReports(words) {
+  const configs = fs.readdirSync(".").filter((name) => /^vite(st)?\.config\./.test(name));
+  const config = configs.map((name) => fs.readFileSync(name, "utf8")).join();
+  return /outputFile|junit/.test(config) || /outputFile|reporter[= ]json/.test(words.join(" "));
+}
+
+function noteReport(report) {
+  for (const { name, status, message, assertionResults } of JSON.parse(fs.readFileSync(report)).testResults) {
+    const inline = fs.readFileSync(name, "utf8").includes("import.meta.vitest");
+    const failed = status === "failed" && !assertionResults.some((test) => test.status === "failed");
+    noteFile(name, assertionResults, failed && (message || "failed"), inline);
+  }
+  note("end", { runner: "vitest" });
+}
+
+exports.watch = () => {
+  const [, program = "", ...words] = process.argv;
+  if (!/^vitest(\.mjs)?$/.test(path.basename(program)) || ["bench", "list"].includes(words[0])) return;
+  if (writesReports(words) || words.includes("--")) return;
+  process.env.GTD_INSIDE_TESTS = "1";
+  const report = `${orders.events}.${process.pid}`;
+  if (!words.some((word) => word.startsWith("--reporter"))) process.argv.push("--reporter=default");
+  process.argv.push("--reporter=json", `--outputFile.json=${report}`);
+  if (orders.isOurs) process.argv.push(...orders.leftOut.map((file) => `--exclude=${path.relative(".", file)}`));
+  note("start", { runner: "vitest" });
+  process.on("exit", () => {
+    try {
+      noteReport(report);
+    } catch {}
+  });
+};

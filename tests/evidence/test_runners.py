@@ -1,0 +1,180 @@
+"""Each runner for real, with the user's command unchanged. The old code must be what really runs."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from tests.evidence.languages import JAVASCRIPT, PYTHON
+from tests.support.projects import PYTEST, evidence, start, use_cargo, use_tools
+from tests.support.sandbox import VENV_BIN, link_tools
+
+pytestmark = pytest.mark.slow
+
+OLD = {"Add": PYTHON.expect("Add(1, 2)", 3)}
+# The fix has the size of the bug, which is what fools a cache.
+FIX = PYTHON.code(double="a + a + 0") | PYTHON.tests(**OLD, Double=PYTHON.expect("Double(2, 0)", 4))
+PROVEN = {"proves": ["testDouble"]}
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("make test", {"Makefile": f"test:\n\t{PYTEST}\n"}),
+        (f"{PYTEST} -p xdist -n 2", {}),
+        (f"{PYTEST} -x --junitxml=../own.xml", {}),
+        (f"PYTHONPATH=. {PYTEST}", {}),
+        ("sh run", {"run": f"export PYTHONPATH=.\n{PYTEST}\n"}),
+        ("python3 -I -m pytest -p no:cacheprovider -o pythonpath=.", {}),
+    ],
+)
+def test_pytest(project, command, files):
+    assert evidence(project(command, files), FIX) == PROVEN
+
+
+def test_a_command_that_can_take_nothing_of_ours_still_works(project):
+    repo = project("sh run", {"run": f"export PYTHONPATH=.\n{PYTEST} -p no:junitxml\n"})
+    assert list(evidence(repo, FIX)) == ["notes"]
+
+
+def test_a_test_sees_the_users_environment_and_may_run_pytest_itself(project):
+    nested = """import os, subprocess, sys
+def test_outer(tmp_path):
+    assert not {"PYTEST_PLUGINS", "PYTHONPATH"} & set(os.environ)
+    (tmp_path / "test_inner.py").write_text("def test_inner(): assert False")
+    assert subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path).returncode == 1
+"""
+    assert evidence(project(files={"tests/test_outer.py": nested}), FIX) == PROVEN
+
+
+def test_the_runner_shows_which_files_are_tests(empty):
+    def moved(files):
+        return {path.replace("tests/test_app", "qa/sums"): text for path, text in files.items()}
+
+    ini = {"pytest.ini": "[pytest]\ntestpaths = qa\npython_files = *.py\n"}
+    start(empty, PYTEST, moved(PYTHON.code() | PYTHON.tests(**OLD)) | ini)
+    assert evidence(empty, moved(FIX)) == PROVEN
+
+
+@pytest.mark.extra
+def test_uv_run_with_an_editable_install(empty):
+    def in_src(files):
+        return {
+            path.replace("app.py", "src/app/__init__.py") if path == "app.py" else path: text
+            for path, text in files.items()
+        }
+
+    link_tools(empty.path.parent / "uv-bin", ["uv"], VENV_BIN)
+    empty.env["PATH"] += f":{empty.path.parent / 'uv-bin'}"
+    empty.env |= {k: v for k, v in os.environ.items() if k.startswith(("UV_", "SSL_"))}
+    empty.env["UV_PYTHON"] = sys.executable
+    manifest = '[project]\nname = "app"\nversion = "1"\n[dependency-groups]\ndev = ["pytest"]\n'
+    manifest += '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
+    files = in_src(PYTHON.code() | PYTHON.tests(**OLD)) | {"pyproject.toml": manifest}
+    start(empty, "uv run pytest -p no:cacheprovider", files)
+    assert evidence(empty, in_src(FIX)) == PROVEN
+    assert empty.run(".venv/bin/python", "-c", "import app; print(app.Double(2, 0))").out == "4\n"
+
+
+def test_a_build_is_run_on_the_old_code_and_is_of_the_new_at_the_end(empty):
+    config = (
+        "{extends: quick, states: {checking: {check: {tests: null, build: cp source app.py, run: '%s'}}}}"
+    )
+    source = {"source": PYTHON.code()["app.py"], ".gitignore": "app.py\n__pycache__/\n"}
+    start(empty, "", source | PYTHON.tests(**OLD), config % f"python3 -B {PYTEST[8:]}")
+    change = {"source": FIX["app.py"], "tests/test_app.py": FIX["tests/test_app.py"]}
+    assert evidence(empty, change) == PROVEN
+    assert evidence(empty, PYTHON.tests(**OLD)) == {"unproven": True}
+    assert empty.read("app.py") == FIX["app.py"]
+
+
+SUITE = """{head}
+describe("app", () => {{
+{tests}
+}});
+"""
+HEAD = 'const app = require("app");'
+
+
+@pytest.mark.extra
+@pytest.mark.parametrize("program", ["jest", "vitest run --globals"])
+def test_jest_and_vitest_through_npm_in_a_workspace(empty, js_runners, program):
+    def suite(**checks):
+        lines = (
+            f'test("{name}", () => expect(app.{call}).toBe({value}));'
+            for name, (call, value) in checks.items()
+        )
+        return SUITE.format(head=HEAD, tests="\n".join(lines))
+
+    def code(**bodies):
+        return {"packages/app/index.js": JAVASCRIPT.code(**bodies)["app.js"]}
+
+    use_tools(empty, "node", "npm")
+    other = HEAD + 'test("other", () => {}); require("fs").appendFileSync("../other-runs", "x");'
+    files = {"app.test.js": suite(adds=("Add(1, 2)", 3), zero=("Add(0, 0)", 0)), "other.test.js": other}
+    start(empty, "npm test", code() | files | {"package.json": json.dumps({"scripts": {"test": program}})})
+    (empty.path.parent / "node_modules").symlink_to(js_runners)
+    (empty.path / "node_modules").mkdir()
+    (empty.path / "node_modules/app").symlink_to("../packages/app")
+    change = code(add="a * b", double="a + a") | {
+        "app.test.js": suite(zero=("Add(0, 0)", 0), doubles=("Double(2)", 4)),
+        "half.js": "",
+        "half.test.js": HEAD + 'require("./half.js"); test("halves", () => {});',
+    }
+    expected = {"proves": ["app > doubles", "~halves"], "lost": ["app > adds"], "broken": ["app > adds"]}
+    assert evidence(empty, change) == expected
+    assert empty.read("../other-runs") == "xx"
+
+
+@pytest.mark.parametrize(
+    "flags", ["--test-reporter=tap", "--test-reporter=dot --test-reporter-destination=stderr"]
+)
+def test_node_keeps_its_own_reporter(empty, flags):
+    use_tools(empty, "node", "npm")
+    it, manifest = JAVASCRIPT, json.dumps({"scripts": {"test": f"node --test {flags}"}})
+    start(empty, "npm test", it.code() | it.tests(Add=it.expect("Add(1, 2)", 3)) | {"package.json": manifest})
+    tests = it.tests(Add=it.expect("Add(1, 2)", 3), Double=it.expect("Double(2, 0)", 4))
+    assert evidence(empty, it.code(double="a + a") | tests) == PROVEN
+
+
+@pytest.mark.extra
+def test_cargo_says_what_can_be_known_of_tests_inside_the_source(empty):
+    def lib(double, *inline):
+        tests = "".join(
+            f'#[test]\nfn {name}() {{\n    assert!({name!r} != "");\n}}\n'.replace("'", '"')
+            for name in inline
+        )
+        return {"src/lib.rs": f"pub fn double(a: i32) -> i32 {{ {double} }}\n{tests}"}
+
+    use_cargo(empty)
+    manifest = '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n'
+    start(empty, "cargo test", lib("a + a + 1", "old", "gone") | {"Cargo.toml": manifest})
+    note = ["new lies in a source file, so it cannot run on the old code"]
+    assert evidence(empty, lib("a + a + 0", "new", "old")) == {"lost": ["gone"], "notes": note}
+    outside = {"tests/all.rs": "#[test]\nfn doubles() { assert_eq!(app::double(2), 4); }\n"}
+    assert evidence(empty, outside)["proves"] == ["doubles"]
+    assert evidence(empty, {"tests/all.rs": "#[test]\nfn exits() { std::process::exit(0); }\n"})["red"]
+
+
+JUNIT = """mkdir -p {0}; for t in tests/*; do
+    sh $t && result= || result='<failure/>'
+    case="<testcase classname='All' name='${{t#*/}}'>$result</testcase>"
+    echo "<testsuite>$case</testsuite>" > {0}/TEST-${{t#*/}}.xml
+done
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "directory", "config"),
+    [
+        ("mvnw", "core/target/surefire-reports", ""),
+        ("gradlew", "build/test-results/test", ""),
+        ("run", "build/xml", "{extends: quick, states: {checking: {results: ['build/**/*.xml']}}}"),
+    ],
+)
+def test_junit_files_count_only_if_this_run_wrote_them(empty, program, directory, config):
+    files = {program: JUNIT.format(directory), "app": "old", "tests/a": "true", "tests/b": "true"}
+    start(empty, f"sh ./{program}", files | {".gitignore": "build/\ntarget/\n"}, config)
+    change = {"app": "new", "tests/b": None, "tests/c": "grep new app"}
+    assert evidence(empty, change) == {"proves": ["c"], "lost": ["b"]}

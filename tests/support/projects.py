@@ -1,0 +1,80 @@
+"""Small projects for the real test runners, which the sealed PATH does not have by itself."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.sandbox import link_tools
+
+PYTEST = "python3 -m pytest -q -p no:cacheprovider"
+# Our own environment has plugins that a user's would not, and they are slow to load.
+NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+IGNORED = "__pycache__/\nnode_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
+
+
+def use_tools(repo, *names):
+    missing = [name for name in names if not shutil.which(name)]
+    if missing:
+        pytest.skip(f"{missing[0]} is not installed")
+    repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "runner-bin", names))
+
+
+def use_go(repo, cache):
+    use_tools(repo, "go")
+    repo.env |= {"GOCACHE": str(cache), "GOPROXY": "off", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
+
+
+def use_cargo(repo):
+    use_tools(repo, "cargo", "rustc", "rustdoc", "cc", "ld", "as")
+    repo.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
+
+
+def fetch_js_runners(path):
+    if not shutil.which("npm"):
+        pytest.skip("npm is not installed")
+    install = [
+        "npm",
+        "install",
+        "--ignore-scripts",
+        "--no-audit",
+        "--prefix",
+        path,
+        "jest@30",
+        "vitest@3",
+        "vite@6",
+    ]
+    subprocess.run(install, check=True, capture_output=True)
+    return path / "node_modules"
+
+
+def start(repo, command, files, config="", workflow="quick"):
+    """Commit the project on main, and go on to the branch `topic`."""
+    repo.env |= NO_PLUGINS
+    settings = f"workflow: {config or workflow}\nvars:\n  testCommand: {command!r}\n"
+    repo.configure(settings, {".gitignore": IGNORED, **files})
+    repo.git("switch", "-qc", "topic")
+
+
+def hand_in(repo, files):
+    """A cycle whose agent has changed `files`."""
+    repo.commit_unhooked({".gtd/TODO.md": "An idea\n"}, "gtd(human): building")
+    repo.commit_unhooked(files, "gtd(agent): checking")
+
+
+def evidence(repo, files=None):
+    """What `gtd evidence` says after a commit of `files`, by name. `~` marks a failure to load."""
+    if files:
+        repo.commit_unhooked(files, "A change")
+    before = repo.head, repo.git("symbolic-ref", "HEAD")
+    found = repo.gtd("evidence", "--json").json
+    assert (repo.head, repo.git("symbolic-ref", "HEAD"), repo.git("status", "--short")) == (*before, "")
+    summary = {
+        key: sorted("~" * test.get("loadOnly", False) + test["name"] for test in found[key])
+        for key in ("proves", "lost", "broken", "flaky")
+    }
+    summary["renamed"] = [pair["to"]["name"] for pair in found["renamed"]]
+    summary["unproven"] = any(finding["kind"] == "unproven" for finding in found["findings"])
+    summary["red"], summary["notes"] = found["check"] == "red", found["notes"]
+    return {key: value for key, value in summary.items() if value}
