@@ -29,7 +29,7 @@ from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.suites.excerpt import excerpt, lines_in
 from gtd_hooks.suites.not_run import why_no_test_ran
 from gtd_hooks.suites.recipes import spelled_out, with_scripts
-from gtd_hooks.suites.results import Results
+from gtd_hooks.suites.results import Outcome, Results
 from gtd_hooks.suites.runners.reader import Launch, Selection
 from gtd_hooks.suites.runners.reading import Reading, is_our_doing
 from gtd_hooks.support.terminal import inline, labelled
@@ -91,10 +91,14 @@ class Suite:
 
     def run_again(self, output: Output, needed: int, selection: Selection, deadline: float) -> Results:
         """For the results alone, on whatever files are there now."""
-        results = Results()
+        results, status = Results(), None
         with Shell(self.position.repo, output) as shell:
             for command in list(self.commands.values())[:needed]:
-                results.merge(self._read(shell, command, deadline, selection)[1])
+                ending, found = self._read(shell, command, deadline, selection)
+                results.merge(found)
+                status = ending.status
+        if status and not results.are_read:
+            results.unloaded[""] = "a step before the tests has failed"  # As in `tsc && jest`.
         return results
 
     def needed_at(self, tree: str) -> int:
@@ -128,7 +132,7 @@ class Suite:
             reading = Reading(replace(launch, selection=selection, is_careful=is_careful))
             ending = shell.run(command, deadline, _STRICT, own | reading.prepare())
             results = reading.read(ending.output if ending.is_whole else None)
-            if not (ending.status and is_our_doing(ending.output)) or results.outcomes:
+            if not (ending.status and is_our_doing(ending.output)) or results.having(Outcome.FAILED):
                 return ending, results
         return shell.run(command, deadline, _STRICT, own), Results()
 

@@ -19,7 +19,7 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few
 
 # A test may never end on the old code. That may be the very bug that the change mends.
-_LEAST_SECONDS, _TIMES_THE_SUITE = 60, 5
+_LEAST_SECONDS, _LEAST_SECONDS_AT_THE_BASE, _TIMES_THE_SUITE = 60, 600, 5
 # With old versions of these, git would see the rest of the work tree in another way.
 _STEER_GIT = (".gitignore", ".gitattributes", ".gitmodules")
 
@@ -40,6 +40,7 @@ class Experiments:
         self.litter: set[str] = set()
         self._output, self._deadline, self._run = output, deadline, run
         self._known_files = {test.file for test in self.now.outcomes}
+        self._seconds = run.seconds
         self._may_have_built_old_code = False
 
     def __enter__(self) -> Experiments:
@@ -64,11 +65,8 @@ class Experiments:
 
     @cached_property
     def at_base(self) -> Results:
-        known = recall(self.suite, self.base) if self.changed else self._run
-        if known is None:
-            with self.with_old(self.changed):
-                known = replace(self._run, results=self.run("running the tests at the base, once", None))
-            remember(self.suite, self.base, known)
+        known = (recall(self.suite, self.base) if self.changed else self._run) or self._run_the_base()
+        self._seconds = max(self._seconds, known.seconds)
         self._known_files |= {test.file for test in known.results.outcomes}
         return known.results
 
@@ -87,11 +85,13 @@ class Experiments:
         self._may_have_built_old_code = False
         return self.run(what, tests)
 
-    def run(self, what: str, tests: Collection[Test] | None, *, by_name: bool = False) -> Results:
+    def run(
+        self, what: str, tests: Collection[Test] | None, *, by_name: bool = False, seconds: float = 0
+    ) -> Results:
         """At least `tests`, or all for None, on the files that are there now."""
         self._output.tell(what)
         left_out = () if tests is None else sorted(self._known_files - {test.file for test in tests})
-        own_limit = time.monotonic() + max(_LEAST_SECONDS, _TIMES_THE_SUITE * self._run.seconds)
+        own_limit = time.monotonic() + max(seconds, _LEAST_SECONDS, _TIMES_THE_SUITE * self._seconds)
         before = self._uncommitted()
         with new_log(self.repo, "evidence") as log:
             quiet = replace(self._output, log=log, tell=lambda line: None)
@@ -103,6 +103,17 @@ class Experiments:
         if self._deadline and time.monotonic() >= self._deadline:
             raise Incomplete("the check's time ran out")
         return results
+
+    def _run_the_base(self) -> SuiteRun:
+        # The change may have removed the slowest tests, so HEAD's time says little here.
+        limit, started = max(_LEAST_SECONDS_AT_THE_BASE, _TIMES_THE_SUITE * self._seconds), time.monotonic()
+        with self.with_old(self.changed):
+            results = self.run("running the tests at the base, once", None, seconds=limit)
+        run = SuiteRun(results, self.needed, time.monotonic() - started)
+        if run.seconds >= limit:
+            raise Incomplete(f"the base's tests did not end within {limit:.0f} seconds")
+        remember(self.suite, self.base, run)
+        return run
 
     def _uncommitted(self) -> set[str]:
         return {entry.change.path for entry in pending_changes(self.repo)}

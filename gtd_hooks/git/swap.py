@@ -20,6 +20,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from gtd_hooks.git import copies
+from gtd_hooks.git.checkout import is_free
 from gtd_hooks.git.copies import Fingerprint, fingerprint
 from gtd_hooks.git.index import IndexEntry, scratch_index, set_index, tree_entries, tree_with
 from gtd_hooks.git.process import GitError
@@ -112,6 +113,8 @@ def _entries(repo: Repo, head: str, tree: str, paths: Collection[str]) -> dict[s
     old, new = tree_entries(repo, tree, paths), tree_entries(repo, head, paths)
     # Git shows these with a flag other than H: files outside a sparse checkout, and edits that it overlooks.
     hidden = {row[2:] for row in repo.git("ls-files", "-v", "-z").fields if row[0] != "H"}
+    if repo.is_enabled("core.ignorecase") and len({path.casefold() for path in paths}) < len(paths):
+        raise CannotSwap("a file's name has changed only in its letter case")
     for path in paths:
         if any(entry and entry[0] == _SUBMODULE for entry in (old[path], new[path])):
             raise CannotSwap(f"the submodule {inline(path)} has changed")
@@ -132,7 +135,11 @@ def _put_back(repo: Repo) -> bool:
     if is_ours:
         for path, (own, _) in record.files.items():
             _restore(repo, path, own)
-    # If a person has checked out something else, git has written the files, and they stay.
+    else:
+        # A person has checked out something else. What git has written stays, but it knows no untracked file.
+        for path, entry in tree_entries(repo, record.head, record.files).items():
+            if entry is None and record.files[path][0] and is_free(repo, path):
+                _restore(repo, path, record.files[path][0])
     found = [
         path
         for path, (_, old) in record.files.items()

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 OLD = {"Add": PYTHON.expect("Add(1, 2)", 3)}
 # The fix has the size of the bug, which is what fools a cache.
 FIX = PYTHON.code(double="a + a + 0") | PYTHON.tests(**OLD, Double=PYTHON.expect("Double(2, 0)", 4))
+USES = "from app import {}\ndef test_it(): pass\n"
 PROVEN = {"proves": ["testDouble"]}
 
 
@@ -178,3 +179,35 @@ def test_junit_files_count_only_if_this_run_wrote_them(empty, program, directory
     start(empty, f"sh ./{program}", files | {".gitignore": "build/\ntarget/\n"}, config)
     change = {"app": "new", "tests/b": None, "tests/c": "grep new app"}
     assert evidence(empty, change) == {"proves": ["c"], "lost": ["b"]}
+
+
+def test_a_step_that_fails_before_the_runner_hides_nothing(project):
+    repo = project(f"python3 -B - < tests/test_app.py && {PYTEST}", {"tests/test_app.py": USES.format("Add")})
+    change = {"app.py": "def Sum(a, b): pass\n", "tests/test_app.py": USES.format("Sum")}
+    assert evidence(repo, change) == {"proves": ["~test_it"], "broken": ["~test_it"]}
+
+
+def test_a_base_whose_tests_do_not_start_is_named(project):
+    found = evidence(project(f"{PYTEST} tests/test_new.py"), {"tests/test_new.py": USES.format("Add")})
+    assert found == {
+        "notes": ["the base's tests did not run, so we cannot tell whether any is lost or broken"]
+    }
+
+
+@pytest.mark.parametrize(
+    ("rest", "files"),
+    [
+        (f"PYTHONPATH=. {PYTEST} -k Add", {}),
+        ("rm own.xml", {"pytest.ini": "[pytest]\naddopts = --junitxml=own.xml\n"}),
+    ],
+)
+def test_no_report_of_ours_stands_in_for_another(project, rest, files):
+    assert list(evidence(project(f"PYTHONPATH=. {PYTEST} && {rest}", files), FIX)) == ["notes"]
+
+
+def test_two_runs_of_node_with_different_reporters_still_work(empty):
+    use_tools(empty, "node")
+    start(
+        empty, "node --test --test-reporter=tap && node --test", JAVASCRIPT.code() | JAVASCRIPT.tests(Add="1")
+    )
+    assert "red" not in evidence(empty, {"README.md": "x"})

@@ -127,3 +127,19 @@ def test_what_else_is_written_meanwhile_stays_out_of_the_turn(project, deed, sai
     hand_in(repo, FIX)
     assert said in repo.gtd("run").text
     assert (repo.state, repo.git("status", "--short")) == ("await-review", left)
+
+
+def test_an_ignored_file_that_the_base_tracks_comes_back_too(changed, opened):
+    changed.write({".git/info/exclude": "removed\n", "dir/removed": "mine"})
+    with pytest.raises(swap.CannotSwap), swap.swapped(opened(changed), "HEAD~", list(NEW)):
+        changed.git("switch", "-q", "main")
+    assert changed.read("dir/removed") == "mine"
+
+
+def test_names_that_one_disk_cannot_tell_apart_are_not_swapped(changed, opened):
+    changed.git("config", "core.ignorecase", "true")
+    with (
+        pytest.raises(swap.CannotSwap, match="letter case"),
+        swap.swapped(opened(changed), "HEAD~", ["a", "A"]),
+    ):
+        pytest.fail("it has swapped")

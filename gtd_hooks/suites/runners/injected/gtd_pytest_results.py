@@ -57,7 +57,9 @@ def pytest_cmdline_main(config: Any) -> Iterator[None]:
         config.option.maxfail, config.option.continue_on_collection_errors = 0, True
     outcome: Any = yield
     _note("end", runner="pytest")
-    if _orders.get("isOurs") and not outcome.excinfo:
+    if _orders.get("isOurs") and outcome.excinfo:
+        _note("unloaded", why="pytest could not start")
+    elif _orders.get("isOurs"):
         outcome.force_result(0)  # So that the rest of the command runs too.
 
 
