@@ -14,6 +14,7 @@ from tests.support.sandbox import CHECKOUT
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
 
+@pytest.mark.slow
 def test_the_readmes_transcript_is_from_the_demo(home):
     def without_hashes(text):
         return re.sub(r"\b[0-9a-f]{7}\b", "", text)

@@ -23,6 +23,7 @@ def project(empty):
     return empty
 
 
+@pytest.mark.slow
 def test_a_team(project):
     project.run("sh", "-c", "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/gtd-approval")
     play(project, SET_UP + AUTHOR)

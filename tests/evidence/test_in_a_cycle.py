@@ -148,6 +148,7 @@ def test_the_checks_time_limit_holds_for_the_further_runs(project):
     assert (repo.state, repo.git("status", "--short")) == ("await-review", "")
 
 
+@pytest.mark.slow
 def test_gtd_evidence_needs_no_config_and_strict_fails_on_a_finding(empty):
     files = PYTHON.code() | PYTHON.tests(Add=ADD) | {".gitignore": "__pycache__/\n"}
     empty.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
