@@ -65,7 +65,7 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
     demo = home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
     assert demo.count("commit refused") == 3
     assert all(
-        part in demo for part in ("gtd(check): fixing", "gtd(check): await-review", "Squashed 7 turns")
+        part in demo for part in ("gtd(check): fixing", "gtd(check): await-review", "Squashed 10 turns")
     )
 
     url = f"file://{source}"
@@ -80,7 +80,7 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
         f"git+{url}",
         env=pip_env,
     )
-    assert "Squashed 7 turns" in home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
+    assert "Squashed 10 turns" in home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
     home.git("init", "-q", "project")
     home.run(home.path / "venv/bin/gtd", "init", "--pre-commit", cwd="project", env=pip_env)
     (ours,) = yaml.safe_load(home.read("project/.pre-commit-config.yaml"))["repos"]
@@ -108,7 +108,7 @@ def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, 
     assert empty.subjects == ["Add the app", "Set up"]
 
     (installed,) = empty.path.parent.glob(".cache/pre-commit/repo*/py_env-*/bin/gtd")
-    assert "Squashed 7 turns" in empty.run(installed, "demo").out
+    assert "Squashed 10 turns" in empty.run(installed, "demo").out
     config = empty.read(".pre-commit-config.yaml")
     empty.stage({".pre-commit-config.yaml": config.replace("id: gtd-commit-msg", "id: gtd-lint")})
     assert "The config loads" in empty.run(VENV_BIN / "pre-commit", "run", "gtd-lint").out

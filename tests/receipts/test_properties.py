@@ -41,7 +41,7 @@ def stage(repo, edits, mark):
     repo.git("add", "-A")
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_clean_rebases_pass_and_changed_commits_do_not(team):
     repo = team.set_up()
     start, seen = repo.head, set()

@@ -68,7 +68,7 @@ class Walk:
         repo.git("clean", "-qfd")
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 @pytest.mark.parametrize("workflow", ["advanced", "default", "quick"])
 def test_what_the_messages_offer_works(empty, workflow):
     Game(empty, workflow, files={"sub/file": ""})
