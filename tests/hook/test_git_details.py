@@ -137,6 +137,9 @@ def test_the_note_of_an_agents_commit_does_not_serve_a_persons(building, how):
         repo.commit({"src/a": "1"}, "-m", "Work", actor="agent", env=date, status=None)
     repo.git("reset", "--soft", start)
     repo.write({".git/hooks/prepare-commit-msg": None})
+    # On a current git, the backstop would run it.
+    for key in repo.git("config", "--name-only", "--get-regexp", r"^hook\.", status=None).split():
+        repo.git("config", "--unset", key)
     again = ("-m", "gtd(agent): checking", "-m", "Work")
     assert "out of turn" in repo.commit({}, *again, env=date, status=1).err
     later = {**date, "GIT_COMMITTER_DATE": "@1780000099 +0000"}
