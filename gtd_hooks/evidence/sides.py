@@ -15,6 +15,8 @@ from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.suites.results import Results, Test
 from gtd_hooks.support.text import read_text
 
+_IMPORT = re.compile(r"\b(?:from|import|require)\b.*")
+
 
 @dataclass(frozen=True)
 class Sides:
@@ -57,8 +59,9 @@ def sides_of(experiments: Experiments) -> Sides:
 
 
 def _with_importers(repo: Repo, changed: set[str], test_files: set[str]) -> set[str]:
-    """One test file may build on another, as by inheriting its tests. Its text then has the other's name."""
-    texts = {path: read_text(repo.path(path)) for path in test_files - changed} if changed else {}
+    """One test file may build on another, as by inheriting its tests. An import then has the other's name."""
+    others = test_files - changed if changed else ()
+    texts = {path: "\n".join(_IMPORT.findall(read_text(repo.path(path)))) for path in others}
     reached = list(changed)
     for path in reached:
         name = PurePath(path).stem
