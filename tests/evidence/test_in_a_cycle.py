@@ -99,7 +99,7 @@ def test_off_runs_the_tests_once(project):
 def test_it_is_gathered_once_for_a_review_and_the_base_is_run_once(project):
     repo = project(COUNTED, workflow="advanced")
     repo.commit_unhooked({TODO: "An idea\n"}, "gtd(human): building")
-    for files in (PYTHON.code(add="0"), HONEST):
+    for files in (PYTHON.code(add="100000"), HONEST):
         repo.commit_unhooked(files, "gtd(agent): checking")
         repo.gtd("run")
     assert (repo.state, repo.read("../runs")) == ("picking", "xx")
