@@ -3,7 +3,7 @@
 # `gtd_launcher` set. Most of a hook's cost is Python's start, so this avoids it or makes it short.
 # Lines that a user adds to a hook share our shell, so each name here starts with gtd_.
 
-# If all is as our first hook foresaw, nothing is left to judge: see hook/foresight.py.
+# If all is as our first hook foresaw, nothing is left to judge: see hook/handover.py.
 gtd_is_as_foreseen() {
     gtd_notes=${GIT_DIR:-.git}/gtd
     case ${1-} in

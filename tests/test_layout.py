@@ -15,10 +15,10 @@ LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
     for package, names in {
         "config": "faults load model sources",
         "git": "changes objects operations process repo",
-        "hook": "after_commit before_commit foresight handover main message_file",
+        "hook": "after_commit before_commit handover main message_file",
         "referee": "adoption announce context facts last_run position refusals",
-        "support": "errors hints resources screen storage terminal text",
-        "templates": "render values",
+        "support": "errors hints resources storage terminal text",
+        "templates": "render",
     }.items()
     for name in ["__init__", *names.split()]
 }

@@ -1,4 +1,4 @@
-"""One call of the agent."""
+"""One call of the agent, and the session that it may resume."""
 
 from __future__ import annotations
 
@@ -16,7 +16,6 @@ from gtd_hooks.agents.clients.custom import Custom
 from gtd_hooks.agents.clients.presets import PRESETS
 from gtd_hooks.agents.own_commits import REFLOG_ACTION
 from gtd_hooks.agents.progress import Activity
-from gtd_hooks.agents.resuming import AgentSession
 from gtd_hooks.agents.settings import AGENT_COMMAND, Settings
 from gtd_hooks.checks.logs import MOST_BYTES_IN_ONE
 from gtd_hooks.git.changes import pending_changes
@@ -26,16 +25,52 @@ from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.check_commands import check_commands
 from gtd_hooks.referee.position import Position
+from gtd_hooks.support import storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.text import read_text
 
+# The sessions of this cycle. Losing this file only costs the agents their memory.
+_SESSIONS_FILE = "resumable"
+# An id goes onto a command line.
+_ID = re.compile(r"\w[\w.-]{0,200}")
 # Linux allows 128 KiB for one variable.
 _MOST_IN_A_VARIABLE = 120_000
 # aider cannot even make a file empty.
 _CANNOT_DELETE = (
     f"\nTo delete a file under {STEERING_DIRECTORY}, replace all of its text with the word DELETE.\n"
 )
+
+
+class AgentSession:
+    """The one that `preset` has under `name`. With no name, nothing is resumed or kept."""
+
+    def __init__(self, position: Position, preset: str, name: str | None) -> None:
+        self._path = position.repo.own_file(_SESSIONS_FILE)
+        self._cycle = position.cycle.commits[0].oid if position.cycle.commits else None
+        self._key = (preset, name) if name and self._cycle else None
+        stored = storage.load(self._path)
+        self._all: dict[object, tuple[str, dict[str, float]]] = {}
+        if stored and stored[0] == self._cycle:
+            self._all = stored[1]
+
+    @property
+    def id(self) -> str | None:
+        return self._all[self._key][0] if self._key in self._all else None
+
+    @property
+    def reported(self) -> dict[str, float]:
+        """The figures that its last call printed."""
+        return self._all[self._key][1] if self._key in self._all else {}
+
+    def note(self, new_id: str | None, reported: dict[str, float]) -> None:
+        if self._key and new_id and _ID.fullmatch(new_id):
+            self._all[self._key] = new_id, {**(self.reported if new_id == self.id else {}), **reported}
+            storage.save(self._path, (self._cycle, self._all))
+
+    def forget(self) -> None:
+        self._all.pop(self._key, None)
+        storage.save(self._path, (self._cycle, self._all))
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,14 @@ from __future__ import annotations
 import time
 
 from gtd_hooks.agents import lifecycle
-from gtd_hooks.agents.budget import Budget, LimitReached, clock
 from gtd_hooks.agents.call import Agent, Call
 from gtd_hooks.agents.clients.client import total
 from gtd_hooks.agents.handing_in import SentBack, as_note, hand_in
 from gtd_hooks.agents.holder import Holder, death_note
 from gtd_hooks.agents.lifecycle import Choices
+from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, clock
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings
-from gtd_hooks.agents.stalls import NoProgress
 from gtd_hooks.agents.turn import OpenTurn
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo

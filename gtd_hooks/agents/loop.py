@@ -6,12 +6,11 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from gtd_hooks.agents.budget import Budget, LimitReached
 from gtd_hooks.agents.calling import agent_turn, left_open
 from gtd_hooks.agents.lifecycle import Choices
+from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, StallDetector
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
-from gtd_hooks.agents.stalls import NoProgress, StallDetector
 from gtd_hooks.checks.logs import Output
 from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
 from gtd_hooks.git import kept, swap
@@ -26,8 +25,7 @@ from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.screen import show
-from gtd_hooks.support.terminal import harmless, say, warn, warn_of
+from gtd_hooks.support.terminal import harmless, say, show, warn, warn_of
 from gtd_hooks.turns.check import run_check, script_to_run
 from gtd_hooks.turns.lock import loop_lock
 from gtd_hooks.turns.taking import TakenTurn

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
 
-from gtd_hooks.agents.budget import Budget, clock
+from gtd_hooks.agents.limits import Budget, clock
 from gtd_hooks.checks.logs import new_log
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import State

@@ -5,23 +5,27 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import re
+from pathlib import Path
 
 from gtd_hooks.agents.clients.hooks import STOP, Reply
 from gtd_hooks.agents.events import Event
-from gtd_hooks.agents.fitting import fitted
 from gtd_hooks.agents.session import Session
 from gtd_hooks.agents.turn import stored_turn
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git import swap
 from gtd_hooks.git.operations import current_operation
+from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.suites.excerpt import excerpt
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, inline, say
 from gtd_hooks.templates.clip import clip
 from gtd_hooks.turns.lock import hook_lock
 
 _MOST_FOR_A_PERSON = 9000
+_OUTPUT = "## Output\n"
 
 
 def on_event(event: Event) -> Reply:
@@ -54,7 +58,7 @@ def _answer(event: Event) -> str:
             if not is_ours:
                 return _missed(event, "gtd-loop, or another session's check, is running in this work tree")
             swap.put_back(repo)
-            return fitted(repo, Session(repo, event).answer(), event.hooks.most_bytes)
+            return _fitted(repo, Session(repo, event).answer(), event.hooks.most_bytes)
 
 
 def _missed(event: Event, why: str) -> str:
@@ -80,3 +84,30 @@ def _open(directory: str) -> Repo | None:
         return Repo(directory) if os.path.isdir(directory) else None
     except NotARepository:
         return None
+
+
+def _fitted(repo: Repo, prompt: str, most_bytes: int | None) -> str:
+    """Cut to what a client lets a hook say. Short sections, such as what people said, stay whole."""
+    if most_bytes is None or len(encode(prompt)) <= most_bytes:
+        return prompt
+    whole = Path(repo.own_file("prompt.md"))
+    whole.write_bytes(encode(prompt))
+    notice = f"This prompt is shortened. Read all of it in the file {whole}\n\n"
+    sections, size = re.split(r"(?m)^(?=##? )", prompt), most_bytes
+    while size > 200:
+        text = notice + "".join(_shortened(section, size) for section in sections)
+        if len(encode(text)) <= most_bytes:
+            return text
+        size = size * 9 // 10
+    # A character takes four bytes at most.
+    return notice + clip(prompt, most_bytes // 5)
+
+
+def _shortened(section: str, size: int) -> str:
+    if len(section) <= size:
+        return section
+    if not section.startswith(_OUTPUT):
+        return clip(section, size).rstrip("\n") + "\n\n"
+    # A check's output: the lines around each failure matter most.
+    lines = excerpt((line.removeprefix("    ") for line in section.removeprefix(_OUTPUT).split("\n")), size)
+    return _OUTPUT + "".join(f"    {line}".rstrip() + "\n" for line in lines)

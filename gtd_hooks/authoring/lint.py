@@ -17,8 +17,8 @@ from gtd_hooks.config.model import Config
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
+from gtd_hooks.templates.render import RenderError, Vars
 from gtd_hooks.templates.sandbox import environment, render_jinja
-from gtd_hooks.templates.values import RenderError, Vars
 
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000

@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 
 from gtd_hooks.checks.builtin import Suite, suite_of
-from gtd_hooks.checks.learning import learned_tests
 from gtd_hooks.checks.logs import Output, logged
-from gtd_hooks.checks.remembered import remember
+from gtd_hooks.checks.remembered import learned_tests, remember
 from gtd_hooks.checks.report import Failure
 from gtd_hooks.checks.scripts import CheckFailed
 from gtd_hooks.checks.watching import Watch

@@ -6,6 +6,8 @@ import codecs
 import contextlib
 import os
 import re
+import select
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +21,10 @@ from gtd_hooks.support.terminal import harmless, inline, warn
 MOST_BYTES_IN_ONE = 16 << 20
 _MOST_BYTES_IN_ALL = 64 << 20
 _MOST_LOGS = 500
+_KEPT_AT_EACH_END = MOST_BYTES_IN_ONE // 2
+_CHUNK = 1 << 16
+# A pipe holds no more than this many chunks. What comes after them is from a process that was left running.
+_MOST_CHUNKS_WAITING = 20
 
 
 @dataclass(frozen=True)
@@ -104,3 +110,67 @@ def _forget_oldest(directory: Path, newest: Path) -> None:
         size += path.stat().st_size
         if number > _MOST_LOGS or size > _MOST_BYTES_IN_ALL:
             path.unlink()
+
+
+class Capture:
+    """Carries output to a log. Use it in a `with` block. Commands write to `descriptor`, one after another.
+
+    That is a pipe. Given the file itself, `echo x > /dev/stderr` would empty it.
+    """
+
+    def __init__(self, log: IO[bytes]) -> None:
+        self._log, self._lock = log, threading.Lock()
+        self._start, self._end, self._clipped = bytearray(), bytearray(), 0
+        self._error: OSError | None = None
+        self._is_open = True
+
+    def __enter__(self) -> Capture:
+        self._source, self.descriptor = os.pipe()
+        os.set_blocking(self._source, False)
+        self._thread = threading.Thread(target=self._pump, daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_open = False
+        os.close(self.descriptor)
+        self._thread.join()
+        os.close(self._source)
+
+    def take(self) -> tuple[bytes, bool]:
+        """The output since the last call, and whether it is whole. Call it when a command has ended."""
+        with self._lock:
+            for _ in range(_MOST_CHUNKS_WAITING):
+                self._read()
+            clipped = self._clipped + max(len(self._end) - _KEPT_AT_EACH_END, 0)
+            end = b"\n[... %d bytes clipped ...]\n" % clipped if clipped else b""
+            end += self._end[-_KEPT_AT_EACH_END:]
+            output = bytes(self._start) + end
+            self._start, self._end, self._clipped = bytearray(), bytearray(), 0
+            if self._error:
+                raise self._error
+            self._log.write(end)
+            return output, not clipped
+
+    def _pump(self) -> None:
+        while self._is_open:
+            if select.select([self._source], [], [], 0.1)[0]:
+                with self._lock:
+                    self._read()
+
+    def _read(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            self._keep(os.read(self._source, _CHUNK))
+
+    def _keep(self, data: bytes) -> None:
+        if len(self._start) < _KEPT_AT_EACH_END:
+            self._start += data
+            try:
+                self._log.write(data)
+            except OSError as error:
+                self._error = error
+            return
+        self._end += data
+        if len(self._end) > 2 * _KEPT_AT_EACH_END:
+            self._clipped += len(self._end) - _KEPT_AT_EACH_END
+            del self._end[:-_KEPT_AT_EACH_END]

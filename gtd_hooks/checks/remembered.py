@@ -1,4 +1,4 @@
-"""The results of earlier runs, by the code that they ran, so that a base is run only once."""
+"""What one run leaves for later ones: its results, so that a base is run only once, and its test files."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ from pathlib import Path
 
 from gtd_hooks.checks.builtin import Suite, SuiteRun
 from gtd_hooks.git.revisions import files_in
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.messages import as_recorded
+from gtd_hooks.referee.position import Position
+from gtd_hooks.suites.layout import globs_of_tests
 from gtd_hooks.suites.results import Outcome, Results, Test
 from gtd_hooks.support import storage
 
@@ -44,3 +48,17 @@ def _file(suite: Suite, tree: str) -> str:
     code = [(path, files[path]) for path in suite.position.workflow.code_among(files)]
     key = repr((list(suite.commands.values()), suite.check.results, code))
     return repo.own_file("results", hashlib.sha256(key.encode()).hexdigest())
+
+
+def learned_tests(position: Position, results: Results) -> dict[str, str]:
+    """For test files whose names do not show it. A turn records them, since the judge goes by history."""
+    head, workflow = position.commit, position.workflow
+    if head is None or all(state.allows_tests is None for state in workflow.states.values()):
+        return {}
+    by_name = globs_of_tests(position.config.vars({}))
+    new = sorted(
+        path
+        for path in results.test_files - position.cycle.tally.test_files
+        if not by_name.includes(path) and position.repo.objects.blob_info(head, path)
+    )
+    return {messages.TESTS: as_recorded(new)} if new else {}

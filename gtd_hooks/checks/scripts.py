@@ -11,8 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gtd_hooks.checks.capture import Capture
-from gtd_hooks.checks.logs import Output
+from gtd_hooks.checks.logs import Capture, Output
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import State

@@ -6,8 +6,7 @@ from gtd_hooks.cli.common import paragraphs
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts.approving_branch import approve_branch
 from gtd_hooks.receipts.approving_late import approve_late
-from gtd_hooks.support.screen import show
-from gtd_hooks.support.terminal import say
+from gtd_hooks.support.terminal import say, show
 from gtd_hooks.turns.taking import said_of
 from gtd_hooks.turns.verbs import approve
 from gtd_hooks.turns.writing import repo_to_write

@@ -9,8 +9,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.announce import finale_message, squash_hint
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.unchecked import unchecked_code
-from gtd_hooks.support.screen import show
-from gtd_hooks.support.terminal import emit, warn, warn_of
+from gtd_hooks.support.terminal import emit, show, warn, warn_of
 
 
 @click.command("next")

@@ -3,7 +3,7 @@ from typing import BinaryIO
 import click
 
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.screen import show
+from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
 from gtd_hooks.turns.taking import said_of
 from gtd_hooks.turns.verbs import MOST_IN_A_REPLY, reply

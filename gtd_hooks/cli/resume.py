@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.support.screen import show
+from gtd_hooks.support.terminal import show
 from gtd_hooks.turns.overrides import resume
 from gtd_hooks.turns.writing import repo_to_write
 

@@ -5,7 +5,7 @@ import sys
 import click
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.support.screen import show
+from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
 from gtd_hooks.turns.start import Beginning, start, start_in_worktree
 from gtd_hooks.turns.writing import repo_to_write

@@ -7,9 +7,8 @@ import click
 from gtd_hooks.cli.common import json_option, present, print_json
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.ranges import select
 from gtd_hooks.history.trail import Finding
-from gtd_hooks.history.verify import verify
+from gtd_hooks.history.verify import select, verify
 from gtd_hooks.receipts.audit import audit
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.referee.unsquashed import unsquashed_notice

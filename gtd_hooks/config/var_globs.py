@@ -8,7 +8,8 @@ from typing import Any
 from gtd_hooks.config.document import Mapping, Scalar
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.machine.patterns import glob_problem
-from gtd_hooks.machine.test_files import EARLIER_TEST_GLOBS, TEST_GLOBS, TEST_PATHS
+from gtd_hooks.machine.test_files import EARLIER_TEST_GLOBS, TEST_GLOBS
+from gtd_hooks.machine.workflow import TEST_PATHS
 
 _FROM_VAR = re.compile(r"(!?)\{\{\s*vars\.(\w+)\s*\}\}")
 

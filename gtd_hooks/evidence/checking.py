@@ -6,9 +6,8 @@ import time
 from dataclasses import dataclass, field, replace
 
 from gtd_hooks.checks.builtin import Suite, SuiteRun
-from gtd_hooks.checks.learning import learned_tests
 from gtd_hooks.checks.logs import Output, logged
-from gtd_hooks.checks.remembered import recall, remember
+from gtd_hooks.checks.remembered import learned_tests, recall, remember
 from gtd_hooks.checks.report import Failure, write_report
 from gtd_hooks.checks.scripts import CheckFailed, deadline_after
 from gtd_hooks.evidence.experiments import Experiments, Incomplete

@@ -11,7 +11,7 @@ from gtd_hooks.git import kept
 from gtd_hooks.git.checkout import check_out_paths
 from gtd_hooks.git.index import set_index, tree_entries
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.runner_stash import stashed_paths
+from gtd_hooks.git.stashes import stashed_paths
 from gtd_hooks.git.writing import move_head
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError

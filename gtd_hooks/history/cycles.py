@@ -16,7 +16,8 @@ from gtd_hooks.history.replay import Replay
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import LOOKBACK, Commit
+from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.machine.reading import LOOKBACK
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 

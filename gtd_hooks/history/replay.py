@@ -14,18 +14,19 @@ from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.findings import (
     UNPROVEN,
+    PastFacts,
     broken_config,
     examine_aside,
     examine_turn,
     note_aside,
     undeclared,
 )
-from gtd_hooks.history.past_facts import PastFacts
 from gtd_hooks.history.rulebooks import Rulebook, Rulebooks
 from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import LOOKBACK, Commit, Cycle, Turn, as_turn, read_cycle, undeclared_name
+from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.reading import LOOKBACK, as_turn, read_cycle, undeclared_name
 from gtd_hooks.machine.workflow import State, Workflow
 from gtd_hooks.referee.position import Position
 

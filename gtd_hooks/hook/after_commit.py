@@ -11,7 +11,7 @@ from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.screen import show
+from gtd_hooks.support.terminal import show
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation
-from gtd_hooks.hook.foresight import foresee
-from gtd_hooks.hook.handover import Attempt, Handover, index_stamp
+from gtd_hooks.hook.handover import Attempt, Handover, foresee, index_stamp
 from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.judge import judge

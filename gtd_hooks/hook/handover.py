@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 
-from gtd_hooks.machine import messages
+from gtd_hooks.git.process import encode
+from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import AGENT_MARKERS, LOOP_TURN
+from gtd_hooks.referee.announce import foreseen_announcement
 from gtd_hooks.support import storage
+from gtd_hooks.support.terminal import harmless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
+    from gtd_hooks.hook.message_file import MessageFile
     from gtd_hooks.machine.verdicts import Verdict
     from gtd_hooks.referee.facts import CommitFacts
 
@@ -23,6 +27,7 @@ _FILE = "handover"
 _FORMAT = "attempt"
 # `launch.sh` knows these.
 SETTLED, FORESEEN_FOR = "settled", "foreseen-for"
+_MESSAGE, _COMMIT, _TO_SAY = "foreseen-message", "foreseen-commit", "foreseen-output"
 
 
 class Attempt:
@@ -123,3 +128,28 @@ def invocation(repo: Repo) -> str:
     """Tells one `git commit` from another: git exports the author date to all three hooks."""
     names = ("GIT_AUTHOR_DATE", "GIT_CONFIG_PARAMETERS", "GTD_ACTOR", ASIDE_REASON, LOOP_TURN, *AGENT_MARKERS)
     return "".join(f"{name}={repo.environment.get(name, '')}\n" for name in names)
+
+
+def foresee(facts: CommitFacts, verdict: Verdict | None, message: MessageFile, *, is_final: bool) -> None:
+    """Write what we expect, so that `launch.sh` can spare the later two hooks a start of Python.
+
+    That script knows no rule. It only compares the message, the commit and the variables that say who
+    commits. `verdict` is None where only post-commit can tell. `is_final` says that no editor follows.
+    """
+    files = {_MESSAGE: message.data} if is_final else {}
+    files[FORESEEN_FOR] = encode(invocation(facts.repo))
+    if verdict and wording.reads_as(message.text, verdict):
+        said = foreseen_announcement(facts.before, verdict, facts.changes())
+        if said is not None:
+            files[_TO_SAY] = encode(harmless(f"{said}\n" if said else ""))
+            files[_COMMIT] = encode(_as_git_shows(facts, message.text))
+    for name in (_COMMIT, _MESSAGE, _TO_SAY, FORESEEN_FOR, SETTLED):
+        storage.discard(facts.repo.own_file(name))
+    for name, data in files.items():
+        with open(facts.repo.own_file(name), "wb") as file:
+            file.write(data)
+
+
+def _as_git_shows(facts: CommitFacts, message: str) -> str:
+    rows = "".join(f"{change.raw}\0{change.path}\0" for change in facts.changes())
+    return f"{facts.parent or ''}\n{message.strip()}\n\0" + (f"\n{rows}" if rows else "")

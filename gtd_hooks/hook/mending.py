@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NoReturn
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.signing import CannotSign, reword
-from gtd_hooks.git.writing import move_head
+from gtd_hooks.git.writing import CannotSign, move_head, reword
 from gtd_hooks.hook.handover import Attempt, mark_settled
 from gtd_hooks.machine import wording
 from gtd_hooks.machine.cycle import Commit

@@ -8,8 +8,7 @@ from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.referee.check_commands import check_commands, reader_of
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.sparse_checkout import sparse_problem
-from gtd_hooks.suites.detection import litter_of
-from gtd_hooks.suites.pitfalls import pitfalls
+from gtd_hooks.suites.detection import litter_of, pitfalls
 from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.support.terminal import shell_quote
 

@@ -1,18 +1,12 @@
-"""Reading the state, and the cycle that led to it, from first-parent history."""
+"""Commits, turns and cycles, as the machine sees them."""
 
 from __future__ import annotations
 
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.test_files import recorded_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from gtd_hooks.machine.workflow import State, Workflow
-
-# How far back a cycle that was broken off is noticed, and can be resumed.
-LOOKBACK = 50
 
 
 class Commit:
@@ -140,7 +134,7 @@ class Tally:
         elif turn and turn.is_resume:
             self.unaccepted = None
         if turn and messages.TESTS in turn.trailers:
-            self.test_files.update(recorded_in(turn.trailers[messages.TESTS]))
+            self.test_files.update(messages.recorded_in(turn.trailers[messages.TESTS]))
         if turn and not turn.stays:
             self._before_entering[turn.state] = dict(self._entries)
             self._entries[turn.state] = self._entries.get(turn.state, 0) + 1
@@ -230,104 +224,3 @@ def tally_of(turns: list[Turn], commits: list[Commit]) -> Tally:
     for commit in commits:
         tally.add(commit, by_id.get(commit.oid))
     return tally
-
-
-def as_turn(workflow: Workflow, commit: Commit) -> Turn | None:
-    named = messages.parse_subject(commit.subject)
-    return Turn(commit, *named) if named and workflow.declares(*named) else None
-
-
-def _ends_another_workflow(workflow: Workflow, commit: Commit) -> bool:
-    named = messages.parse_subject(commit.subject)
-    return named is not None and named[1] in workflow.other_ends
-
-
-def read_cycle(
-    workflow: Workflow, history: Iterable[Commit], *, even_if_ended: bool = False, resuming: bool = False
-) -> Cycle:
-    """Read `history`, newest first, only as far as the cycle reaches.
-
-    A cycle whose last turn entered the initial state is over, and is read only with `even_if_ended`.
-    `resuming` reads it as a resume on top of it would.
-    """
-    turns: list[Turn] = []
-    commits: list[Commit] = []
-    length = merges = 0
-    forgiven = LOOKBACK if resuming else 0
-    warning = None
-    for commit in history:
-        turn = as_turn(workflow, commit)
-        if turn:
-            if turn.state == workflow.initial.name and (turns or not even_if_ended):
-                break
-            turns.append(turn)
-            length, merges = len(commits) + 1, 0
-            forgiven = LOOKBACK if turn.is_resume else 0
-        elif _ends_another_workflow(workflow, commit):
-            break
-        elif commit.is_bare_merge and merges < LOOKBACK:
-            merges += 1  # A trunk may be nothing but merges, so there is a limit.
-        elif not commit.is_aside:
-            if not forgiven:
-                warning = None if turns else _undeclared_warning(workflow, commit)
-                break
-            forgiven -= 1
-        commits.append(commit)
-    state = workflow.states[turns[0].state] if turns else workflow.initial
-    turns.reverse()
-    for previous, later in zip([None, *turns], turns, strict=False):
-        later.follow(workflow, previous)
-    return Cycle(state, turns, commits[:length][::-1], warning)
-
-
-class BrokenOff:
-    """An unfinished cycle's last turn, and the ordinary commit that came after it."""
-
-    def __init__(self, turn: Turn, by: Commit) -> None:
-        self.turn = turn
-        self.by = by
-
-
-def find_broken_off(workflow: Workflow, history: Iterable[Commit]) -> BrokenOff | None:
-    """The unfinished cycle within the last LOOKBACK commits, if there is one."""
-    breaker = None
-    resumed = False
-    for _, commit in zip(range(LOOKBACK), history, strict=False):
-        turn = as_turn(workflow, commit)
-        if turn is None:
-            if _ends_another_workflow(workflow, commit):
-                return None
-            if not (resumed or commit.is_aside or commit.is_bare_merge):
-                breaker = commit
-        elif turn.state == workflow.initial.name:
-            return None
-        elif breaker:
-            return BrokenOff(turn, breaker)
-        elif messages.ADOPT in turn.trailers:
-            return None
-        else:
-            resumed = turn.is_resume
-    return None
-
-
-def last_named_state(history: Iterable[Commit]) -> str | None:
-    """The state that the newest subject names, for when there is no workflow to check it against."""
-    for number, commit in enumerate(history):
-        if not (commit.is_aside or (commit.is_bare_merge and number < LOOKBACK)):
-            named = messages.parse_subject(commit.subject)
-            return named[1] if named else None
-    return None
-
-
-def undeclared_name(workflow: Workflow, commit: Commit) -> str | None:
-    """For a commit that is no turn: the name in its subject that keeps it from being one."""
-    named = messages.parse_subject(commit.subject)
-    return named and (f'actor "{named[0]}"' if named[1] in workflow.states else f'state "{named[1]}"')
-
-
-def _undeclared_warning(workflow: Workflow, commit: Commit) -> str | None:
-    unknown = undeclared_name(workflow, commit)
-    return unknown and (
-        f"commit {commit.oid[:7]} names the {unknown}, which this workflow does not declare, "
-        f'so the state is "{workflow.initial.name}"'
-    )

@@ -7,11 +7,10 @@ act to `permissions`.
 from __future__ import annotations
 
 from gtd_hooks.machine import messages, permissions, verdicts
-from gtd_hooks.machine.choice import typed_choice
-from gtd_hooks.machine.cycle import as_turn
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Rules, Unrendered
 from gtd_hooks.machine.identity import named_in_subject
 from gtd_hooks.machine.patterns import CLEAN
+from gtd_hooks.machine.reading import as_turn
 from gtd_hooks.machine.step import recheck, step
 from gtd_hooks.machine.verdicts import Move, Refusal, Verdict
 from gtd_hooks.machine.workflow import MUST_FAIL, Edge
@@ -84,8 +83,8 @@ def _aside_if_mid_cycle(facts: Facts, reason: str) -> Verdict:
 def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if isinstance(facts.before, BrokenRules):
         return Refusal(verdicts.BROKEN_CONFIG, details=facts.before.faults)
-    amended = proposal.amended.trailers if proposal.amended else {}
-    choice = typed_choice(proposal.message) or {**amended, **proposal.trailers}.get(messages.WORKFLOW)
+    trailers = {**(proposal.amended.trailers if proposal.amended else {}), **proposal.trailers}
+    choice = messages.typed_choice(proposal.message) or trailers.get(messages.WORKFLOW)
     if choice is None:
         return _turn_by_the_rules(proposal, facts)
     if facts.before.mid_cycle:

@@ -39,6 +39,7 @@ OLD_CODE = "gtd: old code, put here for a test run"
 
 # The value of CHECK after a green run.
 GREEN = "exit=0"
+MOST_RECORDED_TESTS = 200
 
 _OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, EVIDENCE, FAILING, TESTS)
 _OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
@@ -165,3 +166,17 @@ def split_signatures(text: str) -> tuple[str, list[str]]:
     # Without the hyphen, a note such as "fix: the parser" would count.
     are_signatures = all(_looks_like_trailer(line) and "-" in line.partition(":")[0] for line in lines)
     return (above, lines) if are_signatures else (text, [])
+
+
+def typed_choice(message: str) -> str | None:
+    """With `git commit --no-edit --trailer`, the trailer may be the message's first line."""
+    return trailers_of(f"subject\n{message}").get(WORKFLOW)
+
+
+def as_recorded(paths: list[str]) -> str:
+    """For the trailer in which a turn records test files."""
+    return " ".join(path.replace("%", "%25").replace(" ", "%20") for path in paths[:MOST_RECORDED_TESTS])
+
+
+def recorded_in(trailer: str) -> list[str]:
+    return [word.replace("%20", " ").replace("%25", "%") for word in trailer.split()]

@@ -1,8 +1,5 @@
 """What counts as a test file, for `tdd` and for the review alike: by its name, or by the runner's word."""
 
-# The var that replaces the list.
-TEST_PATHS = "testPaths"
-
 TEST_GLOBS = """
 **/test/** **/tests/** **/spec/** **/specs/** **/*Tests/** **/src/*Test/** **/testdata/**
 **/__tests__/** **/__snapshots__/** **/__mocks__/** **/conftest.py **/*.feature
@@ -16,15 +13,3 @@ EARLIER_TEST_GLOBS = """
 **/test/** **/tests/** **/spec/** **/__tests__/** **/__snapshots__/** **/testdata/**
 **/test_*.py **/tests.py **/conftest.py **/test.* **/*_test.* **/*.test.* **/*_spec.* **/*.spec.*
 """.split()  # noqa: SIM905
-
-
-MOST_RECORDED = 200
-
-
-def as_recorded(paths: list[str]) -> str:
-    """For the trailer in which a turn records test files."""
-    return " ".join(path.replace("%", "%25").replace(" ", "%20") for path in paths[:MOST_RECORDED])
-
-
-def recorded_in(trailer: str) -> list[str]:
-    return [word.replace("%20", " ").replace("%25", "%") for word in trailer.split()]

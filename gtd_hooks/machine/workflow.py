@@ -15,7 +15,8 @@ CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
 # What a check makes of the results of single tests. The first is the default.
 INFORM, REQUIRE, OFF, MUST_FAIL = EVIDENCE_MODES = ("inform", "require", "off", "must-fail")
-TEST_COMMAND = "testCommand"
+# The vars that we read ourselves. The second replaces the names in `test_files`.
+TEST_COMMAND, TEST_PATHS = "testCommand", "testPaths"
 # Where the bundled workflows keep their files in a repository. All else there counts as code.
 STEERING_DIRECTORY = ".gtd/"
 DEFAULT_REPORT = ".gtd/FEEDBACK.md"

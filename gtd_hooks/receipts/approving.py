@@ -34,7 +34,7 @@ from gtd_hooks.referee.squashed_tree import squashed_tree
 from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import harmless, labelled, shell_quote, warn
-from gtd_hooks.templates.values import RenderError
+from gtd_hooks.templates.render import RenderError
 
 _CHECKS = {GREEN: "green", RED: "RED, which you accept by approving", NONE: "NONE is recorded"}
 

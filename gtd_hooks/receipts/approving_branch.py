@@ -16,7 +16,7 @@ from gtd_hooks.git.publishing import (
 )
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in
-from gtd_hooks.git.signing import copy_onto, is_signed
+from gtd_hooks.git.writing import copy_onto, is_signed
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts import ssh

@@ -13,8 +13,7 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import without_receipts
 from gtd_hooks.receipts.signer import Signer
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.screen import has_colour
-from gtd_hooks.support.terminal import harmless, inline, labelled, say
+from gtd_hooks.support.terminal import harmless, has_colour, inline, labelled, say
 
 _COLOURS = {"commit ": "yellow", "@@": "cyan", "+": "green", "-": "red"}
 

@@ -15,7 +15,7 @@ from gtd_hooks.suites.detection import commands_for
 from gtd_hooks.suites.layout import SetUp
 from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.support.text import decode_text
-from gtd_hooks.templates.values import RenderError
+from gtd_hooks.templates.render import RenderError
 
 
 def detect_test_commands(repo: Repo, commit: str | None) -> list[str]:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from gtd_hooks.machine.test_files import TEST_PATHS
+from gtd_hooks.machine.workflow import TEST_PATHS
 from gtd_hooks.support import hints
-from gtd_hooks.templates.render import render
-from gtd_hooks.templates.values import RenderError, Vars
+from gtd_hooks.templates.render import RenderError, Vars, render
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

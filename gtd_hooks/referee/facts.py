@@ -68,7 +68,7 @@ class CommitFacts:
 
     def file_faults(self) -> list[str] | Unrendered:
         from gtd_hooks.referee.validation import findings_in_commit
-        from gtd_hooks.templates.values import RenderError
+        from gtd_hooks.templates.render import RenderError
 
         context = self._context()
         try:
@@ -78,7 +78,7 @@ class CommitFacts:
         return findings_in_commit(self.repo, self.content, self.changes(), path, context.state.mode or "")
 
     def squash_message(self, finale: State) -> str | Unrendered:
-        from gtd_hooks.templates.values import RenderError
+        from gtd_hooks.templates.render import RenderError
 
         try:
             # The squash reads the work tree, so its message may lie in a file that is never committed.
@@ -113,7 +113,7 @@ class CommitFacts:
             return False
         from gtd_hooks.referee.template_files import relative_path, text_if_any
         from gtd_hooks.review.feedback import is_feedback
-        from gtd_hooks.templates.values import RenderError
+        from gtd_hooks.templates.render import RenderError
 
         context = self._context()
         try:

@@ -11,9 +11,8 @@ from gtd_hooks.machine.workflow import DEFAULT_REPORT, STEERING_DIRECTORY
 from gtd_hooks.referee.check_commands import check_commands, set_up_of
 from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.template_files import exists, read, relative_path, text_if_any
-from gtd_hooks.review.diffs import hand_edits, last_diff
 from gtd_hooks.review.freshness import find_unchecked
-from gtd_hooks.review.remarks import asides, notes, remarked_files, remarks, versions
+from gtd_hooks.review.remarks import asides, hand_edits, last_diff, notes, remarked_files, remarks, versions
 from gtd_hooks.review.rounds import diff_base, last_review
 from gtd_hooks.support import hints
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_config
 from gtd_hooks.config.model import setup_paths
-from gtd_hooks.machine.choice import choice_in
-from gtd_hooks.machine.cycle import Cycle, find_broken_off, last_named_state, read_cycle
+from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import BrokenRules, Rules
 from gtd_hooks.machine.messages import ADOPT, OLD_CODE
+from gtd_hooks.machine.reading import choice_in, find_broken_off, last_named_state, read_cycle
 from gtd_hooks.machine.step import is_later_half
 from gtd_hooks.support import hints
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from gtd_hooks.config.model import Config
     from gtd_hooks.git.repo import Repo
-    from gtd_hooks.machine.cycle import BrokenOff
+    from gtd_hooks.machine.reading import BrokenOff
     from gtd_hooks.referee.context import Context
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
-from gtd_hooks.git.blobs import holds, read_blob
+from gtd_hooks.git.revisions import holds, read_blob
 from gtd_hooks.referee.context import Context
 from gtd_hooks.support.text import decode_text
-from gtd_hooks.templates.values import MAX_BYTES, RenderError
+from gtd_hooks.templates.render import MAX_BYTES, RenderError
 
 
 def exists(context: Context, path: object) -> bool:

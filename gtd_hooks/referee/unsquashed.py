@@ -3,8 +3,8 @@
 from itertools import islice
 
 from gtd_hooks.git.ancestry import is_on_a_trunk
-from gtd_hooks.machine.cycle import LOOKBACK
 from gtd_hooks.machine.messages import parse_subject
+from gtd_hooks.machine.reading import LOOKBACK
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from gtd_hooks.git.blobs import read_blob
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import read_blob
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.steering.checking import MAX_BYTES, findings_in_data
 

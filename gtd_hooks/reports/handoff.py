@@ -14,7 +14,7 @@ from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, routes
 from gtd_hooks.referee.unchecked import unchecked_code
 from gtd_hooks.reports import phrases
-from gtd_hooks.reports.budget import Excerpt, code, fit
+from gtd_hooks.reports.fitting import Excerpt, code, fit
 from gtd_hooks.reports.steering_files import steering_paths, text_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError

@@ -10,7 +10,7 @@ from gtd_hooks.git.ancestry import remote_tips
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.git.worktrees import branches, open_worktree, worktrees
-from gtd_hooks.machine.cycle import last_named_state
+from gtd_hooks.machine.reading import last_named_state
 from gtd_hooks.referee.position import Position, rules_at
 from gtd_hooks.turns.lock import is_running
 

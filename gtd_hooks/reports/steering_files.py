@@ -7,11 +7,11 @@ import contextlib
 from gtd_hooks.git.reader import first_parents
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry
-from gtd_hooks.machine.cycle import read_cycle
+from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.context import Context
 from gtd_hooks.support.text import decode_text
-from gtd_hooks.templates.values import RenderError
+from gtd_hooks.templates.render import RenderError
 
 _MAX_BYTES = 1 << 20
 

@@ -14,8 +14,7 @@ from gtd_hooks.review.side_lines import all_turns
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.steering.qa import LABELLED, parse_qa
 from gtd_hooks.support.terminal import shortened
-from gtd_hooks.templates.render import render
-from gtd_hooks.templates.values import RenderError, Vars
+from gtd_hooks.templates.render import RenderError, Vars, render
 
 _WIDTH, _LONGEST_QUESTION, _LONGEST_ANSWER = 72, 240, 1000
 _RED = "The check was red. Why was that accepted?"

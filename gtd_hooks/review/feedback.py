@@ -11,8 +11,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
-from gtd_hooks.review.diffs import readable_diff
-from gtd_hooks.review.remarks import added_passages, changes_file, text_at
+from gtd_hooks.review.remarks import added_passages, changes_file, readable_diff, text_at
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.steering.review import parse_review
 from gtd_hooks.steering.words import UNTICKED

@@ -8,8 +8,9 @@ from gtd_hooks.git.ancestry import remote_tips
 from gtd_hooks.git.diffs import diff_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import Commit, Cycle, Turn, read_cycle
+from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.finishing import SideLine
+from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import Workflow
 
 

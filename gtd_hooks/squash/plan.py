@@ -26,7 +26,7 @@ from gtd_hooks.squash.message import (
 from gtd_hooks.squash.series import Part, Series, Splitter
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.templates.values import RenderError
+from gtd_hooks.templates.render import RenderError
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,7 @@ import textwrap
 
 from gtd_hooks.git.ancestry import parents_on
 from gtd_hooks.git.index import tree_entries, tree_with
-from gtd_hooks.git.signing import author_of
-from gtd_hooks.git.writing import commit_tree, committer_name
+from gtd_hooks.git.writing import author_of, commit_tree, committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.squash.message import SIGNED_OFF, can_edit, finalize, review_remarks, with_lines
 from gtd_hooks.squash.plan import Plan, SquashOptions

@@ -1,4 +1,4 @@
-"""Working out a project's test command from its files."""
+"""Working out a project's test command from its files, and what may be wrong with one."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from gtd_hooks.suites.recipes import MAKEFILES, make_recipes, package_json
+from gtd_hooks.suites.recipes import MAKEFILES, make_recipes, package_json, spelled_out
 from gtd_hooks.support.terminal import shell_quote
 
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
@@ -31,6 +31,11 @@ _LITTER = {
     **dict.fromkeys(("cargo", "mvn", "./mvnw"), ("target/",)),
     **dict.fromkeys(("gradle", "./gradlew"), ("build/", ".gradle/")),
 }
+_WATCHING = re.compile(
+    r"(?<![\w-])(--watch(All)?(?![\w-]|[= ]false)|--looponfail|--continuous|nodemon|ptw|watchexec"
+    r"|pytest-watch(er)?|(vitest|cargo)\s+(watch|dev)\b|(mocha|vitest|ava|tsc)\b[^;&|\n]*\s-w\b)"
+)
+_PART_OF_A_WORKSPACE = re.compile(r"\bcargo\s+test\b(?![^;&|\n]*\s(--workspace|--all|-p|--package)(?![\w-]))")
 
 
 class Suite(NamedTuple):
@@ -151,3 +156,15 @@ def _compiled(present: set[str]) -> Iterator[str]:
         yield "./mvnw test" if "mvnw" in present else "mvn test"
     if not present.isdisjoint(_GRADLE_BUILDS):
         yield "./gradlew test" if "gradlew" in present else "gradle test"
+
+
+def pitfalls(command: str, read: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Each way in which it never ends or leaves tests out, with the fix."""
+    whole = "\n".join(spelled_out(command, read))
+    if watching := _WATCHING.search(whole):
+        yield (
+            f"`{command}` watches for changes ({watching.group()}), so a check would never end",
+            "Give the check a command that runs the tests once.",
+        )
+    if _PART_OF_A_WORKSPACE.search(whole) and {"[workspace]", "[package]"} <= set(read("Cargo.toml").split()):
+        yield f"`{command}` skips the members of this workspace", "Use: cargo test --workspace"

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from gtd_hooks.machine.globs import GlobList
-from gtd_hooks.machine.test_files import TEST_GLOBS, TEST_PATHS
+from gtd_hooks.machine.test_files import TEST_GLOBS
+from gtd_hooks.machine.workflow import TEST_PATHS
 from gtd_hooks.suites.recipes import MAKEFILES, NODE_TOOLS, package_json, words_of
 
 _RUNNER_FILE = re.compile(

@@ -8,6 +8,7 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import TextIO
 
 _BIDI_CONTROLS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _ESCAPES = {
@@ -100,3 +101,22 @@ def shortened(text: str, most: int) -> str:
     """On one line, and cut after a word."""
     text = " ".join(text.split())
     return text if len(text) <= most else (text[:most].rpartition(" ")[0] or text[:most]) + " […]"
+
+
+def show(text: str, stream: TextIO | None = None) -> None:
+    """A message for a person. At a terminal it has colour, and no word is broken at the edge."""
+    stream, text = stream or sys.stdout, harmless(text)
+    if stream.isatty() and text.count("\n") > 1:
+        from gtd_hooks.support.styling import styled
+
+        text = styled(text, _columns(stream), has_colour=has_colour())
+    print(text, file=stream, flush=True)
+
+
+def has_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def _columns(stream: TextIO) -> int:
+    """A hook runner gives us a terminal of its own, which has no size."""
+    return os.get_terminal_size(stream.fileno()).columns or 80

@@ -18,7 +18,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.templates.clip import clip
-from gtd_hooks.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
+from gtd_hooks.templates.render import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
 
 _SECONDS_FOR_A_RENDER = 2
 _MAX_BITS = 1 << 16

@@ -16,7 +16,7 @@ from gtd_hooks.git.checkout import is_free, write_work_tree
 from gtd_hooks.git.index import set_index, staging, tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.runner_stash import stashed_paths
+from gtd_hooks.git.stashes import stashed_paths
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.patterns import Change

@@ -13,9 +13,9 @@ from gtd_hooks.git.writing import commit_as_typed, commit_tree, move_head
 from gtd_hooks.hook.handover import ASIDE_REASON
 from gtd_hooks.hook.mending import take_back
 from gtd_hooks.machine import messages, wording
-from gtd_hooks.machine.cycle import LOOKBACK
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.permissions import as_declared, refuse_going_on
+from gtd_hooks.machine.reading import LOOKBACK
 from gtd_hooks.machine.verdicts import Verdict
 from gtd_hooks.referee.announce import what_is_next
 from gtd_hooks.referee.facts import CommitFacts

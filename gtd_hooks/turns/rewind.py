@@ -18,7 +18,7 @@ from gtd_hooks.squash.refusing import require_whole
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, labelled, shell_quote
-from gtd_hooks.templates.values import RenderError
+from gtd_hooks.templates.render import RenderError
 
 
 def undo(repo: Repo, *, dry_run: bool) -> str:

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.ranges import select
-from gtd_hooks.history.verify import verify
+from gtd_hooks.history.verify import select, verify
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import Identity

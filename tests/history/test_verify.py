@@ -8,8 +8,7 @@ import pytest
 
 from gtd_hooks.history import rulebooks
 from gtd_hooks.history.cycles import History
-from gtd_hooks.history.ranges import select
-from gtd_hooks.history.verify import verify
+from gtd_hooks.history.verify import select, verify
 from gtd_hooks.machine.cycle import Tally
 from tests.support.stories import BAD_PLAN, START, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
 from tests.support.workflows import SIMPLE

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gtd_hooks.machine import verdicts as outcomes
-from gtd_hooks.machine.cycle import Commit, find_broken_off, read_cycle
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import Proposal, Rules
 from gtd_hooks.machine.identity import AGENT_MARKERS, Identity, identify
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.reading import find_broken_off, read_cycle
 from gtd_hooks.machine.workflow import Edge, Retry, State, Template, Workflow
 from tests.support.sandbox import CHECKOUT
 

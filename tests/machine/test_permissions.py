@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from gtd_hooks.machine import finishing, permissions, verdicts
-from gtd_hooks.machine.cycle import read_cycle
 from gtd_hooks.machine.facts import BrokenRules, Proposal, Rules
 from gtd_hooks.machine.identity import identify
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import Workflow
 from tests.machine.test_judge import history, state
 

@@ -1,8 +1,7 @@
 import pytest
 
-from gtd_hooks.suites.detection import commands_for, suites_in
+from gtd_hooks.suites.detection import commands_for, pitfalls, suites_in
 from gtd_hooks.suites.layout import SetUp
-from gtd_hooks.suites.pitfalls import pitfalls
 
 PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]\n"}
 NODE = {"package.json": '{"scripts": {"test": "jest"}}'}

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gtd_hooks.templates.clip import clip
+from gtd_hooks.templates.render import RenderError, Vars
 from gtd_hooks.templates.sandbox import render_jinja
 from gtd_hooks.templates.syntax import TemplateFault, compile_template
-from gtd_hooks.templates.values import RenderError, Vars
 from tests.support.strategies import joined
 from tests.support.workflows import SIMPLE, advance
 
