@@ -187,7 +187,7 @@ def _next_check(position: Position) -> str | None:
         if check.commands and not any(
             check.passes_by(e) and e.target == position.state.name for e in check.edges
         ):
-            return " && ".join(filter(None, position.context().of(check).commands().values())) or None
+            return " && ".join(filter(None, position.context(check).commands().values())) or None
     return None
 
 

@@ -20,7 +20,7 @@ from gtd_hooks.agents.holder import TAKE_OVER, Holder, death_note
 from gtd_hooks.agents.own_commits import TurnIsOver, follow_head, take_back_own_commits
 from gtd_hooks.agents.safekeeping import Before, fingerprints, held_files
 from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, forget_turn, stored_turn
-from gtd_hooks.git.changes import changes_between, pending_changes
+from gtd_hooks.git.changes import changed_paths, pending_changes, pending_paths
 from gtd_hooks.git.copies import Fingerprint
 from gtd_hooks.git.index import require_no_conflict
 from gtd_hooks.git.old_snapshots import move_old_snapshots
@@ -53,7 +53,7 @@ def open_turn(position: Position, holder: Holder, choices: Choices, earlier: Ope
     if moved := move_old_snapshots(repo):
         say(f"gtd: {moved}")
     turn = earlier or OpenTurn(position.commit, repo.branch(), position.state.actor, holder)
-    pending = [entry.change.path for entry in pending_changes(repo)]
+    pending = pending_paths(repo)
     now = fingerprints(repo, [path for path in pending if path in turn.agents_files])
     # A file of the agent's that has changed since it ended has a person's edits in it.
     turn.agents_files = {path: found for path, found in now.items() if found == turn.agents_files[path]}
@@ -73,7 +73,7 @@ def open_turn(position: Position, holder: Holder, choices: Choices, earlier: Ope
 
 
 def start_work(repo: Repo, turn: OpenTurn, phase: Phase = Phase.WORKING) -> None:
-    pending = {entry.change.path for entry in pending_changes(repo)}
+    pending = set(pending_paths(repo))
     turn.persons_files = {path: choice for path, choice in turn.persons_files.items() if path in pending}
     if turn.before:
         held_files(repo).release()
@@ -101,7 +101,7 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
         safekeeping.leave_as_they_are(repo, before, later)
     safekeeping.put_back(repo, turn.head, before)
     safekeeping.save_what_changed(repo, before)
-    now = fingerprints(repo, {p.change.path for p in pending_changes(repo)}.difference(turn.persons_files))
+    now = fingerprints(repo, set(pending_paths(repo)).difference(turn.persons_files))
     if exposed := _exposed(repo, turn, before, now):
         say(f"{few(exposed)} stays out of the agent's turn: it holds what you had ignored or left out.")
         turn.persons_files |= dict.fromkeys(exposed, LEAVE)
@@ -145,12 +145,9 @@ def require_untampered(repo: Repo, turn: OpenTurn) -> None:
 
 def require_apart(repo: Repo, turn: OpenTurn) -> None:
     """A file that the agent and a person have both edited can be in the turn only whole."""
-    edited = set(safekeeping.changed_since(repo, turn.before) if turn.before else ()) & set(
-        turn.chosen(LEAVE)
-    )
-    if shared := edited and [
-        p.change.path for p in pending_changes(repo) if p.tracked and p.change.path in edited
-    ]:
+    changed = safekeeping.changed_since(repo, turn.before) if turn.before else ()
+    edited = set(changed).intersection(turn.chosen(LEAVE))
+    if shared := edited and sorted(edited.intersection(pending_paths(repo, tracked_only=True))):
         turn.store(repo, Phase.HALTED)
         raise GtdError(
             f"the agent's work and your uncommitted edits meet in {few(shared)}, so no turn was taken.\n"
@@ -178,9 +175,7 @@ def _move_to(repo: Repo, turn: OpenTurn, head: str | None) -> None:
         return
     if turn.before:
         # What the new commits hold is no longer for us to put back.
-        committed = {
-            change.path for change in changes_between(repo, turn.head, head)
-        } & turn.persons_files.keys()
+        committed = set(changed_paths(repo, turn.head, head)) & turn.persons_files.keys()
         safekeeping.save_what_changed(repo, turn.before, committed)
         safekeeping.take_as_they_are(repo, turn.before, committed)
     turn.head, turn.given_to = head, None
@@ -193,7 +188,7 @@ def _require_room(position: Position, turn: OpenTurn) -> None:
     if stray := state.disallowed(included, position.cycle.tally.test_files):
         fact = f'"{state.name}" does not allow these in the agent\'s turn, so the agent was not called:'
         way_on = f"Commit or stash them, or run the loop with: --uncommitted {LEAVE}"
-        raise GtdError("\n".join([fact, *labelled("yours", describe_changes(stray)), way_on]))
+        raise GtdError(fact, *labelled("yours", describe_changes(stray)), way_on)
     if turn.persons_files.get(file := _file_to_write(position)) == LEAVE:
         way_on = (
             turn.how_to_include

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gtd_hooks.agents.settings import Settings, limit
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.index import tree_with
 from gtd_hooks.machine.workflow import State
 from gtd_hooks.referee.position import Position
@@ -24,7 +24,7 @@ class LimitReached(GtdError):
 
     def __init__(self, limit: str, details: str = "", again: str = "run the loop again") -> None:
         lines = [f"limit reached: {limit}", details, f"Nothing is lost. To go on, {again}."]
-        super().__init__("\n".join(filter(None, lines)))
+        super().__init__(*filter(None, lines))
 
 
 class Budget:
@@ -135,7 +135,7 @@ class StallDetector:
         commit = repo.objects.commit(position.commit)
         # A green recheck changes nothing, and another check may be due after it.
         places: set[object] = {(state.name, commit.tree)} if state.kind != "message" else set()
-        changed = {change.path for change in changes_between(repo, commit.parent, commit.oid)}
+        changed = set(touched_by(repo, commit))
         last = position.cycle.last_turn
         if last and last.is_scripts and last.commit.oid == commit.oid:
             self.verdict_files |= changed

@@ -6,14 +6,14 @@ import time
 from itertools import takewhile
 
 from gtd_hooks.agents.turn import LEAVE, OpenTurn
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since, is_ancestor
 from gtd_hooks.git.writing import move_head
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import position_at
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, few, labelled, say
 
@@ -69,11 +69,11 @@ def take_back_own_commits(repo: Repo, turn: OpenTurn, ended_at: int | None) -> s
         # Nothing that may be a person's becomes the agent's, and no turn that may be forged stands.
         lines = [
             "a commit that is not the agent's came in while it worked, so no turn was taken:",
-            *labelled("commits", [f"{commit.oid[:7]} {commit.subject}" for commit in others]),
+            *labelled("commits", [commit.label for commit in others]),
             f"All that was committed is uncommitted again. To have it back: git reset --soft {tip[:12]}",
             f"Look at that, then {turn.holder.again}.",
         ]
-        raise TurnIsOver("\n".join(lines))
+        raise TurnIsOver(*lines)
     did = f"made {count(len(commits), 'commit')} of its own, up to" if commits else "moved HEAD to"
     say(f"The agent {did} {tip[:7]}. The changes count as its one turn.")
     return base
@@ -111,15 +111,15 @@ def _warn_of_swept_files(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> N
     began = turn.before.time // 10**9 if turn.before else 0
     for commit in commits:
         if left_out and commit.time >= began and _actor_of(commit) == turn.actor:
-            paths = left_out & {change.path for change in changes_between(repo, commit.parent, commit.oid)}
+            paths = left_out & set(touched_by(repo, commit))
             if paths:
                 say(f"gtd: warning: the turn {commit.oid[:7]} holds {few(sorted(paths))}, which was yours.")
 
 
 def _not_the_agents(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[Commit]:
     if not turn.holder.is_the_loop:
-        rules = rules_at(repo, turn.head)
-        states = rules.workflow.states.values() if isinstance(rules, Position) else ()
+        position = position_at(repo, turn.head)
+        states = position.workflow.states.values() if position else ()
         people = {state.actor for state in states if state.awaits_person}
         return [
             commit
@@ -136,10 +136,10 @@ def _not_the_agents(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[C
 
 def _turns_at(repo: Repo, head: str | None) -> list[tuple[int, str]] | None:
     """The turns that led there, as far as a rebase leaves them alone."""
-    rules = rules_at(repo, head)
-    if not isinstance(rules, Position):
+    position = position_at(repo, head)
+    if position is None:
         return None
-    return [(turn.commit.time, turn.commit.subject) for turn in rules.cycle.turns if not turn.is_resume]
+    return [(turn.commit.time, turn.commit.subject) for turn in position.cycle.turns if not turn.is_resume]
 
 
 def _actor_of(commit: Commit) -> str | None:

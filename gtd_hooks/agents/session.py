@@ -21,7 +21,7 @@ from gtd_hooks.agents.own_commits import is_still_due
 from gtd_hooks.agents.safekeeping import fingerprints
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, stored_turn
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, storage
@@ -75,7 +75,7 @@ class Session:
 
     def _has_changed(self, turn: OpenTurn) -> bool:
         """Whether the work tree has more than the turn knows of."""
-        paths = {entry.change.path for entry in pending_changes(self._repo)}.difference(turn.persons_files)
+        paths = set(pending_paths(self._repo)).difference(turn.persons_files)
         return self._repo.head() != turn.head or fingerprints(self._repo, paths) != turn.agents_files
 
     def _recover(self) -> OpenTurn | None:

@@ -76,7 +76,7 @@ def require_untampered(repo: Repo, head: str | None, before: Fingerprints, again
             "No turn was taken, and its edits stay. Look at these, and put back what you did not intend.",
             f"Then {again}, which takes them as they are.",
         ]
-        raise GtdError("\n".join(lines))
+        raise GtdError(*lines)
 
 
 def _files(repo: Repo, head: str | None) -> Iterator[str]:

@@ -10,7 +10,7 @@ from gtd_hooks.checks.remembered import learned_tests, remember
 from gtd_hooks.checks.report import Failure
 from gtd_hooks.checks.scripts import CheckFailed
 from gtd_hooks.checks.watching import Watch
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.machine import messages
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.unchecked import edited_code
@@ -30,7 +30,7 @@ def first_check(position: Position) -> dict[str, str]:
         # It would not be of the code that the cycle starts from, and might write over the edits.
         warn(f"gtd: warning: the check was not run first, since {few(edited)} has uncommitted edits.")
         return {}
-    suite, before = Suite(position, check), [entry.change.path for entry in pending_changes(repo)]
+    suite, before = Suite(position, check), pending_paths(repo)
     with logged(repo, check.name, Output(sys.stdout)) as output, Watch(repo, before, before):
         try:
             run = suite.run(output, check.timeout)
@@ -40,9 +40,7 @@ def first_check(position: Position) -> dict[str, str]:
     failures = run.failures
     if position.commit and not failures:
         remember(suite, position.commit, run)
-    written = [
-        entry.change.path for entry in pending_changes(position.repo) if entry.change.path not in before
-    ]
+    written = [path for path in pending_paths(repo) if path not in before]
     if written and not failures:
         raise GtdError(
             f"cannot start: the check passed, but wrote {few(written)}, which would be an error in a cycle.\n"

@@ -25,7 +25,7 @@ class Failure:
 
 
 def write_report(position: Position, check: State, failures: list[Failure], log: str) -> None:
-    file = position.context().of(check).file() or ""
+    file = position.context(check).file() or ""
     report = Path(position.repo.path(file))
     try:
         if os.path.lexists(report):

@@ -26,7 +26,7 @@ _KILLED = {128 + number: number for number in (signal.SIGHUP, signal.SIGINT, sig
 
 class CheckFailed(GtdError):
     def __init__(self, position: Position, *lines: str) -> None:
-        super().__init__("\n".join([f'"{position.state.name}" {lines[0]}', *lines[1:]]))
+        super().__init__(f'"{position.state.name}" {lines[0]}', *lines[1:])
 
     prefix = "gtd run"
 
@@ -129,7 +129,7 @@ def require_an_end(position: Position, status: int | None, timeout: float | None
 
 
 def run_script(position: Position, state: State, output: Output, timeout: float | None) -> int:
-    script = position.context().of(state).content()
+    script = position.context(state).content()
     if error := syntax_error(script):
         raise CheckFailed(position, "has a script that does not parse. No step was taken.", error)
     # A script that is no check may be there to start a server.

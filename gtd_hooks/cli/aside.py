@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from gtd_hooks.cli.common import PassesAllOn
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import position_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import say
 from gtd_hooks.turns.overrides import aside
@@ -19,8 +19,8 @@ def command(arguments: tuple[str, ...]) -> int:
     """
     with repo_to_write("gtd aside") as repo:
         status, way_back = aside(repo, arguments)
-        rules = rules_at(repo, repo.head())
-    if way_back and isinstance(rules, Position) and rules.mid_cycle and not rules.config.split:
+        position = position_at(repo, repo.head())
+    if way_back and position and position.mid_cycle and not position.config.split:
         say(f"The squash will include it. To keep it a commit of its own, use: {hints.gtd_squash()} --split")
     if way_back:
         say(f"To take it back: {way_back}")

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.support.terminal import say, shell_quote, warn_of
@@ -18,7 +18,7 @@ def command() -> None:
     with Repo() as repo:
         done = install_hooks(repo, pre_commit=False)
         say("\n".join(prove(repo, done) if done.files else [done.headline, *done.lines]))
-        uncommitted = [entry.change.path for entry in pending_changes(repo)] if done.files else []
+        uncommitted = pending_paths(repo) if done.files else []
     warn_of(done.warnings)
     if files := [shell_quote(path) for path in done.files if path in uncommitted]:
         say(f"For your colleagues, commit: {' '.join(files)}")

@@ -10,7 +10,7 @@ from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Finding
 from gtd_hooks.history.verify import select, verify
 from gtd_hooks.receipts.audit import audit
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import position_at
 from gtd_hooks.referee.unsquashed import unsquashed_notice
 from gtd_hooks.reports.receipts import ReceiptReport
 from gtd_hooks.support.terminal import say, warn_of
@@ -63,8 +63,8 @@ def command(
             result = verify(history, selection, finished=finished, strict=strict, tick=lambda: bar.update(1))
             bar.finish()
             bar.render_progress()
-        rules = rules_at(repo, repo.head()) if finished else None
-        result.warnings += filter(None, [unsquashed_notice(rules) if isinstance(rules, Position) else None])
+        if finished and (position := position_at(repo, repo.head())):
+            result.warnings += filter(None, [unsquashed_notice(position)])
     warn_of(result.warnings)
     if as_json:
         print_json(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import inline
+from gtd_hooks.support.terminal import first_rows, inline
 
 HAS_FAULTS = "the config has faults"
 _MOST_SHOWN = 100
@@ -40,11 +40,10 @@ class ConfigError(GtdError):
     """`files` are the paths in the repository that the config was found to refer to."""
 
     def __init__(self, faults: list[Fault], root: str, files: list[str], note: str = "") -> None:
-        self.lines = ["workflow config:", *(f"  {fault.show(root)}" for fault in faults[:_MOST_SHOWN])]
-        if len(faults) > _MOST_SHOWN:
-            self.lines.append(f"  ... and {len(faults) - _MOST_SHOWN} more")
+        shown = first_rows([fault.show(root) for fault in faults], _MOST_SHOWN)
+        self.lines = ["workflow config:", *(f"  {line}" for line in shown)]
         self.lines += [note] if note else []
-        super().__init__("\n".join([HAS_FAULTS, *self.lines]))
+        super().__init__(HAS_FAULTS, *self.lines)
         self.faults = faults
         self.files = files
 

@@ -133,11 +133,7 @@ def _leads_to_a_review(workflow: Workflow, target: str) -> bool:
 def _green_run(position: Position, *, besides: State) -> tuple[Suite | None, SuiteRun | None]:
     """Of the checks that have passed this very code, the first whose results we could read."""
     turns = last_runs(position.repo, position.workflow, position.cycle)
-    checks = [
-        position.workflow.states[turn.script or ""]
-        for turn in turns
-        if turn.trailers[messages.CHECK] == messages.GREEN
-    ]
+    checks = [position.workflow.states[turn.script or ""] for turn in turns if turn.is_green]
     suites = [Suite(position, c) for c in checks if c.commands and c.evidence == INFORM and c is not besides]
     runs = [(suite, run) for suite in suites if (run := recall(suite, position.commit or ""))]
     return max(runs, key=lambda found: found[1].results.are_read, default=(None, None))

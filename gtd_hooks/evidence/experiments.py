@@ -11,7 +11,7 @@ from functools import cached_property
 from gtd_hooks.checks.builtin import Suite, SuiteRun
 from gtd_hooks.checks.logs import Output, new_log
 from gtd_hooks.checks.remembered import recall, remember
-from gtd_hooks.git.changes import changes_between, pending_changes
+from gtd_hooks.git.changes import changed_paths, pending_paths
 from gtd_hooks.git.swap import CannotSwap, swapped
 from gtd_hooks.referee.unchecked import edited_code
 from gtd_hooks.suites.results import Results, Test
@@ -61,7 +61,7 @@ class Experiments:
     def changed(self) -> list[str]:
         """The files that differ from the base, and that a run can be given in either version."""
         position = self.suite.position
-        paths = position.workflow.code_among(c.path for c in changes_between(self.repo, self.base, self.head))
+        paths = position.workflow.code_among(changed_paths(self.repo, self.base, self.head))
         return [path for path in paths if path not in position.setup_paths and not path.endswith(_STEER_GIT)]
 
     @cached_property
@@ -93,14 +93,14 @@ class Experiments:
         self._output.tell(what)
         left_out = () if tests is None else sorted(self._known_files - {test.file for test in tests})
         own_limit = time.monotonic() + max(seconds, _LEAST_SECONDS, _TIMES_THE_SUITE * self._seconds)
-        before = self._uncommitted()
+        before = pending_paths(self.repo)
         with new_log(self.repo, "evidence") as log:
             quiet = replace(self._output, log=log, tell=lambda line: None)
             selection = Selection(tests, left_out, by_name)
             results = self.suite.run_again(
                 quiet, self.needed, selection, min(own_limit, self._deadline or own_limit)
             )
-        self.litter |= self._uncommitted() - before
+        self.litter |= set(pending_paths(self.repo)).difference(before)
         if self._deadline and time.monotonic() >= self._deadline:
             raise Incomplete("the check's time ran out")
         return results
@@ -115,9 +115,6 @@ class Experiments:
             raise Incomplete(f"the base's tests did not end within {limit:.0f} seconds")
         remember(self.suite, self.base, run)
         return run
-
-    def _uncommitted(self) -> set[str]:
-        return {entry.change.path for entry in pending_changes(self.repo)}
 
     def _require_no_edits(self) -> None:
         if edited := edited_code(self.suite.position):

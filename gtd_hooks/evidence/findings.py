@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from gtd_hooks.review.evidence import ALSO, LOOK_AT, PROVES, TESTS, Row
 from gtd_hooks.suites.results import Outcome, Results, Test
+from gtd_hooks.support.terminal import few
 
 LOST, BROKEN, UNPROVEN = "lost", "broken", "unproven"
 MISSING, SKIPPED = "missing", "skipped"
@@ -105,7 +106,7 @@ class Evidence:
         if pairs := [
             f"{_short(old)} → {_short(new)}" for old, new in self.renamed.items() if old.name != new.name
         ]:
-            yield f"renamed: {_listed(pairs)}"
+            yield f"renamed: {few(pairs, _MOST_NAMED)}"
         if moved := [old for old, new in self.renamed.items() if old.name == new.name]:
             yield _of(moved, "has", "have") + " moved to another file"
         if self.flaky:
@@ -122,16 +123,11 @@ def tally(results: Results) -> str:
 
 
 def named(tests: Collection[Test]) -> str:
-    return _listed([_short(test) for test in tests])
+    return few([_short(test) for test in tests], _MOST_NAMED)
 
 
 def _of(tests: Collection[Test], one: str, several: str) -> str:
     return f"{named(tests)} {one if len(tests) == 1 else several}"
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _short(test: Test) -> str:

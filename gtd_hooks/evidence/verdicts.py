@@ -9,7 +9,7 @@ from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, Evidence, named
 from gtd_hooks.evidence.sides import sides_of
 from gtd_hooks.suites.excerpt import without_colours
 from gtd_hooks.suites.results import Outcome
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import few, first_rows
 
 _MOST_IN_A_REPORT = 40
 _ADVICE = {
@@ -64,12 +64,9 @@ def why_red_shows_nothing(experiments: Experiments) -> str | None:
 def what_to_do(evidence: Evidence) -> tuple[str, ...]:
     """For `evidence: require`."""
     findings = evidence.findings()
-    more = (
-        [f"- ... and {len(findings) - _MOST_IN_A_REPORT} more"] if len(findings) > _MOST_IN_A_REPORT else []
-    )
+    rows = [f"{kind}: {message[:300]}" for kind, message in findings]
     return (
-        *(f"- {kind}: {message[:300]}" for kind, message in findings[:_MOST_IN_A_REPORT]),
-        *more,
+        *(f"- {row}" for row in first_rows(rows, _MOST_IN_A_REPORT)),
         "",
         *(_ADVICE[kind] for kind in dict(findings)),
         "If the request itself calls for this, say so and leave it as it is. A person can then accept it.",

@@ -27,7 +27,7 @@ def foundation_of(repo: Repo, cycle: Cycle) -> Foundation:
         needed = repo.git("merge-base", "--independent", *candidates).lines if candidates else []
         tips = [tip for tip in candidates if tip in needed]
     if len(tips) < 2:
-        return Foundation(tips, repo.objects.commit(tips[0]).tree if tips else repo.empty_tree)
+        return Foundation(tips, repo.tree_of(tips[0] if tips else None))
     return _merged(repo, tips)
 
 
@@ -47,9 +47,7 @@ def picked(repo: Repo, old: str, new: str, onto: str) -> str | None:
 def on_foundation(repo: Repo, commit: str, foundation: Foundation) -> Foundation:
     """`commit`, with all that has been merged in since."""
     newer = [tip for tip in foundation.tips if not is_ancestor(repo, tip, commit)]
-    return (
-        _merged(repo, [commit, *newer]) if newer else Foundation([commit], repo.objects.commit(commit).tree)
-    )
+    return _merged(repo, [commit, *newer]) if newer else Foundation([commit], repo.tree_of(commit))
 
 
 def _merged(repo: Repo, tips: list[str]) -> Foundation:
@@ -57,7 +55,7 @@ def _merged(repo: Repo, tips: list[str]) -> Foundation:
     for tip in tips[1:]:
         options = ("--write-tree", "--no-messages", "--allow-unrelated-histories")
         result = repo.git("merge-tree", *options, merged, tip, check=False)
-        tree = result.lines[0] if result.lines else repo.objects.commit(merged).tree
+        tree = result.lines[0] if result.lines else repo.tree_of(merged)
         conflicted = conflicted or not result.ok
         merged = internal_commit(repo, tree, [merged, tip])
     return Foundation(tips, tree, conflicted)

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
 
     from gtd_hooks.git.process import Result
     from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.cycle import Commit
 
 _NAMES = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
 PATCH = ("--patch", "--find-renames", "--no-color", "--no-ext-diff", "--no-textconv")
 READABLE_PATHS = ("-c", "core.quotePath=false")
+STATUS = ("--no-optional-locks", "status", "-z", "--untracked-files=all", "--no-renames")
 _ABSENT = "000000"
 
 
@@ -34,6 +36,15 @@ def changes_between(repo: Repo, old: str | None, new: str | None) -> list[Change
 def changes_to(repo: Repo, old: str | None, content: str) -> list[Change]:
     """From `old` to `content`, which is a commit, a tree or STAGED."""
     return staged_changes(repo, old) if content == STAGED else changes_between(repo, old, content)
+
+
+def changed_paths(repo: Repo, old: str | None, new: str | None) -> list[str]:
+    """`new` may be STAGED."""
+    return [change.path for change in changes_to(repo, old, new or repo.empty_tree)]
+
+
+def touched_by(repo: Repo, commit: Commit) -> list[str]:
+    return changed_paths(repo, commit.parent, commit.oid)
 
 
 def renames_between(repo: Repo, old: str, new: str) -> dict[str, str]:
@@ -80,14 +91,7 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
     git is set to ignore those. Another work tree inside this one is no change.
     """
     submodules = f"--ignore-submodules={'untracked' if submodule_edits else 'dirty'}"
-    status = (
-        "--no-optional-locks",
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--untracked-files=all",
-        "--no-renames",
-    )
+    status = (*STATUS, "--porcelain=v2")
     found: dict[str, Pending] = {}
     for entry in repo.git(*status, submodules).fields:
         if entry[0] == "1":
@@ -110,6 +114,10 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
             else:
                 found[path] = Pending(Change("A", path), None, tracked=False)
     return [found[path] for path in sorted(found.keys() - repo.inner_work_trees())]
+
+
+def pending_paths(repo: Repo, *, tracked_only: bool = False) -> list[str]:
+    return [entry.change.path for entry in pending_changes(repo) if entry.tracked or not tracked_only]
 
 
 def ignored_paths(repo: Repo, paths: list[str]) -> list[str]:

@@ -33,5 +33,5 @@ def _from_the_trunk(repo: Repo, was: str, path: str) -> Iterator[str | None]:
     with contextlib.suppress(GitError), sealed_view(repo) as view:
         for commit in newer:
             for base in dict.fromkeys([*merge_bases(repo, was, commit.oid), *commit.parents[:1]]):
-                trees = (repo.objects.commit(oid).tree for oid in (base, was, commit.oid))
+                trees = (repo.tree_of(oid) for oid in (base, was, commit.oid))
                 yield view.objects.blob_id(merge_trees(view, *trees).tree, path)

@@ -124,6 +124,13 @@ class Repo:
         """The full name of the branch at HEAD, or None when detached."""
         return self.git("symbolic-ref", "--quiet", "HEAD", check=False).text or None
 
+    def branch_name(self) -> str:
+        """Empty when detached."""
+        return (self.branch() or "").removeprefix("refs/heads/")
+
+    def tree_of(self, commit: str | None) -> str:
+        return self.objects.commit(commit).tree if commit else self.empty_tree
+
     def recent_moves(self, count: int) -> list[tuple[str, str]]:
         """From HEAD's reflog, newest first: where it went, and by which action, such as `commit (amend)`."""
         log = ("log", "--walk-reflogs", f"-{count}", "--no-show-signature", "--format=%H:%gs")

@@ -36,7 +36,7 @@ def published(repo: Repo) -> tuple[str, str | None] | None:
     remotes = repo.git("remote").lines
     if not remotes:
         return None
-    tracked = repo.setting(f"branch.{(repo.branch() or '').removeprefix('refs/heads/')}.remote")
+    tracked = repo.setting(f"branch.{repo.branch_name()}.remote")
     remote = next(name for name in (tracked, "origin", remotes[0]) if name in remotes)
     tips = repo.git("for-each-ref", "--format=%(objectname)", f"refs/remotes/{remote}").lines
     shared = repo.git("merge-base", "HEAD", *tips, check=False).text if tips else ""

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import STATUS, pending_paths
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.worktrees import open_worktree
 
 
 def ignored_entries(repo: Repo) -> list[str]:
     """Ignored files, and ignored directories with a trailing slash. What is in those is not listed."""
-    status = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
-    return [row[3:] for row in repo.git("--no-optional-locks", *status).fields if row.startswith("!! ")]
+    rows = repo.git(*STATUS, "--porcelain", "--ignored=matching").fields
+    return [row[3:] for row in rows if row.startswith("!! ")]
 
 
 def hidden_files(repo: Repo) -> list[str]:
@@ -25,19 +25,12 @@ def hidden_files(repo: Repo) -> list[str]:
 def inner_edits(repo: Repo) -> list[str]:
     """The uncommitted files in submodules, and in other repositories inside this one."""
     found = []
-    listing = (
-        "status",
-        "--porcelain",
-        "-z",
-        "--no-renames",
-        "--ignore-submodules=none",
-        "--untracked-files=all",
-    )
-    changed = {row[3:].removesuffix("/") for row in repo.git("--no-optional-locks", *listing).fields}
+    rows = repo.git(*STATUS, "--porcelain", "--ignore-submodules=none").fields
+    changed = {row[3:].removesuffix("/") for row in rows}
     for path in repositories_among(repo, sorted(changed - repo.inner_work_trees())):
         try:
             with open_worktree(repo, repo.path(path)) as inner:
-                found += [os.path.join(path, entry.change.path) for entry in pending_changes(inner)]
+                found += [os.path.join(path, name) for name in pending_paths(inner)]
         except NotARepository:
             continue
     return found

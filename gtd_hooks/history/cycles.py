@@ -107,7 +107,7 @@ class History:
             if replay and not trail:
                 why = next(stray for stray in reversed(replay.strays) if not stray.commit.is_aside)
                 fact = f"the last turn, {why.commit.oid[:7]}, cannot be read: {why.text}"
-                raise GtdError("\n".join([fact, *why.details]))
+                raise GtdError(fact, *why.details)
         if trail is None:
             raise GtdError(
                 f"there is no cycle at or before {revision or 'HEAD'}. A squashed one can be opened only "

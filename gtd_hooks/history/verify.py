@@ -87,7 +87,7 @@ class Verification:
     def lines(self) -> list[str]:
         lines = []
         for commit, findings in groupby(self.findings, lambda finding: finding.commit):
-            lines.append(f"{commit.oid[:7]} {inline(commit.subject)}")
+            lines.append(inline(commit.label))
             for finding in findings:
                 lines.append(f"  {'FAULT' if finding.is_fault else 'note':<9} {inline(finding.text)}")
                 lines += finding.details

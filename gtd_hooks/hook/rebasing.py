@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from gtd_hooks.git.changes import changes_to
+from gtd_hooks.git.changes import changed_paths, changes_to, touched_by
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import being_replayed, is_folding
 from gtd_hooks.git.repo import Repo
@@ -13,7 +13,7 @@ from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.judge import unaccepted_rules
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import Position, position_at, rules_at
 
 
 def mark_new_rules(repo: Repo, path: str) -> None:
@@ -49,15 +49,11 @@ def _of_a_move(repo: Repo, original: Commit) -> dict[str, str]:
 
 def _judged_already(repo: Repo, was: Position) -> set[str]:
     """The files that are as some new commit of the cycle left them, such as a person's after a pull."""
-    now, known = rules_at(repo, repo.head()), {commit.likeness for commit in was.cycle.commits}
-    commits = now.cycle.commits if isinstance(now, Position) else []
+    now, known = position_at(repo, repo.head()), {commit.likeness for commit in was.cycle.commits}
+    commits = now.cycle.commits if now else []
     return {
         path
         for commit in commits
         if commit.is_marked and commit.likeness not in known
-        for path in _changed(repo, commit.parent, commit.oid) - _changed(repo, commit.oid, STAGED)
+        for path in set(touched_by(repo, commit)).difference(changed_paths(repo, commit.oid, STAGED))
     }
-
-
-def _changed(repo: Repo, old: str | None, new: str) -> set[str]:
-    return {change.path for change in changes_to(repo, old, new)}

@@ -72,9 +72,7 @@ def _add_to_config(repo: Repo, name: str) -> Config:
     try:
         config = load_uncached(Sources(repo.root, unsaved={path: new, **empty}))
     except ConfigError as error:
-        raise GtdError(
-            "\n".join([f"{name} would not load with approvals, so it is as it was.", *error.lines])
-        ) from None
+        raise GtdError(f"{name} would not load with approvals, so it is as it was.", *error.lines) from None
     replace_file(path, new)
     return config
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.copies import bytes_kept, saved_directory
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
@@ -79,7 +79,7 @@ def _check_linters(repo: Repo, subject: str, scratch: Path) -> Diagnosis:
         (scratch / "COMMIT_EDITMSG").write_text(message)
         # With anything unstaged, pre-commit would stash it, or refuse to start if that is its own config.
         with scratch_index(repo, copy=True) as index:
-            index.add([entry.change.path for entry in pending_changes(repo) if entry.tracked])
+            index.add(pending_paths(repo, tracked_only=True))
             result = run_commit_msg_hook(
                 repo, str(scratch / "COMMIT_EDITMSG"), {OWN_COMMIT: "1", **index.env}
             )

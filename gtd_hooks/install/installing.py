@@ -75,7 +75,7 @@ def prove(repo: Repo, done: Installed) -> list[str]:
     found = [check_stage(repo, stage) for stage in STAGES]
     if problems := [each for each in found if each.fix and not (each.is_warning or each.has_fired)]:
         why = "\n".join(f"{problem.text}\n  fix: {problem.fix}" for problem in problems)
-        raise GtdError("\n".join(["the hooks are not working yet.", *done.lines, why]))
+        raise GtdError("the hooks are not working yet.", *done.lines, why)
     done.warnings += [f"{diagnosis.text}\n  {diagnosis.fix}" for diagnosis in found if diagnosis.fix][:1]
     unseen = [diagnosis.text for diagnosis in found if not diagnosis.has_fired]
     return [done.headline, *done.lines, *(unseen or ["Tried each hook, and all three fire."])]

@@ -11,7 +11,7 @@ from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
 from gtd_hooks.install import approvals
@@ -73,7 +73,7 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
 
     config = load_uncached(Sources(repo.root))
     ours = {*config.setup_paths, *installed.files}
-    uncommitted = [p.change.path for p in pending_changes(repo) if p.change.path in ours]
+    uncommitted = [path for path in pending_paths(repo) if path in ours]
     paths = dict.fromkeys(
         path.partition("/")[0] if path.startswith(EJECT_DIRECTORY) else path for path in uncommitted
     )

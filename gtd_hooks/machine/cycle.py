@@ -45,6 +45,10 @@ class Commit:
         return messages.trailers_of(self.message)
 
     @property
+    def label(self) -> str:
+        return f"{self.oid[:7]} {self.subject}"
+
+    @property
     def likeness(self) -> tuple[int, str, str]:
         """What a rebase or a cherry-pick leaves of it."""
         return self.time, self.author, self.message
@@ -103,6 +107,15 @@ class Turn:
     @property
     def is_scripts(self) -> bool:
         return self.script is not None
+
+    @property
+    def result(self) -> str | None:
+        """How its script ended, if that was recorded."""
+        return self.trailers.get(messages.CHECK)
+
+    @property
+    def is_green(self) -> bool:
+        return self.result == messages.GREEN
 
     @property
     def stays(self) -> bool:
@@ -212,6 +225,9 @@ class Cycle:
         """Their turns, and the asides."""
         others = {turn.commit.oid for turn in self.turns if not turn.is_persons}
         return [commit for commit in self.commits if commit.oid not in others]
+
+    def runs_of(self, checks: set[str]) -> list[Turn]:
+        return [turn for turn in self.turns if turn.script in checks and turn.result is not None]
 
     @property
     def last_turn(self) -> Turn | None:

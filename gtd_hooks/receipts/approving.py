@@ -25,7 +25,6 @@ from gtd_hooks.receipts.format import GREEN, NONE, RED, BadReceipt, Receipt, Sta
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.signer import Signer, require_no_agent
 from gtd_hooks.receipts.trunk import Trunk, TrustedRules, rules_for
-from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.objection_words import explain_objection
 from gtd_hooks.referee.position import Position
@@ -122,23 +121,23 @@ def _foundation(position: Position) -> Foundation:
     repo, head = position.repo, position.commit
     if position.cycle.commits or head is None:
         return foundation_of(repo, position.cycle)
-    return Foundation([head], repo.objects.commit(head).tree)
+    return Foundation([head], repo.tree_of(head))
 
 
 def _statement(approval: _Approval, facts: CommitFacts) -> Statement:
     position, move, foundation = approval.position, approval.move, approval.foundation
     repo, cycle, trunk = position.repo, position.cycle, approval.rules.trunk
     tree = _tree_of(repo, facts.content)
-    context = Context(repo, position.config, cycle, position.commit, move.target, tree, or_work_tree=True)
+    context = position.context(move.target, tree, or_work_tree=True)
     if move.target.is_finale:
         with contextlib.suppress(RenderError):
             context.content()
     message_files = context.files_read.intersection(change.path for change in facts.changes())
     end = position.workflow.end_nearest(move.target)
-    results = {run.trailers[messages.CHECK] for run in last_runs(repo, position.workflow, cycle)}
+    runs = last_runs(repo, position.workflow, cycle)
     return Statement(
         actor=move.actor,
-        check=NONE if not results else GREEN if results == {messages.GREEN} else RED,
+        check=NONE if not runs else GREEN if all(run.is_green for run in runs) else RED,
         base=foundation.tips[-1] if foundation.tips else NONE,
         old=foundation.tree,
         new=squashed_tree(repo, foundation.tree, tree, end, message_files)[0],
@@ -212,9 +211,7 @@ def _summary(approval: _Approval, statement: Statement) -> list[str]:
     ]
     if trunk and (under := commits_in(repo, [*approval.foundation.tips, f"^{trunk.commit}"])):
         lines.append(f"It rests on commits that {trunk.name} lacks, and that your approval does not cover:")
-        lines += labelled(
-            "under it", [f"{oid[:7]} {repo.objects.commit(oid).subject}" for oid in under], most=30
-        )
+        lines += labelled("under it", [repo.objects.commit(oid).label for oid in under], most=30)
     return lines
 
 

@@ -143,7 +143,7 @@ def _lacks_approval(result: Audited, policy: Policy, signer: Signer, actor: str)
 
 def _statement(repo: Repo, commit: Commit, actor: str, trunk: Trunk) -> Statement:
     parent = commit.parent
-    old = repo.objects.commit(parent).tree if parent else repo.empty_tree
+    old = repo.tree_of(parent)
     fork = fork_point(repo, [parent], trunk.commit) if parent else None
     return Statement(actor, NONE, parent or NONE, old, commit.tree, fork or NONE)
 

@@ -43,7 +43,7 @@ def approve_late(
     question = f"Approve {count(len(commits), 'commit')} late, as {actor}?"
     confirm(repo, signer, commits, question, [], is_confirmed=is_confirmed)
     (approval,) = signer.sign([LateStatement(actor, tuple(commit.oid for commit in commits))])
-    new = commit_tree(repo, repo.objects.commit(head).tree, [head], _message(commits, reason, approval))
+    new = commit_tree(repo, repo.tree_of(head), [head], _message(commits, reason, approval))
     move_branch(repo, "HEAD", head, new)
 
     lines = [f"Made {new[:7]}, which approves {count(len(commits), 'commit')} late, as {approval.signer}."]

@@ -36,7 +36,7 @@ def audit(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> 
         ]
         if name:
             lines.append(f'"{name}" is none here. If it names a branch that this clone lacks: git fetch')
-        raise GtdError("\n".join(lines))
+        raise GtdError(*lines)
     if not named_trunks:
         # One at which the range starts is surely the one that is meant.
         trunks = [*(trunk for trunk in trunks if trunk.commit == ends[0]), *trunks][:1]
@@ -172,11 +172,8 @@ class _Audit:
             fix = f"Mend it first, or no later change could pass. To check it: {hints.gtd('lint')}"
             return Flaw("rules", f"the result {landed.problem}", fix)
         is_behind = not is_ancestor(self._view, *ends)
-        if (
-            is_behind
-            and merge_commits(self._view, ends).is_clean
-            and (flaw := merges.carried_by_merging(ends))
-        ):
+        merged = merge_commits(self._view, ends) if is_behind else None
+        if merged and merged.is_clean and (flaw := merges.carried_by_merging(ends, merged.tree)):
             return flaw
         has_merges = any(result.commit.parents[1:] for result in self._done.values())
         return merges.carried_by_rebasing(*ends) if is_behind or has_merges else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.git.ancestry import Foundation
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.sealed import sealed_view
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle, Turn
@@ -84,7 +84,7 @@ def _approving_again(position: Position, cycle: Cycle, actors: list[str]) -> str
         state = next(s for s in position.workflow.states.values() if s.takes_approval)
         return f"To have it approved: {hints.gtd('goto')} {shell_quote(state.name)}"
     before = turn.commit.parent
-    changed = {change.path for change in changes_between(position.repo, before, position.commit)}
+    changed = set(changed_paths(position.repo, before, position.commit))
     steering = [shell_quote(f":/{path}") for path in sorted(changed) if position.workflow.routes_on(path)]
     restore = f"git restore -SW --source={before[:12]} -- {' '.join(steering)} && " if steering else ""
     return f"To approve again, go back, {then}: {restore}{hints.gtd('goto')} {shell_quote(turn.source.name)}"

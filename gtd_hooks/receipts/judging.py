@@ -113,7 +113,7 @@ class CommitJudge:
     def _by_its_late_approvals(self, commit: Commit, policy: Policy) -> Audited | None:
         """A commit that changes nothing passes as the carrier of late approvals."""
         late = self.late_approvals(commit.oid)
-        if not (late and commit.parent and commit.tree == self.view.objects.commit(commit.parent).tree):
+        if not (late and commit.parent and commit.tree == self.view.tree_of(commit.parent)):
             return None
         flaw = next(filter(None, (self.flaw_in(one, commit.oid, policy) for one in late)), None)
         return Audited(commit, FAILED, flaw=flaw) if flaw else Audited(commit, CARRIER)
@@ -140,7 +140,7 @@ class CommitJudge:
 
     def _flaw_in_receipt(self, receipt: Receipt, commit: Commit, policy: Policy) -> Flaw | None:
         view, approved = self.view, receipt.statement
-        change = (view.objects.commit(commit.parent).tree if commit.parent else view.empty_tree, commit.tree)
+        change = (view.tree_of(commit.parent), commit.tree)
         if flaw := self.flaw_in(receipt, commit.oid, policy) or difference(
             self._known, policy, approved, commit.parent, change
         ):

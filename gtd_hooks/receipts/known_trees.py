@@ -85,7 +85,7 @@ class KnownTrees:
         for commit in islice(view.objects.history(parent), _DEEPEST):
             if commit.parent is None:
                 return
-            now = view.objects.commit(commit.parent).tree
+            now = view.tree_of(commit.parent)
             for before in dict.fromkeys([*(statement.old for statement in _statements(commit)), fork]):
                 if before and before in self:
                     yield from ((now, before, last) for last in dict.fromkeys([old, commit.tree]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_to_rebase, merge_bases
 from gtd_hooks.git.sealed import merge_commits, merge_trees, throwaway_commit
@@ -26,17 +26,21 @@ class Merges:
             text = f"this merge resolves a conflict, which nobody approved: in {few(merged.conflicts)}"
             return Flaw("conflict", text, "Rebase in place of merging, and have it approved again.")
         if merged.tree != commit.tree:
-            edited = few([change.path for change in changes_between(self._view, merged.tree, commit.tree)])
+            edited = few(changed_paths(self._view, merged.tree, commit.tree))
             text = f"this merge holds an edit that git would not make by itself: in {edited}"
             return Flaw("merge", text, "Merge again without it, and have that edit approved on its own.")
-        return self.carried_by_merging(commit.parents)
+        return self.carried_by_merging(commit.parents, merged.tree)
 
-    def carried_by_merging(self, commits: Sequence[str]) -> Flaw | None:
-        """A merge follows renames, so one side's edit can land in a file that nobody approved it for."""
+    def carried_by_merging(self, commits: Sequence[str], result: str | None = None) -> Flaw | None:
+        """A merge follows renames, so one side's edit can land in a file that nobody approved it for.
+
+        `result` is the tree of the whole merge, where the caller has it.
+        """
         view, so_far = self._view, commits[0]
         # Two at a time, as git does it: a later parent could hide what an earlier one has carried.
         for other in commits[1:]:
-            bases, tree = merge_bases(view, so_far, other), merge_commits(view, [so_far, other]).tree
+            tree = result if result and len(commits) == 2 else merge_commits(view, [so_far, other]).tree
+            bases = merge_bases(view, so_far, other)
             # Git first merges several bases with each other.
             flaw = self.carried_by_merging(bases) if bases[1:] else None
             for side, rest in ((so_far, other), (other, so_far)) if bases else ():
@@ -50,9 +54,9 @@ class Merges:
 
     def carried_by_rebasing(self, onto: str, tip: str) -> Flaw | None:
         """A rebase has another base for each commit, so it can see a rename that the merge does not."""
-        view, tree = self._view, self._view.objects.commit(onto).tree
+        view, tree = self._view, self._view.tree_of(onto)
         for commit in map(view.objects.commit, commits_to_rebase(view, onto, tip)):
-            old = view.objects.commit(commit.parent).tree if commit.parent else view.empty_tree
+            old = view.tree_of(commit.parent)
             picked = merge_trees(view, old, tree, commit.tree)
             if not picked.is_clean:
                 break

@@ -6,7 +6,7 @@ onto its parent, must give its own tree. A patch id would take the same hunk in 
 
 from __future__ import annotations
 
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.sealed import merge_trees
 from gtd_hooks.receipts.format import Statement
@@ -37,7 +37,7 @@ def difference(
         return moved_exemption(view, policy, [approved.old], old, new)
 
     if new == approved.new:
-        undone = few([change.path for change in changes_between(view, approved.old, old)])
+        undone = few(changed_paths(view, approved.old, old))
         text = f"it is the approved tree on another parent, so it undoes that parent's work in {undone}"
         return Flaw("undoes", text, "Rebase the approved commit in its place.")
     if conflicted := next((merged for merged in (forward, back) if merged and not merged.is_clean), None):

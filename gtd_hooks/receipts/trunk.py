@@ -80,7 +80,7 @@ def rules_for(position: Position, foundation: Foundation) -> TrustedRules | None
 
 def _trunk_of_a_cycle(position: Position, foundation: Foundation) -> Trunk | None:
     repo, commits = position.repo, position.cycle.commits
-    branch = (repo.branch() or "").removeprefix("refs/heads/")
+    branch = repo.branch_name()
     trunks = likely_trunks(repo)
     if trunks and commits and is_ancestor(repo, commits[0].oid, trunks[0].commit):
         trunks = likely_trunks(repo, other_than=branch)

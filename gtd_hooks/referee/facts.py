@@ -131,15 +131,4 @@ class CommitFacts:
         return rules_at(self.repo, self.parent, lambda: load_config(self.repo, self.content))
 
     def _context(self, state: State | None = None, *, or_work_tree: bool = False) -> Context:
-        from gtd_hooks.referee.context import Context
-
-        at = self._position()
-        return Context(
-            self.repo,
-            at.config,
-            at.cycle,
-            self.parent,
-            state or at.state,
-            self.content,
-            or_work_tree=or_work_tree,
-        )
+        return self._position().context(state, self.content, or_work_tree=or_work_tree)

@@ -49,7 +49,7 @@ def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[l
 
 
 def _illegal(cycle: Cycle, commit: Commit, fault: str) -> tuple[list[str], str | None]:
-    lines = [f"the cycle is illegal at {commit.oid[:7]} {inline(commit.subject)}", f"  {inline(fault)}"]
+    lines = [f"the cycle is illegal at {inline(commit.label)}", f"  {inline(fault)}"]
     earlier = set(cycle.commits[: cycle.commits.index(commit)])
     before = next((turn for turn in reversed(cycle.turns) if turn.commit in earlier), None)
     if before and before.is_persons:
@@ -83,5 +83,5 @@ def _going_back(target: str, commits: int) -> str:
 def _quoted(commit: Commit) -> list[str]:
     lines = messages.note_of(commit.message).splitlines()
     shown = [*lines[:_MOST_QUOTED_LINES], "..."] if len(lines) > _MOST_QUOTED_LINES else lines
-    heading = f"  {commit.oid[:7]} {inline(commit.subject)}, by {inline(commit.author)}"
+    heading = f"  {inline(commit.label)}, by {inline(commit.author)}"
     return [heading, *(f"  | {inline(line)}".rstrip() for line in shown)]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gtd_hooks.config.model import Config
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.reading import BrokenOff
+    from gtd_hooks.machine.workflow import State
     from gtd_hooks.referee.context import Context
 
 
@@ -45,10 +46,15 @@ class Position(Rules):
     def awaited(self) -> str:
         return self.workflow.awaited(self.state)
 
-    def context(self) -> Context:
+    def context(
+        self, state: State | None = None, files: str | None = None, *, or_work_tree: bool = False
+    ) -> Context:
         from gtd_hooks.referee.context import Context
 
-        return Context(self.repo, self.config, self.cycle, self.commit, self.state)
+        state = state or self.state
+        return Context(
+            self.repo, self.config, self.cycle, self.commit, state, files, or_work_tree=or_work_tree
+        )
 
     def choosing(self, choice: str | None) -> Position:
         """Before a cycle of that workflow has begun."""
@@ -131,3 +137,9 @@ def rules_at(
         return BrokenRules(
             error.lines, last_named_state(repo.objects.history(commit)), setup_paths(error.files)
         )
+
+
+def position_at(repo: Repo, commit: str | None) -> Position | None:
+    """None if the config does not load."""
+    rules = rules_at(repo, commit)
+    return rules if isinstance(rules, Position) else None

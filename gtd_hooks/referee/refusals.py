@@ -28,7 +28,7 @@ class Refused(GtdError):
     """`headline` is the fact alone. `refusal` is the judge's, where it was the judge that refused."""
 
     def __init__(self, headline: str, *lines: str, refusal: Refusal | None = None) -> None:
-        super().__init__("\n".join([headline, *lines]))
+        super().__init__(headline, *lines)
         self.headline = headline
         self.refusal = refusal
 
@@ -51,7 +51,7 @@ def require_accepted_rules(repo: Repo, cycle: Cycle) -> None:
     """Before a check or an agent is run by the cycle's config."""
     refusal = permissions.refuse_going_on(cycle)
     if refusal and refusal.commit:
-        raise GtdError("\n".join(_unaccepted(refusal.commit, repo.committer())))
+        raise GtdError(*_unaccepted(refusal.commit, repo.committer()))
 
 
 def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) -> list[str]:

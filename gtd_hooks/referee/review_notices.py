@@ -18,8 +18,7 @@ def review_notices(before: Position, move: Move, head: str) -> Iterator[str]:
     note = messages.note_of(before.repo.objects.commit(head).message)
     has_words = bool(messages.split_signatures(note)[0])
     if is_approval(move, facts):
-        checks, turns = before.workflow.checks, before.cycle.turns
-        if checks and not any(turn.script in checks and messages.CHECK in turn.trailers for turn in turns):
+        if (checks := before.workflow.checks) and not before.cycle.runs_of(checks):
             yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
         if any(change.status == "M" for change in facts.changes()):
             for gap in gaps_in_the_guide(before.context()):

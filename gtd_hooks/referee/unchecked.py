@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from gtd_hooks.git.changes import Pending, changes_between, pending_changes
-from gtd_hooks.machine import messages
+from gtd_hooks.git.changes import Pending, changed_paths, pending_paths
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
 from gtd_hooks.referee.position import Position
@@ -42,11 +41,11 @@ def unchecked_code(
         return changed_since_check(unchecked.check.commit.oid, unchecked.paths) + way_on
     runs = last_runs(repo, workflow, cycle)
     if not runs:
-        paths = {*(change.path for change in changes_between(repo, cycle.base, content)), *uncommitted}
+        paths = {*(changed_paths(repo, cycle.base, content)), *uncommitted}
         code = workflow.code_among(paths.difference(ignore))
         return f"code has changed, and no check has run in this cycle: {few(code)}" if code else None
-    if finishing and (result := runs[-1].trailers[messages.CHECK]) != messages.GREEN:
-        return f"the last check ({runs[-1].commit.oid[:7]}) ended with {result}"
+    if finishing and not runs[-1].is_green:
+        return f"the last check ({runs[-1].commit.oid[:7]}) ended with {runs[-1].result}"
     return None
 
 
@@ -58,4 +57,4 @@ def untracked_code(position: Position, pending: list[Pending]) -> list[str]:
 
 def edited_code(position: Position) -> list[str]:
     """Tracked code with uncommitted edits, which a run would see and no commit holds."""
-    return position.workflow.code_among(p.change.path for p in pending_changes(position.repo) if p.tracked)
+    return position.workflow.code_among(pending_paths(position.repo, tracked_only=True))

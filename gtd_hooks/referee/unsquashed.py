@@ -5,7 +5,7 @@ from itertools import islice
 from gtd_hooks.git.ancestry import is_on_a_trunk
 from gtd_hooks.machine.messages import parse_subject
 from gtd_hooks.machine.reading import LOOKBACK
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import Position, position_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count
 
@@ -15,10 +15,10 @@ def unsquashed_below(position: Position) -> Position | None:
     repo, cycle = position.repo, position.with_latest_cycle().cycle
     for commit in islice(repo.objects.history(cycle.base if cycle.commits else position.commit), LOOKBACK):
         if (named := parse_subject(commit.subject)) and named[1] in position.workflow.ends:
-            rules = rules_at(repo, commit.oid)
-            if not isinstance(rules, Position) or is_on_a_trunk(repo, commit.oid):
+            ended = position_at(repo, commit.oid)
+            if ended is None or is_on_a_trunk(repo, commit.oid):
                 return None
-            if len((found := rules.with_latest_cycle()).cycle.turns) > 1:
+            if len((found := ended.with_latest_cycle()).cycle.turns) > 1:
                 return found
     return None
 

@@ -6,14 +6,13 @@ import re
 from dataclasses import dataclass
 
 from gtd_hooks.support.terminal import harmless
-from gtd_hooks.templates.clip import clip
+from gtd_hooks.templates.clip import clip, fenced
 
 # The usual rule of thumb. Counting bytes keeps it from flattering text in other scripts.
 BYTES_PER_TOKEN = 4
 
 # With fewer characters than this, a section is only named among the cuts.
 _WORTH_SHOWING = 40
-_BACKTICKS = re.compile(r"`+")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def fit(head: str, sections: list[Excerpt], tokens: int) -> str:
 
 def code(text: str) -> str:
     """One line of users' text, as a code span."""
-    ticks = "`" * (_longest_run(text) + 1)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
 
@@ -62,19 +61,14 @@ def _within(text: str, size: int) -> str:
 def _document(head: str, sections: list[Excerpt], texts: list[str], shown: list[str], tokens: int) -> str:
     parts, cuts = [head], []
     for section, text, kept in zip(sections, texts, shown, strict=True):
-        fence = "`" * max(3, _longest_run(kept) + 1)
         if kept:
-            parts.append(f"## {section.title}\n\n{fence}text\n{kept}\n{fence}")
+            parts.append(f"## {section.title}\n\n{fenced(kept, 'text')}")
         if kept != text:
             lost = -(-(_size(text) - _size(kept)) // BYTES_PER_TOKEN)
             cuts.append(f"- {section.title}: about {max(lost, 1):,} tokens. See {code(section.source)}")
     if cuts:
         parts.append(f"## What was cut\n\nTo stay within {tokens:,} tokens:\n\n" + "\n".join(cuts))
     return "\n\n".join(parts) + "\n"
-
-
-def _longest_run(text: str) -> int:
-    return max(map(len, _BACKTICKS.findall(text)), default=0)
 
 
 def _size(text: str) -> int:

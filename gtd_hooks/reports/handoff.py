@@ -37,10 +37,10 @@ def handoff(history: History, position: Position, tokens: int) -> str:
 
 
 def _standing(position: Position, trail: Trail | None) -> str:
-    state, branch = position.state, position.repo.branch()
+    state, branch = position.state, position.repo.branch_name()
     lines = [f"State: {_name(state.name)}, which awaits {_name(position.awaited)}"]
     if position.commit:
-        on = f" on {_name(branch.removeprefix('refs/heads/'))}" if branch else ""
+        on = f" on {_name(branch)}" if branch else ""
         lines.append(f"Commit: {position.commit[:7]}{on}")
     if trail:
         began = phrases.local_time(trail.first.commit.time)

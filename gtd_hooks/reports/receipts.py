@@ -29,7 +29,7 @@ class ReceiptReport:
     def lines(self) -> list[str]:
         lines = []
         for entry in self.commits:
-            lines.append(f"{entry.commit.oid[:7]} {inline(entry.commit.subject)}")
+            lines.append(inline(entry.commit.label))
             approvers = [
                 f"by {receipt.signer}, as {receipt.statement.actor}" for receipt in _approvals(entry)
             ]

@@ -9,14 +9,13 @@ from gtd_hooks.git.ancestry import foundation_of
 from gtd_hooks.git.changes import changes_between, renames_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.review.rounds import this_round
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.review.weakened import weakened_tests
 from gtd_hooks.suites.layout import SetUp, globs_of_tests
-from gtd_hooks.support.terminal import few, inline
+from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200
 _VERBS = {"A": "added", "M": "changed", "D": "deleted"}
@@ -38,7 +37,7 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp], sa
     renames = renames_between(repo, old, new) if any(c.status == "D" for c in [*tests, *steering]) else {}
     runs = last_runs(repo, view.config.workflow, cycle)
     unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
-    red = [run.commit.oid[:7] for run in runs if not _is_green(run)]
+    red = [run.commit.oid[:7] for run in runs if not run.is_green]
     paragraphs = [
         *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
         *_suspect_greens(view, set_up),
@@ -78,10 +77,10 @@ def _text(repo: Repo, tree: str, path: str) -> str:
 
 def _suspect_greens(view: CycleView, set_up: SetUp) -> list[str]:
     checks, is_test_file = view.config.workflow.checks, globs_of_tests(view.config.vars({})).includes
-    runs = [turn for turn in view.cycle.turns if turn.script in checks and messages.CHECK in turn.trailers]
+    runs = view.cycle.runs_of(checks)
     found = []
     for red, green in pairwise(runs):
-        if _is_green(green) and not _is_green(red):
+        if green.is_green and not red.is_green:
             old, new = red.commit.oid, green.commit.oid
             changes = _code_changes(view, old, new)
             moved = renames_between(view.repo, old, new) if any(c.status == "D" for c in changes) else {}
@@ -101,14 +100,9 @@ def _suspect_greens(view: CycleView, set_up: SetUp) -> list[str]:
     return found[-5:]
 
 
-def _is_green(run: Turn) -> bool:
-    return run.trailers[messages.CHECK] == messages.GREEN
-
-
 def _listing(heading: str, changes: list[Change], renames: dict[str, str]) -> str:
     rows = [
         f"renamed  {c.path} → {renames[c.path]}" if c.path in renames else f"{_VERBS[c.status]:<8} {c.path}"
         for c in changes
     ]
-    more = [f"... and {len(rows) - _MOST_LISTED} more"] if len(rows) > _MOST_LISTED else []
-    return "\n  ".join([heading, *map(inline, rows[:_MOST_LISTED]), *more]) if rows else ""
+    return "\n  ".join([heading, *first_rows(rows, _MOST_LISTED)]) if rows else ""

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.messages import one_line, split_signatures
@@ -26,6 +27,8 @@ class Decision:
     answer: str
 
 
+# The squash asks once through its template, and once for itself.
+@lru_cache(maxsize=1)
 def decisions_as_text(view: CycleView) -> str:
     """Paragraphs for the end of a commit message, or nothing."""
     lines = []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import bisect
-import re
 from collections.abc import Iterator
 
 from gtd_hooks.git.changes import changes_between
@@ -15,7 +14,7 @@ from gtd_hooks.review.remarks import added_passages, changes_file, readable_diff
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.steering.review import parse_review
 from gtd_hooks.steering.words import UNTICKED
-from gtd_hooks.templates.clip import clip
+from gtd_hooks.templates.clip import clip, fenced
 
 _DIFF_BUDGET = 12_000
 
@@ -78,21 +77,16 @@ def _added_words(repo: Repo, written: str, current: str) -> Iterator[str]:
     for line, passage in added_passages(repo, written, current):
         above = bisect.bisect_right(places, line, key=lambda place: place[0])
         place = places[above - 1][1] if above else "the top"
-        yield f"At {place}:\n\n{_fenced(passage)}"
+        yield f"At {place}:\n\n{fenced(passage)}"
 
 
 def _edits(repo: Repo, commits: list[Commit], review: str) -> Iterator[str]:
     for commit in commits:
         if _hand_edits(changes_between(repo, commit.parent, commit.oid), review):
             diff = clip(readable_diff(repo, commit, review), _DIFF_BUDGET)
-            yield f"From `git show {commit.oid[:12]}`:\n\n{_fenced(diff.rstrip(), 'diff')}"
+            yield f"From `git show {commit.oid[:12]}`:\n\n{fenced(diff.rstrip(), 'diff')}"
 
 
 def _hand_edits(changes: list[Change], review: str) -> list[Change]:
     tidying = [c for c in changes if c.status == "D" and c.path.startswith(STEERING_DIRECTORY)]
     return [change for change in changes if change.path != review and change not in tidying]
-
-
-def _fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"

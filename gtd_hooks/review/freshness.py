@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from gtd_hooks.git.changes import changes_between, changes_to
+from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle, Turn
@@ -18,11 +18,9 @@ def last_runs(repo: Repo, workflow: Workflow, cycle: Cycle) -> list[Turn]:
     for turn in reversed(cycle.turns):
         if len(runs) == len(checks):
             break
-        if turn.script in checks and messages.CHECK in turn.trailers:
+        if turn.script in checks and turn.result is not None:
             runs.setdefault(turn.script or "", turn)
-        elif runs and workflow.code_among(
-            change.path for change in changes_between(repo, turn.commit.parent, turn.commit.oid)
-        ):
+        elif runs and workflow.code_among(touched_by(repo, turn.commit)):
             break
     return list(runs.values())[::-1]
 
@@ -40,7 +38,7 @@ def find_unchecked(
         seen = _seen_by(repo, workflow, run)
         if seen is None:
             return Unchecked(run, [])
-        paths = {*(change.path for change in changes_to(repo, seen, content)), *uncommitted}
+        paths = {*(changed_paths(repo, seen, content)), *uncommitted}
         if code := workflow.code_among(paths.difference(ignore)):
             return Unchecked(run, code)
     return None
@@ -49,7 +47,7 @@ def find_unchecked(
 def _seen_by(repo: Repo, workflow: Workflow, check: Turn) -> str | None:
     """The files that the check vouches for. A rebase keeps its trailers, but may put other files under it."""
     checked, parent = check.trailers.get(messages.TREE), check.commit.parent
-    if checked is None or parent is None or checked == repo.objects.commit(parent).tree:
+    if checked is None or parent is None or checked == repo.tree_of(parent):
         # A script may change code, as a formatter does. A built-in check never does.
         return parent if parent and workflow.states[check.script or ""].commands else check.commit.oid
     return repo.resolve(f"{checked}^{{tree}}") if checked.isalnum() else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gtd_hooks.git.ancestry import foundation_of, with_what_was_merged
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths
 from gtd_hooks.review.side_lines import side_lines
 from gtd_hooks.review.view import CycleView
 
@@ -26,7 +26,7 @@ def to_review(
     if since:
         since = with_what_was_merged(view.repo, since, foundation_of(view.repo, view.cycle))
     old = since or ("" if is_whole else last_review(view)) or base
-    paths = [change.path for change in changes_between(view.repo, old, head)]
+    paths = changed_paths(view.repo, old, head)
     dropped = (
         [] if with_steering else [p for p in drop.among(paths) if not view.repo.objects.info(f"{base}:{p}")]
     )

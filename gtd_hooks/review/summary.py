@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.diffs import diffstat
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
@@ -52,9 +52,7 @@ def _of_the_work(view: CycleView) -> list[str]:
     said = [str(text["text"]) for text in versions(view, _NO_CHANGE) if text["thisRound"]]
     for turn in all_turns(view.repo, workflow, view.cycle):
         if turn.note and turn.commit.oid in recent and not (turn.is_persons or turn.source.mode):
-            paths = [
-                change.path for change in changes_between(view.repo, turn.commit.parent, turn.commit.oid)
-            ]
+            paths = touched_by(view.repo, turn.commit)
             said += [turn.note] if workflow.code_among(paths) or _NO_CHANGE in paths else []
     return [text for text in dict.fromkeys(said) if not any(text in other != text for other in said[-20:])]
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from gtd_hooks.git.changes import patches_of
 from gtd_hooks.review.view import CycleView
-from gtd_hooks.support.terminal import inline
+from gtd_hooks.support.terminal import first_rows
 
 _MOST_LISTED = 40
 _NEAR = 6
@@ -66,9 +66,7 @@ def weakened_tests(view: CycleView, said: str = "") -> str:
     ]
     if not found:
         return ""
-    listed = [f"- {inline(entry)}" for entry in found[:_MOST_LISTED]]
-    if len(found) > _MOST_LISTED:
-        listed.append(f"- ... and {len(found) - _MOST_LISTED} more")
+    listed = [f"- {row}" for row in first_rows(found, _MOST_LISTED)]
     heading = (
         "Tests that this cycle removed or skipped. The list is a heuristic: "
         "it may miss some, and lists renames."

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from gtd_hooks.git.ancestry import Foundation, foundation_of
-from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.writing import committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
@@ -70,7 +69,7 @@ def plan_squash(position: Position, head: str | None, later: list[Commit], optio
     repo, cycle, tip = position.repo, position.cycle, position.cycle.commits[-1]
     draft, files_read = _draft(position, options)
     foundation = foundation_of(repo, cycle)
-    message_files = files_read.intersection(_closing_turns_paths(repo, cycle))
+    message_files = files_read.intersection(touched_by(repo, (cycle.last_turn or cycle.turns[0]).commit))
     tree, left_out = squashed_tree(repo, foundation.tree, tip.tree, cycle.state, message_files)
     approvals = None
     if rules := rules_for(position, foundation):
@@ -79,11 +78,7 @@ def plan_squash(position: Position, head: str | None, later: list[Commit], optio
             if options.force
             else collect_receipts(position, cycle, rules.policy, foundation, tree)
         )
-    closing = (
-        [change.path for change in changes_between(repo, head, tip.oid)]
-        if head != tip.oid and not later
-        else []
-    )
+    closing = changed_paths(repo, head, tip.oid) if head != tip.oid and not later else []
     series = Series([], [Part(tree)], cycle.adopted)
     is_split = position.config.split if options.split is None else options.split
     if is_split:
@@ -114,7 +109,7 @@ def _draft(position: Position, options: SquashOptions) -> tuple[str, set[str]]:
         return (drafted(position) if options.message is None else options.message), set()
     context = position.context()
     try:
-        rendered = with_signatures_last(context.content(), decisions_as_text(position))
+        rendered = with_signatures_last(context.content(), decisions_as_text(context))
     except RenderError as error:
         if options.message is None and not options.edit:
             lead = f"{error}\nOr give"
@@ -123,8 +118,3 @@ def _draft(position: Position, options: SquashOptions) -> tuple[str, set[str]]:
             raise GtdError(f'{lead} the message yourself: {hints.gtd_squash()} -m "..."') from None
         rendered = drafted(position)
     return (rendered if options.message is None else options.message), context.files_read
-
-
-def _closing_turns_paths(repo: Repo, cycle: Cycle) -> list[str]:
-    closing = (cycle.last_turn or cycle.turns[0]).commit
-    return [change.path for change in changes_between(repo, closing.parent, closing.oid)]

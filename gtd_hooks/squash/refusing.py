@@ -32,7 +32,7 @@ def require_permission(identity: Identity, *, force: bool) -> None:
     if refusal and refusal.reason == verdicts.IN_LOOP_TURN:
         raise GtdError("the squash is refused inside the agent's turn. Stop here: gtd-loop goes on to it.")
     if refusal:
-        raise GtdError("\n".join(for_people(f"refused: {refusal.details[0]}", identity)))
+        raise GtdError(*for_people(f"refused: {refusal.details[0]}", identity))
 
 
 def require_whole(cycle: Cycle, action: str) -> None:
@@ -64,4 +64,4 @@ def require_no_objection(position: Position, cycle: Cycle, found: list[Objection
         way_on = stop_here(identity, "human")
     else:
         way_on = [f"{_BY_FORCE.get(found[0].kind, 'To squash anyway')}: {hints.gtd_squash()} --force"]
-    raise Objected("\n".join([f"refusing to {what}: {reasons}", *way_on]))
+    raise Objected(f"refusing to {what}: {reasons}", *way_on)

@@ -63,7 +63,7 @@ def _details(plan: Plan, options: SquashOptions) -> list[str]:
 def _approvals(plan: Plan, options: SquashOptions) -> list[str]:
     if plan.approvals is None:
         return []
-    branch = (plan.position.repo.branch() or "HEAD").removeprefix("refs/heads/")
+    branch = plan.position.repo.branch_name() or "HEAD"
     approve = hints.gtd(f"approve {shell_quote(branch)}")
     if options.force:
         return [
@@ -81,7 +81,7 @@ def _approvals(plan: Plan, options: SquashOptions) -> list[str]:
 
 
 def _named(commits: list[Commit]) -> list[str]:
-    return [f"{commit.oid[:7]} {commit.subject}" for commit in commits]
+    return [commit.label for commit in commits]
 
 
 def _warnings(plan: Plan) -> list[str]:

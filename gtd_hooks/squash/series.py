@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from gtd_hooks.git.ancestry import Foundation, on_foundation, picked
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.machine.cycle import Commit
@@ -80,7 +80,7 @@ class Splitter:
 
     def _untouched(self) -> list[Commit]:
         def is_clean(commit: Commit) -> bool:
-            paths = [change.path for change in changes_between(self._repo, commit.parent, commit.oid)]
+            paths = touched_by(self._repo, commit)
             return bool(commit.parents[1:]) or bool(paths and not (commit.is_marked or self._steering(paths)))
 
         clean = list(takewhile(is_clean, self._cycle.adopted))
@@ -119,13 +119,13 @@ class Splitter:
     def _tree_after(self, commit: Commit) -> str | None:
         """With all that was merged in, and no steering file. None if that conflicts."""
         repo, base = self._repo, self._foundation.tree
-        paths = [change.path for change in changes_between(repo, commit.parent, commit.oid)]
+        paths = touched_by(repo, commit)
         if not commit.parents[1:] and len(self._steering(paths)) == len(paths):
             return self._tree_under(len(self._series.parts))
         merged = on_foundation(repo, commit.oid, self._foundation)
         if merged.conflicted:
             return None
-        steering = self._steering([change.path for change in changes_between(repo, base, merged.tree)])
+        steering = self._steering(changed_paths(repo, base, merged.tree))
         return tree_with(repo, merged.tree, tree_entries(repo, base, steering)) if steering else merged.tree
 
     def _steering(self, paths: list[str]) -> list[str]:

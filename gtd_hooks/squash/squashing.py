@@ -102,7 +102,7 @@ def _nothing_to_squash(position: Position) -> NoReturn:
             + (f"\n{own_message_hint()}" if _needs_only_a_message(position) else "")
         )
     nothing = f'there is no cycle to squash: the state is "{position.state.name}", and no turn led here.'
-    raise GtdError("\n".join([nothing, *position.notices()]))
+    raise GtdError(nothing, *position.notices())
 
 
 def closing_paths(position: Position, only: Collection[str] | None = None) -> list[str] | None:

@@ -50,12 +50,14 @@ def emit(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+def first_rows(rows: list[str], most: int) -> list[str]:
+    more = [f"... and {len(rows) - most} more"] if len(rows) > most else []
+    return [*map(inline, rows[:most]), *more]
+
+
 def labelled(label: str, items: Iterable[str], most: int = 10) -> list[str]:
     """Indented lines with `label` beside the first, cut off after `most` items."""
-    rows = list(items)
-    shown = [inline(row) for row in rows[:most]]
-    if len(rows) > most:
-        shown.append(f"... and {len(rows) - most} more")
+    shown = first_rows(list(items), most)
     return [f"  {label if number == 0 else '':<9} {row}" for number, row in enumerate(shown)]
 
 

@@ -1,6 +1,8 @@
-"""Cutting long text to a budget, with a visible mark."""
+"""Quoting long text: cutting it to a budget with a visible mark, and fencing it."""
 
 from __future__ import annotations
+
+import re
 
 _FILE_START = "diff --git "
 
@@ -43,3 +45,9 @@ def _clip_diff(diff: str, size: int) -> str:
     most = max(size // 10, 80)
     listed = names if len(names) <= most else names[:most] + "..."
     return "".join(kept) + f"[... clipped {len(left_out):,} of {len(files):,} files: {listed}]\n"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """As a Markdown code block, which nothing in `text` can end."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"

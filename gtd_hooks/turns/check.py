@@ -136,9 +136,7 @@ def _run(
     leant_on = [*_overridden_vars(position, state), *filter(watch.left_alone, unseen)]
     if leant_on and not status:
         trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
-    trailers[messages.TREE] = (
-        repo.objects.commit(position.commit).tree if position.commit else repo.empty_tree
-    )
+    trailers[messages.TREE] = repo.tree_of(position.commit)
     trailers[messages.CHECK] = f"exit={status}"
     if position.state.commands:
         note_run(repo, position.commit, trailers)

@@ -57,7 +57,7 @@ def resume(repo: Repo) -> str:
     if not refuse_going_on(position.cycle):
         position = _before_it_broke_off(position)
     assert position.commit
-    state, tree = position.state.name, repo.objects.commit(position.commit).tree
+    state, tree = position.state.name, repo.tree_of(position.commit)
     proposal = Proposal(
         as_declared(position.workflow, identity), names=state, trailers={messages.RESUME: "true"}
     )
@@ -80,7 +80,7 @@ def _new_rules(position: Position) -> str:
 def _before_it_broke_off(position: Position) -> Position:
     if position.cycle.under_way:
         under_way = f'there is nothing to resume: a cycle is under way, at "{position.state.name}".'
-        raise GtdError("\n".join([under_way, *position.notices()]))
+        raise GtdError(under_way, *position.notices())
     if position.broken_off() is None:
         raise GtdError(
             f"there is nothing to resume: no unfinished cycle lies within the last {LOOKBACK} commits.\n"

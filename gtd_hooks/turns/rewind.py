@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gtd_hooks.git import ancestry, kept
-from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.relocation import Relocation, finish_interrupted, relocate
@@ -41,7 +41,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     cycle = position.cycle
     if not cycle.under_way:
         nothing = f'there is no cycle to abandon: the state is "{position.state.name}".'
-        raise GtdError("\n".join([nothing, *position.notices()]))
+        raise GtdError(nothing, *position.notices())
     require_whole(cycle, "abandon the cycle")
     verb = "Would abandon" if dry_run else "Abandoned"
     # Commits that it adopted stay.
@@ -53,7 +53,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     )
     lines = [
         f'{verb} the cycle at "{position.state.name}" ({count(len(cycle.turns), "turn")}), back to {base}.',
-        *labelled("and aside", [f"{aside.oid[:7]} {aside.subject}" for aside in cycle.asides], most=100),
+        *labelled("and aside", [aside.label for aside in cycle.asides], most=100),
         "Its work stays in the work tree, staged and uncommitted.",
         *(["But for these, which would start a new cycle, or belong to this one:"] if unstage else []),
         *labelled("put away", request, most=100),
@@ -115,7 +115,7 @@ def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | No
                 *(_pushed_note(repo, head) if head and tip.kind == kept.SQUASH else ()),
                 f"To do it again: {again}",
             ]
-            paths = [change.path for change in changes_between(repo, head, tip.tip)]
+            paths = changed_paths(repo, head, tip.tip)
             return Relocation(kept.UNDO, head, tip.tip, head, "\n".join(lines), carry=paths, forget=[tip.ref])
     return None
 
@@ -124,7 +124,7 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
     commit = repo.objects.commit(head) if head else None
     if commit and (commit.is_aside or (commit.is_bare_merge and Position(repo, head).cycle.under_way)):
         raise GtdError(
-            f"the last commit is an aside, not a turn: {commit.oid[:7]} {commit.subject}\n"
+            f"the last commit is an aside, not a turn: {commit.label}\n"
             "To take that back first, with its changes staged: git reset --soft HEAD^"
         )
     if not (commit and messages.parse_subject(commit.subject)):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gtd_hooks.checks.first_check import first_check
 from gtd_hooks.git.ancestry import trunks
-from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.changes import ignored_paths, pending_paths
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
@@ -56,7 +56,7 @@ def start(repo: Repo, beginning: Beginning) -> str:
             f"To start another beside it: {hints.gtd('start')} --worktree NAME --base "
             f'{(position.cycle.base or "REF")[:12]} "..."',
         ]
-        raise GtdError("\n".join(lines))
+        raise GtdError(*lines)
     if beginning.workflow is not None:
         position = _choosing(position, beginning.workflow)
     path, step = _idea_path(position), Step(repo.committer())
@@ -115,7 +115,7 @@ def _adoption(position: Position, step: Step, base: str | None) -> Step:
     ref = full_name(repo, base)
     under = repo.objects.commit(commits[0].parent) if commits[0].parent else None
     trailer = adoption_trailer(commits, ref if ref and ref != repo.branch() else NO_REF, under)
-    say("\n".join(labelled("adopting", [f"{one.oid[:7]} {one.subject}" for one in commits], most=20)))
+    say("\n".join(labelled("adopting", [one.label for one in commits], most=20)))
     return replace(step, trailers={messages.ADOPT: trailer}, into=check.name)
 
 
@@ -183,7 +183,7 @@ def _idea_path(position: Position) -> str:
         raise GtdError(
             f"{path} is git-ignored. Remove the rule that this shows: git check-ignore -v {shell_quote(path)}"
         )
-    if os.path.exists(repo.path(path)) and any(entry.change.path == path for entry in pending_changes(repo)):
+    if os.path.exists(repo.path(path)) and path in pending_paths(repo):
         raise GtdError(
             f"{path} holds uncommitted text, which this would replace. "
             "Commit it to start from that, or remove it."

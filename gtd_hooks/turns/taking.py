@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from gtd_hooks.git.changes import changes_between, pending_changes, staged_changes
+from gtd_hooks.git.changes import changed_paths, changes_between, pending_changes, staged_changes
 from gtd_hooks.git.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -193,7 +193,7 @@ def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Ste
                 final = index.write_tree()
             if final != tree:
                 verdict = _judge(CommitFacts(repo, head, final, before=facts.before), step, verdict)
-                _stage(repo, final, [change.path for change in changes_between(repo, tree, final)])
+                _stage(repo, final, changed_paths(repo, tree, final))
         except Refused:
             move_head(repo, commit.oid, commit.parent, "take back a refused commit")
             raise

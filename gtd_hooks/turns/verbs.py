@@ -95,14 +95,10 @@ def _persons_turn(repo: Repo, verb: str) -> Position:
     state = position.state
     if not position.mid_cycle:
         fact = f"no cycle is under way, so there is nothing to {verb}{' to' if verb == 'reply' else ''}."
-        raise GtdError(
-            "\n".join([fact, *position.notices(), f'To start one: {hints.gtd("start")} "Your idea"'])
-        )
+        raise GtdError(fact, *position.notices(), f'To start one: {hints.gtd("start")} "Your idea"')
     if not state.awaits_person:
         lines = [f'out of turn: "{state.name}" awaits {position.awaited}', what_is_next(position)]
-        raise GtdError(
-            "\n".join(lines + (rewriting_the_request(position.workflow) if verb == "reply" else []))
-        )
+        raise GtdError(*lines + (rewriting_the_request(position.workflow) if verb == "reply" else []))
     if actor != state.actor:
         as_them = f"GTD_ACTOR={shell_quote(state.actor)} {hints.gtd(verb)}"
         raise GtdError(f'out of turn: "{state.name}" awaits {state.actor}\nIf that is you: {as_them}')
@@ -115,7 +111,7 @@ def _in_doubt(position: Position, verb: str) -> GtdError:
     lines += ["These commits lead on:", *labelled("changes", routes(state), most=20)]
     if verb == "approve" and answers_at(position.context()).reply():
         lines.append(f'To answer in words: {hints.gtd("reply")} "..."')
-    return GtdError("\n".join(lines))
+    return GtdError(*lines)
 
 
 def _require_no_unsent_words(position: Position, path: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from gtd_hooks.git import swap
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.sparse import widen_checkout
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import position_at
 from gtd_hooks.referee.sparse_checkout import missing_places
 from gtd_hooks.support.terminal import few, warn
 from gtd_hooks.turns.lock import no_loop_beside
@@ -25,7 +25,7 @@ def repo_to_write(action: str, *, dry_run: bool = False) -> Iterator[Repo]:
 
 def take_in_steering_files(repo: Repo) -> None:
     """Git neither checks out nor stages what a sparse checkout leaves out."""
-    rules = rules_at(repo, repo.head()) if repo.is_enabled("core.sparsecheckout") else None
-    if isinstance(rules, Position) and (places := missing_places(repo, rules.workflow)):
+    position = position_at(repo, repo.head()) if repo.is_enabled("core.sparsecheckout") else None
+    if position and (places := missing_places(repo, position.workflow)):
         widen_checkout(repo, places)
         warn(f"gtd: added {few(places)} to the sparse checkout, since the workflow keeps its files there.")
