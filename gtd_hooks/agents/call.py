@@ -1,7 +1,5 @@
 """One call of the agent, and the session that it may resume."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import re

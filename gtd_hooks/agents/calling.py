@@ -1,7 +1,5 @@
 """An agent's turn in the loop: call it until it has answered, and until its work is accepted."""
 
-from __future__ import annotations
-
 import time
 
 from gtd_hooks.agents import lifecycle

@@ -1,7 +1,5 @@
 """What a client tells one of our hooks, in one shape for all clients."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Judging what an agent has done, whoever drives it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Who drives an agent's turn, and what can be known of them once they have fallen silent."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import platform

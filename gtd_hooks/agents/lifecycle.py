@@ -8,8 +8,6 @@
 `recover` stands in for an `end_work` that never came, as after a kill or an interruption.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Callable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """What stops a run before its end: a limit on what it spends, or going round in a circle."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The loop: scripts and agents take their turns, until it is a person's."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping
 from typing import Any

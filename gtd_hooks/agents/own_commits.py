@@ -1,7 +1,5 @@
 """What has happened to HEAD during an agent's turn. Whatever they claim, its own commits are its one turn."""
 
-from __future__ import annotations
-
 import time
 from itertools import takewhile
 

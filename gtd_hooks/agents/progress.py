@@ -1,7 +1,5 @@
 """Showing what the loop is doing, and keeping each turn's output."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

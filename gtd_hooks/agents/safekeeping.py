@@ -1,7 +1,5 @@
 """Holding a copy of a person's uncommitted files while an agent works, and undoing what it does to them."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import time

@@ -4,8 +4,6 @@ A stop takes a turn only for the session that was given that turn, once its work
 that was there before.
 """
 
-from __future__ import annotations
-
 import re
 import sys
 from dataclasses import asdict, replace

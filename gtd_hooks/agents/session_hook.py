@@ -1,7 +1,5 @@
 """`gtd connect --on`: finding the project that a client's event is about, and answering it."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import os

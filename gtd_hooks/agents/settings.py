@@ -1,7 +1,5 @@
 """The loop's settings: flags over the environment over the config."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass

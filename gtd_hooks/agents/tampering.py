@@ -1,7 +1,5 @@
 """Noticing that an agent has changed how it is judged, in a place that no turn would show."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

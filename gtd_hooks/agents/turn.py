@@ -1,7 +1,5 @@
 """The record of an agent's turn that is not committed yet. A work tree has one at most, whoever drives it."""
 
-from __future__ import annotations
-
 import enum
 from dataclasses import asdict, dataclass, field
 

@@ -1,7 +1,5 @@
 """Warnings about a config that loads, but probably does not do what its author meant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from jinja2 import nodes

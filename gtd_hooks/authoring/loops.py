@@ -1,7 +1,5 @@
 """Finding loops that could run for ever: with no person in them, and no cap that holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gtd_hooks.machine.workflow import Workflow

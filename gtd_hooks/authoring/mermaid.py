@@ -1,7 +1,5 @@
 """The workflow as a Mermaid state diagram."""
 
-from __future__ import annotations
-
 import re
 
 from gtd_hooks.machine.workflow import State, Workflow

@@ -1,7 +1,5 @@
 """Finding patterns that can never fire, because an earlier one always does."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

@@ -1,7 +1,5 @@
 """Running the commands of a built-in check, and reading what they say of each test."""
 
-from __future__ import annotations
-
 import io
 import tempfile
 import time

@@ -1,7 +1,5 @@
 """Running the check before a cycle starts, so that no agent is paid for what was broken already."""
 
-from __future__ import annotations
-
 import sys
 
 from gtd_hooks.checks.builtin import Suite, suite_of

@@ -1,7 +1,5 @@
 """What one run leaves for later ones: its results, so that a base is run only once, and its test files."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from pathlib import Path

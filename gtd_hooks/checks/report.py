@@ -1,7 +1,5 @@
 """A built-in check's report: the file that it writes when it fails, and removes when it passes."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Files that a check may lean on, although no commit holds them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from itertools import islice

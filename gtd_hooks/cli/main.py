@@ -1,7 +1,5 @@
 """The `gtd` command, and the one place where errors become exit codes."""
 
-from __future__ import annotations
-
 import atexit
 import errno
 import gc

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import click
 
 from gtd_hooks.support.terminal import show

@@ -1,7 +1,5 @@
 """Checking `approvals` against the workflow, and reading its signers."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from gtd_hooks.config.document import Mapping, Node, Scalar, Sequence, text_of

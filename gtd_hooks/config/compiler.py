@@ -1,7 +1,5 @@
 """From config files to the plain data of a checked workflow, with every fault reported at once."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The rules that tie a workflow's keys and states together."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reading YAML 1.2 or JSON into nodes that know their file and line. Every scalar stays text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Laying a workflow over the one that it extends."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.config.document import Mapping, Node, Scalar, merge

@@ -1,7 +1,5 @@
 """What is wrong with a config, and where."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.support.errors import GtdError

@@ -1,7 +1,5 @@
 """Every config key. The validator and `gtd schema` both read this one table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.config.shapes import (

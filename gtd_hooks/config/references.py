@@ -1,7 +1,5 @@
 """The files that a config names with ./path."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.config.document import Scalar

@@ -1,7 +1,5 @@
 """Compiling a workflow's templates, with the files that they name, include and inherit."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """`allow` lists that take globs from a var. Only the config's own value counts: an agent can set GTD_VAR_."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`gtd evidence`: the same runs for any branch, with no cycle and no turn."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.checks.builtin import Suite, suite_of

@@ -1,7 +1,5 @@
 """A built-in check's verdict, with the evidence that its turn is to record."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """The evidence, as rows for a person and as JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """The runs that make up the evidence. A test is named only if a second run says the same of it."""
 
-from __future__ import annotations
-
 from gtd_hooks.evidence.experiments import Experiments, Incomplete
 from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
 from gtd_hooks.evidence.renames import renames_among

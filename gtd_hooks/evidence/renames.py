@@ -1,7 +1,5 @@
 """Telling a test that was renamed or moved from one that was deleted while another was added."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from itertools import takewhile

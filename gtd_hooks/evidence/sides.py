@@ -1,7 +1,5 @@
 """Sorting what has changed into code, and tests with their set-up."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from pathlib import PurePath

@@ -1,7 +1,5 @@
 """Where the results of single tests overrule the exit status."""
 
-from __future__ import annotations
-
 import re
 
 from gtd_hooks.evidence.experiments import Experiments

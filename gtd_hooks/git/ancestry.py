@@ -1,7 +1,5 @@
 """What a cycle rests on: its base with all that was merged in, and the remotes that have it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gtd_hooks.git.repo import Repo

@@ -1,7 +1,5 @@
 """Bringing single paths of the work tree in line with a commit, without losing an edit."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Collection

@@ -4,8 +4,6 @@ They are plain files in the git directory. As git's objects they would pass thro
 that kept them alive would leave with `git push --mirror`.
 """
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Diffs as text, in one format whatever the user's git config says."""
 
-from __future__ import annotations
-
 import os
 import re
 import tempfile

@@ -1,7 +1,5 @@
 """Telling whether a change to a file came from the trunk, by a merge, a cherry-pick or a rebase."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """What git says about its hooks and its set-up, and having it run one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Building trees in a scratch index, and setting single paths in the real one."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shutil

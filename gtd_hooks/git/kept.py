@@ -4,8 +4,6 @@ The name says all that undoing needs: `refs/gtd/kept/<nanoseconds>-<kind>-<place
 Where a squash is not simply the new tip, `+<later>.<length>` follows.
 """
 
-from __future__ import annotations
-
 import re
 import time
 from binascii import crc32

@@ -3,8 +3,6 @@
 Git keeps no record of that. So we look for what the commit brought, in what is staged now.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -3,8 +3,6 @@
 Such a commit's tree is the work tree. Its parents are HEAD, if there was one, and the index.
 """
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.git.changes import changes_between

@@ -1,7 +1,5 @@
 """Reading many commits: one small interface, served by libgit2 where it can be and by git otherwise."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol

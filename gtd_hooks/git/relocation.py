@@ -3,8 +3,6 @@
 The ref moves once. What must follow the move is written down first, so that the next run can finish it.
 """
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 
 from gtd_hooks.git import kept

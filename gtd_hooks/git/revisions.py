@@ -1,7 +1,5 @@
 """Naming commits and ranges, and listing what they hold."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from gtd_hooks.git.objects import STAGED

@@ -4,8 +4,6 @@ No config, attribute, replace ref or graft applies there, so it runs no filter o
 every clone the same answers. What it writes goes away with it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """A sparse checkout: which paths it leaves out, and taking them in."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Edits that are put away: by `git stash`, or by pre-commit or prek while it runs us."""
 
-from __future__ import annotations
-
 import glob
 import os
 

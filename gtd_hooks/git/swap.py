@@ -8,8 +8,6 @@ leads a second work tree back to this one. Three things make it safe.
 - A record is written first, from which `put_back` finishes after a kill at any step.
 """
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import os

@@ -1,7 +1,5 @@
 """What lies in the work tree without `git status` showing it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 

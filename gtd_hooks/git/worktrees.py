@@ -1,7 +1,5 @@
 """The repository's branches and linked work trees."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Making commits, copying them with their author and their signer kept, and moving refs."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Finding cycles: in a range of commits, at a commit, or behind a squash."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Asking the judge about a commit of the past, and putting its answer as faults and notes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from gtd_hooks.history.rulebooks import Rulebooks

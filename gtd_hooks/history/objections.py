@@ -1,7 +1,5 @@
 """Asking the machine what stands against finishing a cycle, with the facts from its repository."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gtd_hooks.git import kept

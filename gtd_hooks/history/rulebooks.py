@@ -4,8 +4,6 @@ The hooks read a file that the parent does not track from the disk, and that dis
 no substitute, so such rules are reconstructed, and say how far they can be trusted.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """`gtd verify`: which commits it checks, and what their replay proves."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The entry point of all three hooks: `gtd-hook <stage> [git's arguments]`."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -1,7 +1,5 @@
 """When the first hook's guess was wrong: correct the message, or take the commit back."""
 
-from __future__ import annotations
-
 from typing import NoReturn
 
 from gtd_hooks.git.repo import Repo

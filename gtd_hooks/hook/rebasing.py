@@ -1,7 +1,5 @@
 """A rebase is left alone, unless it puts a cycle under rules that its committer had no right to bring in."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from gtd_hooks.git.changes import changed_paths, changes_to, touched_by

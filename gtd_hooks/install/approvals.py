@@ -1,7 +1,5 @@
 """Setting up signed approvals, and saying how far the user's key can be trusted."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -4,8 +4,6 @@ An older git, such as an editor's own, ignores them. So they only ever stand beh
 when those no longer lead to us.
 """
 
-from __future__ import annotations
-
 import shlex
 import sys
 

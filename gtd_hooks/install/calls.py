@@ -1,7 +1,5 @@
 """How a hook manager's config calls us."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

@@ -1,7 +1,5 @@
 """`gtd connect`: our skill and our hooks, in a client's settings for this project."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

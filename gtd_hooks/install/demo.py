@@ -1,7 +1,5 @@
 """`gtd demo`: a whole cycle by real commits, in a temporary repository with a sealed environment."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import site

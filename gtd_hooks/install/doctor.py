@@ -1,7 +1,5 @@
 """`gtd doctor`: prove that the hooks would fire here, and name the fix for all that is wrong."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterator

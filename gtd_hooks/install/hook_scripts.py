@@ -1,7 +1,5 @@
 """Recognising our native hook scripts, wherever another tool has put them and whatever was added to them."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

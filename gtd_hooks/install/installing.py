@@ -1,7 +1,5 @@
 """Choosing the way to install that lasts in this project, and taking it."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.hooks import hooks_directory, set_locally
 from gtd_hooks.git.old_snapshots import move_old_snapshots
 from gtd_hooks.git.repo import Repo

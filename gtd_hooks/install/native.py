@@ -1,7 +1,5 @@
 """Installing and removing the native hook scripts."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """What an installation has done, and what a look at one has found."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 

@@ -1,7 +1,5 @@
 """What would keep a workflow's checks from working: ignore rules, and the commands themselves."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import TEST_COMMAND

@@ -1,7 +1,5 @@
 """Proving that one of our hooks would fire, by running it as git would, but none of the project's own."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import tempfile

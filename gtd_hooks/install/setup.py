@@ -1,7 +1,5 @@
 """`gtd init`: write a config, and install the hooks. It commits nothing and overwrites nothing."""
 
-from __future__ import annotations
-
 import json
 import os
 from dataclasses import dataclass

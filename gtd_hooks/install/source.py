@@ -1,7 +1,5 @@
 """The git source from which pre-commit should fetch us. It goes into a config that colleagues share."""
 
-from __future__ import annotations
-
 import importlib.metadata
 import json
 import os

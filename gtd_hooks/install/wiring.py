@@ -1,7 +1,5 @@
 """How git would reach each of our hooks here, judging by the files alone."""
 
-from __future__ import annotations
-
 import os
 import shutil
 

@@ -1,7 +1,5 @@
 """Installing through pre-commit or prek."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

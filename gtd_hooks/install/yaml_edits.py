@@ -1,7 +1,5 @@
 """Adding to a list in a YAML file. Text is only inserted, so the rest stays as it is."""
 
-from __future__ import annotations
-
 import re
 
 import yaml

@@ -3,8 +3,6 @@
 No edit here touches a line ending.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

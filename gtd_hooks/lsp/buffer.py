@@ -1,7 +1,5 @@
 """A file as the editor holds it, and places in it as the editor counts them."""
 
-from __future__ import annotations
-
 import os
 
 from lsprotocol import types

@@ -1,7 +1,5 @@
 """Findings in steering files and in the config, as diagnostics."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What the config and the history say about the files under one root."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress

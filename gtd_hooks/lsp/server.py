@@ -1,7 +1,5 @@
 """The protocol: which message calls what."""
 
-from __future__ import annotations
-
 import logging
 import os
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The open files, their projects, and keeping their diagnostics up to date."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 

@@ -1,7 +1,5 @@
 """The outline of a steering file."""
 
-from __future__ import annotations
-
 from lsprotocol import types
 
 from gtd_hooks.lsp.buffer import Buffer

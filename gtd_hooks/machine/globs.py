@@ -1,7 +1,5 @@
 """Globs over whole repository paths: `*`, `**`, `**/`, and nothing else is special."""
 
-from __future__ import annotations
-
 _ANYTHING = "**"
 _DIRECTORIES = "**/"
 _IN_SEGMENT = "*"

@@ -1,7 +1,5 @@
 """What a commit message says to the machine: a turn subject, and our trailers."""
 
-from __future__ import annotations
-
 ASIDE = "Gtd-Aside"
 RESUME = "Gtd-Resume"
 OVERRIDE = "Gtd-Override"

@@ -1,7 +1,5 @@
 """Changes, and the patterns that route on them."""
 
-from __future__ import annotations
-
 from gtd_hooks.machine.globs import Glob
 
 CLEAN = "C"

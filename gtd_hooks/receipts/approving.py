@@ -1,7 +1,5 @@
 """Signing a turn that approves."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The receipts for a squash: those of the cycle's approvals that are of this very change."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS

@@ -1,7 +1,5 @@
 """A receipt: who signed which change. The docs give this format, and it must stay readable for good."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator

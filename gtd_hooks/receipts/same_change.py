@@ -4,8 +4,6 @@ Its change, merged back onto the approved base, must give the approved tree. And
 onto its parent, must give its own tree. A patch id would take the same hunk in another function for the same.
 """
 
-from __future__ import annotations
-
 from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.sealed import merge_trees

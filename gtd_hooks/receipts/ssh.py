@@ -1,7 +1,5 @@
 """Signing and verifying, all of it by ssh-keygen."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """The rules that a commit holds, read from that commit and from nowhere else."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 

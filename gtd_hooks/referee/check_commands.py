@@ -1,7 +1,5 @@
 """The commands that a repository's checks run."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The names in templates that look into files or history. A hook loads this only for such a template."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """The words of an objection to finishing a cycle: the fact, a quotation, and a person's way on."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.machine import finishing, messages
 from gtd_hooks.machine.cycle import Commit, Cycle

@@ -1,7 +1,5 @@
 """What a person must be told when their turn at a review does other than they may think."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gtd_hooks.machine import messages

@@ -1,7 +1,5 @@
 """Whether a sparse checkout has room for the files that a workflow routes on."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.git.repo import Repo

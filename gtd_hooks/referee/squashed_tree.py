@@ -1,7 +1,5 @@
 """The tree that a cycle's squash has."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from gtd_hooks.git.changes import changes_between

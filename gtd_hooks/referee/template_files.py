@@ -1,7 +1,5 @@
 """The files that templates may read: those of the work tree, or of the commit that is judged."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.git.revisions import holds, read_blob

@@ -1,7 +1,5 @@
 """Warning of code that no check has seen."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from gtd_hooks.git.changes import Pending, changed_paths, pending_paths

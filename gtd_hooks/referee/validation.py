@@ -1,7 +1,5 @@
 """A state's steering file, as a commit has it."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.git.repo import Repo

@@ -3,8 +3,6 @@
 Edges to the next state go straight down. Others go round: onward on the right, back on the left.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Fitting sections of quoted text into a Markdown document of a given size."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """`gtd handoff`: all that a fresh agent or a colleague needs to go on."""
 
-from __future__ import annotations
-
 import difflib
 from textwrap import indent
 

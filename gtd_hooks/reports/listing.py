@@ -1,7 +1,5 @@
 """`gtd list`: every cycle under way, as git itself knows the branches and work trees."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Times, costs and outcomes, worded the same everywhere."""
 
-from __future__ import annotations
-
 from datetime import UTC, datetime
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """`gtd verify --receipts`, as lines of text or as data."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """`gtd report`: a cycle as one HTML file, with no script and nothing to fetch."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, field
 from importlib.resources import files

@@ -1,7 +1,5 @@
 """`gtd stats`: where the time and the money went, over the cycles that have ended."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """What `gtd status` reports."""
 
-from __future__ import annotations
-
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.git.changes import pending_changes

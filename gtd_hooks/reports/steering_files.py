@@ -1,7 +1,5 @@
 """The files by which a turn steered the workflow, as it committed them."""
 
-from __future__ import annotations
-
 import contextlib
 
 from gtd_hooks.git.reader import first_parents

@@ -1,7 +1,5 @@
 """`gtd log`: a cycle as lines of text, or as data."""
 
-from __future__ import annotations
-
 from gtd_hooks.history.trail import SQUASHED, Entry, Totals, Trail
 from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.reports import phrases

@@ -1,7 +1,5 @@
 """What a reviewer must know before believing a green check."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """The evidence as a check's turn records it: a few rows of text, so that `git log` shows them too."""
 
-from __future__ import annotations
-
 from gtd_hooks.machine import messages
 from gtd_hooks.review.freshness import find_unchecked
 from gtd_hooks.review.view import CycleView

@@ -1,7 +1,5 @@
 """The feedback in a review: unticked boxes, added words and edits by hand."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Which checks vouch for a cycle's code, and what they did not see."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from gtd_hooks.git.changes import changed_paths, touched_by

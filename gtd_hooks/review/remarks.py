@@ -1,7 +1,5 @@
 """What people have said and written, read from the cycle so that no script can overwrite it."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.diffs import diff_between, inserted_lines, unfiltered
 from gtd_hooks.git.repo import Repo

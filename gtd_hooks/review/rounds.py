@@ -1,7 +1,5 @@
 """Where a cycle's work begins, and its latest round. A round begins where a review asks for more."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.ancestry import foundation_of, with_what_was_merged
 from gtd_hooks.git.changes import changed_paths
 from gtd_hooks.review.side_lines import side_lines

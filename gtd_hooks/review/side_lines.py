@@ -1,7 +1,5 @@
 """Other lines of the same cycle: those that were merged in, and those on a remote."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from gtd_hooks.git.ancestry import remote_tips

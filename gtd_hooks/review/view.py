@@ -1,7 +1,5 @@
 """What all of this package looks at."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from gtd_hooks.config.model import Config

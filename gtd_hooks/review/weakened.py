@@ -1,7 +1,5 @@
 """Tests that a cycle removed or marked as skipped. It goes by how lines are spelled, so it is a heuristic."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

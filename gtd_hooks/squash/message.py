@@ -1,7 +1,5 @@
 """The squash's message: drafting it, editing it, and passing it by the user's own hooks."""
 
-from __future__ import annotations
-
 import os
 import textwrap
 

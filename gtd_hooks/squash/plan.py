@@ -1,7 +1,5 @@
 """What the squash of a cycle would be. Working that out changes nothing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.git.ancestry import Foundation, foundation_of

@@ -1,7 +1,5 @@
 """Refusing a squash that may not go ahead."""
 
-from __future__ import annotations
-
 from gtd_hooks.git import ancestry
 from gtd_hooks.history.objections import objections
 from gtd_hooks.machine import finishing, verdicts

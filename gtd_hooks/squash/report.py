@@ -1,7 +1,5 @@
 """Telling the user what a squash holds."""
 
-from __future__ import annotations
-
 from gtd_hooks.git.ancestry import remote_branches_with
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.machine.cycle import Commit

@@ -1,7 +1,5 @@
 """Turning a finished cycle into one commit. Every check comes before the one move of the ref."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NoReturn

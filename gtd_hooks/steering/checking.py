@@ -1,7 +1,5 @@
 """The findings on a steering file, wherever its text comes from."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, FormatFault

@@ -4,8 +4,6 @@ Only the white space in paragraphs moves. Printing the parsed document anew woul
 does not keep, such as unused link definitions, and escape what it does not know, such as footnotes.
 """
 
-from __future__ import annotations
-
 import codecs
 import re
 import unicodedata

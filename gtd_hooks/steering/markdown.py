@@ -1,7 +1,5 @@
 """The Markdown structure that both formats build on. Lines count from 0."""
 
-from __future__ import annotations
-
 import functools
 import re
 from dataclasses import dataclass

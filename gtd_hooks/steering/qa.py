@@ -1,7 +1,5 @@
 """The qa format: free Markdown, with an optional section of open questions."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The review format: a title, a base, and chunks of pointers into the code, each with a box to tick."""
 
-from __future__ import annotations
-
 import bisect
 import re
 from collections.abc import Iterator

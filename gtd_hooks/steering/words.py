@@ -1,7 +1,5 @@
 """The words of Markdown text, without what a formatter or a tick may change."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

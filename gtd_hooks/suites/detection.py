@@ -1,7 +1,5 @@
 """Working out a project's test command from its files, and what may be wrong with one."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """Cutting a test run's output down to a report, such that the failures stay wherever they are."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator

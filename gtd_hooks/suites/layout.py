@@ -1,7 +1,5 @@
 """Which files are tests, and which decide how tests run. It goes by their names."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

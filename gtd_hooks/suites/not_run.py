@@ -1,7 +1,5 @@
 """Telling "no test ran" from "a test failed". In doubt a test failed, which only costs a try."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Following a command into the make targets and package scripts that it starts."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

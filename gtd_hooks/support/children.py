@@ -1,7 +1,5 @@
 """Running scripts and agents, such that they and their children end when we do."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import shlex

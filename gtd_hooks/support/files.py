@@ -1,7 +1,5 @@
 """Writing users' files without ever leaving half of one."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Spelling our commands so that they work as pasted, wherever we are installed."""
 
-from __future__ import annotations
-
 import os
 import sys
 

@@ -1,7 +1,5 @@
 """The processes that started this one, and those beside it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections.abc import Iterator

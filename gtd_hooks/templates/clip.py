@@ -1,7 +1,5 @@
 """Quoting long text: cutting it to a budget with a visible mark, and fencing it."""
 
-from __future__ import annotations
-
 import re
 
 _FILE_START = "diff --git "

@@ -1,7 +1,5 @@
 """Translating the subset of Eta that gtd 3 workflows use into Jinja."""
 
-from __future__ import annotations
-
 import re
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\$]|\\.|\$(?!\{))*+`"""

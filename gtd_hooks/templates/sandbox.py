@@ -1,7 +1,5 @@
 """The Jinja environment that templates are checked and rendered in."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import resource

@@ -1,7 +1,5 @@
 """Checking a template when the config is loaded, and preparing it for the cache."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re

@@ -1,7 +1,5 @@
 """A check turn: run the state's script, and commit what it changed. In any doubt, there is no step."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 

@@ -3,8 +3,6 @@
 The lock is the operating system's, so it ends with its process. A loop holds it alone, and commands share it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import fcntl
 import math

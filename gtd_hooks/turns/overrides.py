@@ -1,7 +1,5 @@
 """A person's ways round the edges: `gtd goto`, `gtd resume` and `gtd aside`."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`gtd list --prune`: removing the finished work trees that `gtd start` made."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Going back: `gtd undo` and `gtd abandon`."""
 
-from __future__ import annotations
-
 from gtd_hooks.git import ancestry, kept
 from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries

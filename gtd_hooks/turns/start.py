@@ -1,7 +1,5 @@
 """`gtd start`: write the idea, and take the first turn, here or in a new work tree."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path

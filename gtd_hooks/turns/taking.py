@@ -1,7 +1,5 @@
 """Taking a turn by command: stage, judge, and commit through git, so that the user's own hooks run."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 

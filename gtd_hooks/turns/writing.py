@@ -1,7 +1,5 @@
 """What every command that writes does first."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

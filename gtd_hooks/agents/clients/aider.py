@@ -1,7 +1,5 @@
 """aider. It prints text, cannot delete a file, and exits with 0 even when its model has failed."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

@@ -1,7 +1,5 @@
 """One call of a coding agent. Each preset says how it is started, and reads what it prints."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

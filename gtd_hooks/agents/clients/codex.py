@@ -1,7 +1,5 @@
 """Codex. Its sandbox lets it delete files and run commands already."""
 
-from __future__ import annotations
-
 import contextlib
 import shlex
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """GitHub Copilot CLI."""
 
-from __future__ import annotations
-
 import uuid
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Cursor CLI."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

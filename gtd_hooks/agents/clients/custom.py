@@ -1,7 +1,5 @@
 """A command of the user's own. Only its exit status says that it failed."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re

@@ -1,7 +1,5 @@
 """The clients' own hooks: where they are set, and how each wants to be answered."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from gtd_hooks.git.repo import Repo

@@ -1,7 +1,5 @@
 """opencode. Unless it is told otherwise, it may run anything."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """husky. Up to version 8 git runs the project's scripts itself, and from 9 on through those in `_/`."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re

@@ -1,7 +1,5 @@
 """The hook managers that we know."""
 
-from __future__ import annotations
-
 import os
 
 from gtd_hooks.git.repo import Repo

@@ -1,7 +1,5 @@
 """lefthook. Our calls go into a file of their own, which its config extends."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

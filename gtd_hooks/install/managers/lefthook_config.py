@@ -1,7 +1,5 @@
 """lefthook's config, in any of its syntaxes: adding a file to `extends`, and reading our commands."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any

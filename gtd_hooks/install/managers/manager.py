@@ -1,7 +1,5 @@
 """What installing and `gtd doctor` need to know of a hook manager."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 from abc import ABC, abstractmethod

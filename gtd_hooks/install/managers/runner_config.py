@@ -1,7 +1,5 @@
 """Adding our entries to pre-commit's config, or to prek's own, with the rest left as it is."""
 
-from __future__ import annotations
-
 import json
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """pre-commit, and prek, which reads the same config. These runners install us from our manifest."""
 
-from __future__ import annotations
-
 import importlib.util
 import os
 import re

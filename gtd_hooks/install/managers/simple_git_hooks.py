@@ -1,7 +1,5 @@
 """simple-git-hooks, where it is set up in JSON."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

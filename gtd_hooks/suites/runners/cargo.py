@@ -1,7 +1,5 @@
 """`cargo test` names each test in its output, unless it is given -q."""
 
-from __future__ import annotations
-
 import os
 import re
 

@@ -1,7 +1,5 @@
 """`go test` names each test when GOFLAGS has -v. With -json, even `go list` would answer in JSON."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

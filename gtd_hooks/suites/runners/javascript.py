@@ -1,7 +1,5 @@
 """jest, vitest and `node --test` load files of ours through NODE_OPTIONS. Each has one in `injected/`."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

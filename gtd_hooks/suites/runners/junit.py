@@ -1,7 +1,5 @@
 """JUnit XML: the files that a check's `results` names, and those of Maven and Gradle."""
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import os

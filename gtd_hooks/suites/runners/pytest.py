@@ -1,7 +1,5 @@
 """pytest loads our plugin. Where that cannot work, it writes JUnit XML."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What a reader must do, and what it has to go on."""
 
-from __future__ import annotations
-
 import json
 import os
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """All readers together. We cannot know beforehand which runners a command starts."""
 
-from __future__ import annotations
-
 import re
 
 from gtd_hooks.suites.excerpt import without_colours
