@@ -72,17 +72,10 @@ class Budget:
         """The seconds that the next script or agent may take, and the limit that says so."""
         settings = self._settings
         limits: list[tuple[float, str]] = []
-        if settings.max_minutes:
-            limits.append(
-                (
-                    settings.max_minutes * 60 - self._elapsed(),
-                    f"{settings.max_minutes:g} minutes in all (--max-minutes)",
-                )
-            )
-        if settings.turn_minutes:
-            limits.append(
-                (settings.turn_minutes * 60, f"{settings.turn_minutes:g} minutes for a turn (--turn-minutes)")
-            )
+        if minutes := settings.max_minutes:
+            limits.append((minutes * 60 - self._elapsed(), f"{minutes:g} minutes in all (--max-minutes)"))
+        if minutes := settings.turn_minutes:
+            limits.append((minutes * 60, f"{minutes:g} minutes for a turn (--turn-minutes)"))
         if state_timeout := limit(state_timeout):
             limits.append((state_timeout, f"the state's timeout of {state_timeout:g} seconds"))
         if limits and min(limits)[0] <= 0:

@@ -35,6 +35,7 @@ _MOST_SCRIPTS_IN_A_ROW = 200
 
 # Why the loop has stopped, as `loop.notify` is told.
 PERSON, SETTLED, ONCE, STALL, LIMIT, FAILURE = "person", "settled", "once", "stall", "limit", "failure"
+_REASONS: dict[type[Exception], str] = {NoProgress: STALL, LimitReached: LIMIT}
 # With --stay, the cycle is over.
 ENDED = "ended"
 _NOTIFY_SECONDS = 60
@@ -126,14 +127,7 @@ class Loop:
                 stop = reached, ""
                 return reached
         except Exception as error:
-            reason = (
-                STALL
-                if isinstance(error, NoProgress)
-                else LIMIT
-                if isinstance(error, LimitReached)
-                else FAILURE
-            )
-            stop = reason, str(error)
+            stop = _REASONS.get(type(error), FAILURE), str(error)
             raise
         finally:
             # Whoever pressed Ctrl-C knows already.

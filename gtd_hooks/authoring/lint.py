@@ -15,6 +15,8 @@ from gtd_hooks.config.model import Config
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
+from gtd_hooks.referee.context import VALUES
+from gtd_hooks.referee.names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.templates.render import RenderError, Vars
 from gtd_hooks.templates.sandbox import environment, render_jinja
 
@@ -139,22 +141,10 @@ def _lint_template(key: str, template: Template, variables: dict[str, str]) -> I
 
 def _samples(variables: dict[str, str]) -> dict[str, object]:
     """A value for each name that templates have, so that one renders without a cycle."""
-    texts = ["state", "actor", "startCommit", "currentCommit", "previousCommit", "lastActor", "gtd", "toRoot"]
-    texts += ("diffBase", "lastReview", "alreadyFailing", "needsRecheck", "weakenedTests", *_UNBOUNDED)
-    texts += (
-        "evidence",
-        "testFiles",
-        "roundSummary",
-        "reviewCommands",
-        "request",
-        "decisions",
-        "openQuestions",
-        "approveCommand",
-    )
     entry = dict.fromkeys(("actor", "state", "left", "text", "byPerson", "thisRound", "final"), "sample")
     return {
-        **dict.fromkeys(texts, "sample"),
-        **dict.fromkeys(("read", "exists", "remarks", "reviewFeedback"), lambda path: "sample"),
+        **dict.fromkeys([*VALUES, *COSTLY_VALUES], "sample"),
+        **dict.fromkeys(OF_A_PATH, lambda path: "sample"),
         **{name: ["sample"] for name in ("asides", "remarkedFiles", "checkCommands")},
         "notes": [entry],
         "versions": lambda path: [entry],

@@ -5,27 +5,11 @@ import re
 from gtd_hooks.machine.workflow import State, Workflow
 
 _ANY_CHANGE = "* **"
-_KEYWORDS = {
-    "accdescr",
-    "acctitle",
-    "as",
-    "class",
-    "classdef",
-    "click",
-    "default",
-    "direction",
-    "end",
-    "hide",
-    "href",
-    "note",
-    "root",
-    "root_end",
-    "root_start",
-    "scale",
-    "state",
-    "statediagram",
-    "style",
-}
+_KEYWORD = re.compile(
+    "accdescr|acctitle|as|class|click|default|end|hide|href|note|root|root_end|root_start|scale|state"
+    r"|statediagram|\d.*|.*direction|.*(style|classdef).*",
+    re.IGNORECASE,
+)
 # Punctuation with a meaning in Mermaid or HTML, and words that Mermaid acts on anywhere in a line.
 _SPECIAL = re.compile(
     r"[^\w ./*!()+,=@·→'?-]|(?<=-)-|d(?=irection)|s(?=tyle)|c(?=lassDef)|(?<![^\W_])_", re.IGNORECASE
@@ -73,11 +57,7 @@ def _identifiers(workflow: Workflow) -> dict[str, str]:
     ids: dict[str, str] = {}
     for name in workflow.states:
         stem = re.sub(r"\W", "_", name, flags=re.ASCII)
-        if (
-            stem.lower() in _KEYWORDS
-            or stem[0].isdigit()
-            or re.search("direction$|style|classdef", stem.lower())
-        ):
+        if _KEYWORD.fullmatch(stem):
             stem = f"s{len(ids)}"
         candidate, number = stem, 1
         while candidate in ids.values():

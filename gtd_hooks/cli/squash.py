@@ -42,11 +42,7 @@ def command(
     if texts and file:
         raise click.UsageError("Give -m or -F, not both.")
     with repo_to_write("the squash", dry_run=dry_run) as repo:
-        message = (
-            decode_message(file.read(), repo.message_encoding)
-            if file
-            else paragraphs(texts)
-            if texts
-            else None
-        )
+        message = paragraphs(texts) if texts else None
+        if file:
+            message = decode_message(file.read(), repo.message_encoding)
         say(squash(repo, SquashOptions(message, edit, force, dry_run, split, signoff)).report)

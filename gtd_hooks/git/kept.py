@@ -49,18 +49,8 @@ def kept_tips(repo: Repo) -> list[KeptTip]:
         tip, ref = line.split(" ")
         if name := _NAME.fullmatch(ref):
             serial, kind, place, new, later, length = name.groups()
-            found.append(
-                KeptTip(
-                    ref,
-                    tip,
-                    int(serial),
-                    kind,
-                    place,
-                    None if new == "none" else new,
-                    int(later or 0),
-                    int(length or 1),
-                )
-            )
+            replaced_by, span = None if new == "none" else new, (int(later or 0), int(length or 1))
+            found.append(KeptTip(ref, tip, int(serial), kind, place, replaced_by, *span))
     return sorted(found, key=lambda kept: -kept.serial)
 
 

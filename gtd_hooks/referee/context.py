@@ -85,24 +85,8 @@ class Context:
             raise RenderError(f'cannot render the {key} of "{self.state.name}": {error}') from None
 
     def _lookup(self, name: str) -> object:
-        repo, head, last = self.repo, self.head, self.cycle.last_turn
-        compute: dict[str, Callable[[], object]] = {
-            "state": lambda: self.state.name,
-            "actor": lambda: self.config.workflow.awaited(self.state),
-            "vars": lambda: self.vars,
-            "startCommit": lambda: self.base or repo.empty_tree,
-            "currentCommit": lambda: head or repo.empty_tree,
-            "previousCommit": lambda: (head and repo.objects.commit(head).parent) or repo.empty_tree,
-            "lastActor": lambda: last.actor if last else "",
-            "alreadyFailing": lambda: self.cycle.already_failing,
-            "testFiles": lambda: " ".join(
-                [self.vars.get(TEST_PATHS) or "", *sorted(self.cycle.tally.test_files)]
-            ),
-            "gtd": hints.gtd,
-            "toRoot": lambda: hints.to_root(repo.root),
-        }
-        if name in compute:
-            return compute[name]()
+        if name in VALUES:
+            return VALUES[name](self)
         from gtd_hooks.referee.names import costly_name
 
         return costly_name(self, name)
@@ -111,3 +95,18 @@ class Context:
         from gtd_hooks.referee.check_commands import detect_test_commands
 
         return next(iter(detect_test_commands(self.repo, self.base)), None)
+
+
+VALUES: dict[str, Callable[[Context], object]] = {
+    "state": lambda at: at.state.name,
+    "actor": lambda at: at.config.workflow.awaited(at.state),
+    "vars": lambda at: at.vars,
+    "startCommit": lambda at: at.base or at.repo.empty_tree,
+    "currentCommit": lambda at: at.head or at.repo.empty_tree,
+    "previousCommit": lambda at: (at.head and at.repo.objects.commit(at.head).parent) or at.repo.empty_tree,
+    "lastActor": lambda at: at.cycle.last_turn.actor if at.cycle.last_turn else "",
+    "alreadyFailing": lambda at: at.cycle.already_failing,
+    "testFiles": lambda at: " ".join([at.vars.get(TEST_PATHS) or "", *sorted(at.cycle.tally.test_files)]),
+    "gtd": lambda at: hints.gtd(),
+    "toRoot": lambda at: hints.to_root(at.repo.root),
+}

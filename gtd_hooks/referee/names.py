@@ -15,39 +15,6 @@ from gtd_hooks.review.rounds import diff_base, last_review
 from gtd_hooks.support import hints
 
 
-def costly_name(context: Context, name: str) -> object:
-    """None for a name that templates do not have."""
-    of_a_path: dict[str, Callable[[object], object]] = {
-        "read": lambda path: read(context, path),
-        "exists": lambda path: exists(context, path),
-        "versions": lambda path: versions(context, relative_path(context, path)),
-        "remarks": lambda path: remarks(context, relative_path(context, path)),
-        "reviewFeedback": lambda path: _review_feedback(context, path),
-    }
-    values: dict[str, Callable[[Context], object]] = {
-        "diffBase": _diff_base,
-        "lastReview": last_review,
-        "processDiff": _process_diff,
-        "roundDiff": _round_diff,
-        "lastDiff": last_diff,
-        "handEdits": hand_edits,
-        "notes": notes,
-        "asides": asides,
-        "remarkedFiles": remarked_files,
-        "checkCommands": check_commands,
-        "needsRecheck": _needs_recheck,
-        "weakenedTests": _changed_tests,
-        "evidence": _evidence,
-        "roundSummary": _round_summary,
-        "approveCommand": _approve_command,
-        "reviewCommands": _review_commands,
-        "request": _request,
-        "decisions": _decisions,
-        "openQuestions": _open_questions,
-    }
-    return values[name](context) if name in values else of_a_path.get(name)
-
-
 def _diff_base(context: Context) -> str:
     return diff_base(context, context.head)
 
@@ -170,3 +137,40 @@ def _review_commands(context: Context) -> str:
         f"{gtd} approve     {how}\n"
         f'{gtd} reply "…"   ask for changes: git commit --allow-empty -m "…"'
     )
+
+
+OF_A_PATH: dict[str, Callable[[Context, object], object]] = {
+    "read": read,
+    "exists": exists,
+    "versions": lambda context, path: versions(context, relative_path(context, path)),
+    "remarks": lambda context, path: remarks(context, relative_path(context, path)),
+    "reviewFeedback": _review_feedback,
+}
+COSTLY_VALUES: dict[str, Callable[[Context], object]] = {
+    "diffBase": _diff_base,
+    "lastReview": last_review,
+    "processDiff": _process_diff,
+    "roundDiff": _round_diff,
+    "lastDiff": last_diff,
+    "handEdits": hand_edits,
+    "notes": notes,
+    "asides": asides,
+    "remarkedFiles": remarked_files,
+    "checkCommands": check_commands,
+    "needsRecheck": _needs_recheck,
+    "weakenedTests": _changed_tests,
+    "evidence": _evidence,
+    "roundSummary": _round_summary,
+    "approveCommand": _approve_command,
+    "reviewCommands": _review_commands,
+    "request": _request,
+    "decisions": _decisions,
+    "openQuestions": _open_questions,
+}
+
+
+def costly_name(context: Context, name: str) -> object:
+    """None for a name that templates do not have."""
+    if name in OF_A_PATH:
+        return lambda path: OF_A_PATH[name](context, path)
+    return COSTLY_VALUES[name](context) if name in COSTLY_VALUES else None

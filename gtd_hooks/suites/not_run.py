@@ -36,19 +36,7 @@ _COMPLAINTS = {
 }
 _WRAPPERS = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest"}
 _PYTHON_LACKS = re.compile(r"\S*python[\d.]*: (?:No module named '?([\w.]+)|can't open file '(.*)')")
-_PYTHON_TOOLS = (
-    "pytest",
-    "nose2",
-    "tox",
-    "nox",
-    "coverage",
-    "mypy",
-    "ruff",
-    "flake8",
-    "pylint",
-    "black",
-    "django",
-)
+_PYTHON_TOOL = re.compile("pytest|nose2|tox|nox|coverage|mypy|ruff|flake8|pylint|black|django")
 _RESULTS = re.compile(r"\s*(ok \d|[✓✔] |Ran \d+ tests? in )")
 
 
@@ -72,6 +60,6 @@ def why_no_test_ran(
         if lacks := _PYTHON_LACKS.match(line):
             name = lacks[1] or os.path.basename(lacks[2])
             is_named = name in words or name in programs
-            if name in _PYTHON_TOOLS or (is_named and not is_the_projects(name)):
+            if _PYTHON_TOOL.fullmatch(name) or (is_named and not is_the_projects(name)):
                 return line
     return None

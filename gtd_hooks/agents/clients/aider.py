@@ -27,21 +27,9 @@ class Aider(Client):
     def arguments(self) -> list[str]:
         request = self.request
         return [
-            *(
-                "--message-file",
-                request.prompt_file,
-                "--yes-always",
-                "--no-auto-commits",
-                "--no-dirty-commits",
-            ),
-            *(
-                "--no-gitignore",
-                "--no-detect-urls",
-                "--no-suggest-shell-commands",
-                "--no-pretty",
-                "--no-stream",
-            ),
-            *("--analytics-log", self._usage_log),
+            *("--message-file", request.prompt_file, "--analytics-log", self._usage_log),
+            *("--yes-always", "--no-auto-commits", "--no-dirty-commits", "--no-gitignore"),
+            *("--no-detect-urls", "--no-suggest-shell-commands", "--no-pretty", "--no-stream"),
             *self.option("--model", request.model),
             *(["--test-cmd", request.next_check, "--auto-test"] if request.next_check else []),
         ]
