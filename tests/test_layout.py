@@ -16,7 +16,7 @@ LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
         "config": "faults load model sources",
         "git": "changes objects operations process repo",
         "hook": "after_commit before_commit handover main message_file",
-        "referee": "adoption announce context facts last_run position refusals",
+        "referee": "adoption announce context facts last_run position refusals turn_notices",
         "support": "errors hints resources storage terminal text",
         "templates": "render",
     }.items()

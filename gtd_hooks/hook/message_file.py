@@ -38,8 +38,10 @@ class MessageFile:
         rest = self._rest.lstrip("\r\n")
         self.data = encode_message(text.rstrip("\n") + "\n" + ("\n" + rest if rest else ""), self._encoding)
         self.text = text
-        with open(self._path, "wb") as file:
+        # Emptying a file first makes some file systems write it out at once.
+        with open(self._path, "r+b") as file:
             file.write(self.data)
+            file.truncate()
 
 
 def locate(repo: Repo, given: str | None) -> str:

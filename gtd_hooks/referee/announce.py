@@ -8,8 +8,6 @@ from gtd_hooks.machine import messages
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, shell_quote
-from gtd_hooks.support.text import NotText, decode_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,18 +40,10 @@ def announcement(
     lines.append(
         f"gtd: {edge_taken(verdict.move)}" if verdict.move else f'gtd: the state is "{after.state.name}"'
     )
-    if before and before.state.awaits_person and (path := _left_uncommitted(before, head)):
-        lines.append(
-            f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
-        )
     if before and before.state.awaits_person:
-        lines += _about_a_persons_turn(
-            before, head, changes, is_plain=bool(verdict.move) and not verdict.may_approve
-        )
-    if before and verdict.move and before.state.takes_approval and verdict.move.actor == before.state.actor:
-        from gtd_hooks.referee.review_notices import review_notices
+        from gtd_hooks.referee.turn_notices import turn_notices
 
-        lines += review_notices(before, verdict.move, head)
+        lines += turn_notices(before, verdict, head, changes)
     return "\n".join([*lines, what_is_next(after)])
 
 
@@ -128,55 +118,6 @@ def own_message_hint() -> str:
 
 def finale_message(state: State) -> str:
     return f'The cycle is finished, and waits at "{state.name}". To make it one commit: {hints.gtd_squash()}'
-
-
-def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *, is_plain: bool) -> list[str]:
-    """`is_plain` says that it is neither an approval nor an override, which nobody makes by mistake."""
-    repo, paths, lines = before.repo, [change.path for change in changes], []
-    note, code = messages.note_of(repo.objects.commit(head).message), before.workflow.code_among(paths)
-    garbled = (
-        ["your message"] if any(char == "\ufffd" or "\udc80" <= char <= "\udcff" for char in note) else []
-    )
-    garbled += [path for path in set(paths).difference(code) if not _is_text(repo, head, path)]
-    if garbled:
-        lines.append(
-            f"gtd: warning: {few(sorted(garbled))} is not valid UTF-8, so some letters "
-            f"will not reach the agent.\nTo take the turn back, and write it as UTF-8: {hints.gtd('undo')}"
-        )
-    if code and before.mid_cycle and is_plain:
-        message = f"git show -s --format=%b {head[:12]} | {hints.gtd('aside')} -F -"
-        if len(note) < 50 and "\n" not in note:
-            message = f"{hints.gtd('aside')} -m {shell_quote(note or 'Your message')}"
-        what = "a request for changes" if before.state.takes_approval else "your answer"
-        lines.append(
-            f'gtd: this commit of {few(code)} counts as {what} at "{before.state.name}".\n'
-            f"To make it an aside instead: {hints.gtd('undo')} && {message}"
-        )
-    return lines
-
-
-def _is_text(repo: Repo, commit: str, path: str) -> bool:
-    info = repo.objects.blob_info(commit, path) if path.endswith((".md", ".txt")) else None
-    try:
-        decode_text(repo.read_file(info.oid, path) if info else b"")
-    except NotText:
-        return False
-    return True
-
-
-def _left_uncommitted(before: Position, head: str) -> str | None:
-    """The file that a person was asked to edit, if the work tree has words in it that `head` lacks."""
-    repo = before.repo
-    try:
-        path = before.context().file()
-        if path is None or path.startswith(("/", "..")):
-            return None
-        with open(repo.path(path), "rb") as file:
-            on_disk = file.read()
-    except (GtdError, OSError):
-        return None
-    info = repo.objects.blob_info(head, path)
-    return path if on_disk.split() != (repo.read_file(info.oid, path).split() if info else []) else None
 
 
 def _last_of(notices: list[str]) -> str:
