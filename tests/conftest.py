@@ -1,5 +1,6 @@
 import os
 import sys
+import tempfile
 from contextlib import ExitStack
 
 import pytest
@@ -40,7 +41,7 @@ def home(tmp_path, tool_path):
     path = tmp_path.resolve()
     (path / ".gitconfig").write_text(GIT_CONFIG)
     env = {"PATH": tool_path, "HOME": str(path), "GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8"}
-    return Sandbox(path, env)
+    return Sandbox(path, {**env, "TMPDIR": tempfile.gettempdir()})
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Checking a template when the config is loaded, and preparing it for the cache."""
 
 import contextlib
+import functools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ _INCLUDE = re.compile(r"""\s*\{%\s*include\s*(["'])(\.\.?/.+)\1\s*%\}\s*""")
 _SUPER = re.compile(r"\{\{\s*super\(\s*\)\s*\}\}")
 # Repeats multiply along a chain of files, and each character must then be parsed.
 _MOST_REPEATED = 1 << 20
+_MOST_REMEMBERED = 256
 _TOO_MUCH_REPEATED = "the text that super() or include repeats is over the limit of 1 MiB. Use each once"
 
 # The arguments of a `Template`.
@@ -27,12 +29,19 @@ class TemplateFault(Exception):
         self.line = line
 
 
+# States share their parts, and the loop compiles its config again after each turn of an agent.
+@functools.lru_cache(_MOST_REMEMBERED)
+def _parsed(source: str) -> nodes.Template:
+    return environment().parse(source)
+
+
+@functools.lru_cache(_MOST_REMEMBERED)
 def compile_template(text: str, *, is_eta: bool) -> Compiled:
     with _as_faults():
         source = translate_eta(text) if is_eta else text
         if "{{" not in source and "{%" not in source:
             return source, [source], []
-        tree = environment().parse(source)
+        tree = _parsed(source)
         parts = _plain_parts(tree)
         if parts is None:
             _check_names(tree)
@@ -46,7 +55,7 @@ def with_includes(text: str, text_of: Callable[[str, int], str]) -> str:
     if "include" not in text:
         return text
     with _as_faults():
-        tree = environment().parse(text)
+        tree = _parsed(text)
         _check_names(tree)
     lines, parts, repeated = text.split("\n"), dict[str, str](), 0
     for include in tree.find_all(nodes.Include):
@@ -65,7 +74,7 @@ def with_includes(text: str, text_of: Callable[[str, int], str]) -> str:
 def with_inherited(text: str, inherited: Callable[[], str | None]) -> str:
     """`text`, with `{{ super() }}` replaced by the template that it overrides."""
     with _as_faults():
-        names = environment().parse(text).find_all(nodes.Name) if "super" in text else ()
+        names = _parsed(text).find_all(nodes.Name) if "super" in text else ()
     lines = [name.lineno for name in names if name.name == "super"]
     if not lines or not _SUPER.search(text):
         return text

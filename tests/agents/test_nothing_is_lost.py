@@ -1,5 +1,6 @@
 """A stand-in agent does random ordinary things, while a person leaves marked files and marked remarks."""
 
+import functools
 import re
 from pathlib import Path
 
@@ -41,6 +42,16 @@ case $GTD_LOOP_PROMPT in
 esac"""
 
 
+def state_of(repo):
+    """Hypothesis asks many times for each step, and no step here edits the config."""
+    return _state_at(repo, repo.head)
+
+
+@functools.lru_cache(maxsize=1)
+def _state_at(repo, head):
+    return repo.state
+
+
 class Play(RuleBasedStateMachine):
     def __init__(self, start, reached):
         super().__init__()
@@ -59,7 +70,7 @@ class Play(RuleBasedStateMachine):
         if is_built:
             self.the_loop_runs([], [])
 
-    @precondition(lambda self: self.repo.state in ("building", "fixing", "checking", "squashing", "done"))
+    @precondition(lambda self: state_of(self.repo) in ("building", "fixing", "checking", "squashing", "done"))
     @rule(
         deeds=st.lists(st.sampled_from(DEEDS), max_size=3),
         flags=st.sampled_from([["--uncommitted", "leave"], ["--uncommitted", "include"], []]),
@@ -71,7 +82,7 @@ class Play(RuleBasedStateMachine):
             self.repo.git("checkout", "-q", "-B", "main")
         self.reached |= {sign for sign in ("put back", "Squashed", "never answered") if sign in self.said}
 
-    @precondition(lambda self: self.repo.state in ("building", "fixing"))
+    @precondition(lambda self: state_of(self.repo) in ("building", "fixing"))
     @rule(deed=st.sampled_from(["git clean -fd", "git stash -u"]))
     def the_agent_tidies_up_a_persons_file(self, deed):
         self.a_person_writes_a_file("new", "")
@@ -86,7 +97,7 @@ class Play(RuleBasedStateMachine):
 
     @rule(how=st.sampled_from(["note", "file", "aside", "goto"]))
     def a_person_remarks(self, how):
-        repo, state = self.repo, self.repo.state
+        repo, state = self.repo, state_of(self.repo)
         if state == "idle":
             repo.gtd("start", self.mark(self.remarks))
         elif how == "goto":
@@ -98,7 +109,7 @@ class Play(RuleBasedStateMachine):
         else:
             repo.commit({".gtd/hint.md": self.mark(self.remarks)}, "--no-edit", "--", ".gtd/hint.md")
 
-    @precondition(lambda self: self.repo.state == "await-review" and self.repo.exists(TODO))
+    @precondition(lambda self: state_of(self.repo) == "await-review" and self.repo.exists(TODO))
     @rule(with_a_remark=st.booleans())
     def a_person_approves(self, with_a_remark):
         self.repo.git("rm", "-qf", TODO)
@@ -187,7 +198,7 @@ class SessionPlay(RuleBasedStateMachine):
         self.busy.add(chat)
         if "another session" in chat.shown:
             self.reached.add("a bystander")
-        elif self.repo.state in ("building", "fixing"):
+        elif state_of(self.repo) in ("building", "fixing"):
             self.writer = chat
 
     @precondition(lambda self: self.writer in self.busy)
@@ -226,12 +237,12 @@ class SessionPlay(RuleBasedStateMachine):
             self.repo.gtd("aside", "-m", "By hand", "--", self.persons[-1])
 
     @precondition(
-        lambda self: len(self.remarks) <= len(self.agents) // 2 or self.repo.state == "await-review"
+        lambda self: len(self.remarks) <= len(self.agents) // 2 or state_of(self.repo) == "await-review"
     )
     @rule()
     def a_person_remarks(self):
         self.remarks.append(f"REMARK-{len(self.remarks)}-")
-        if self.repo.state == "await-review":
+        if state_of(self.repo) == "await-review":
             self.repo.commit({}, "--allow-empty", "--only", "-m", self.remarks[-1])
         else:
             self.repo.gtd("aside", "--allow-empty", "--only", "-m", self.remarks[-1])

@@ -12,8 +12,10 @@ import tempfile
 import time
 from pathlib import Path
 
-import gtd_hooks.cli.main
+import gtd_hooks
+from gtd_hooks.cli.main import gtd, gtd_loop, gtd_squash
 
+_COMMANDS = {"gtd": gtd, "gtd-loop": gtd_loop, "gtd-squash": gtd_squash}
 _SERVER = multiprocessing.get_context("forkserver")
 _SERVER.set_forkserver_preload(
     [
@@ -23,6 +25,7 @@ _SERVER.set_forkserver_preload(
             for module in pkgutil.walk_packages(gtd_hooks.__path__, "gtd_hooks.")
             if not module.name.startswith(("gtd_hooks.__main__", "gtd_hooks.lsp"))
         ),
+        "tests.support.warming",
     ]
 )
 
@@ -30,7 +33,7 @@ _SERVER.set_forkserver_preload(
 def can_fork(command, env):
     """Python reads its own variables, and the locale's, only as it starts."""
     return (
-        command[0] == "gtd"
+        command[0] in _COMMANDS
         and not os.environ.get("GTD_TEST_SPAWN")
         and env.get("LANG") == "C.UTF-8"
         and not any(name.startswith(("PYTHON", "LC_")) for name in env)
@@ -60,4 +63,4 @@ def _become_gtd(command, cwd, env, streams):
     os.environ.update(env)
     time.tzset()
     sys.argv = command
-    gtd_hooks.cli.main.gtd()
+    _COMMANDS[command[0]]()

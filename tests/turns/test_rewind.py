@@ -1,6 +1,5 @@
 """Undo and abandon, and what a kill does to them and to the squash."""
 
-import re
 import shutil
 
 import pytest
@@ -63,9 +62,14 @@ def test_abandon_leaves_the_work_uncommitted_and_can_be_undone_after_a_reset(rep
 
 # Real git, behind a counter. Call number KILL_AT kills the gtd that made it, before or after git runs.
 # With WHEN=full, no git can write from that call on.
+# It notes each call, with W for one that writes.
 KILLING_GIT = """\
-echo "$*" | tr -d '\\n' >> "$CALLS"; echo >> "$CALLS"
-number=$(wc -l < "$CALLS")
+case " $* " in
+*" update-ref "* | *" update-index "* | *" checkout-index "* | *" commit-tree "* | *" merge-tree "*) echo W ;;
+*) echo r ;;
+esac >>"$CALLS"
+number=0
+while read -r _; do number=$((number + 1)); done <"$CALLS"
 if [ "$WHEN" = full ] && [ "$number" -ge "$KILL_AT" ]; then
     trap '' XFSZ; ulimit -f 0; exec "$REAL_GIT" "$@"
 fi
@@ -73,7 +77,6 @@ fi
 [ "$WHEN" = before ] || "$REAL_GIT" "$@"
 kill -KILL $PPID
 """
-WRITES = re.compile(" (update-ref|update-index|checkout-index|commit-tree|merge-tree) ")
 
 
 def outcome(repo):
@@ -127,7 +130,7 @@ def test_a_kill_or_a_full_disk_at_any_git_call_leaves_the_old_state_or_the_new(
 
     # A kill just after one call is a kill just before the next, but for the files that we write in between.
     seen = set()
-    writing = [number for number, call in enumerate(calls.read_text().split("\n"), 1) if WRITES.search(call)]
+    writing = [number for number, call in enumerate(calls.read_text().split("\n"), 1) if call == "W"]
     # Before a split writes anything, it makes many more calls than the others, which only read.
     kills = [(number, "after") for number in (writing if "--split" in command else range(1, total + 1))]
     for number, when in [*kills, (total, "before"), *((n, "full") for n in writing if "squash" in command)]:
