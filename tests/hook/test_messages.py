@@ -48,9 +48,11 @@ VERDICTS = [
 def test_fuzzed_messages(tmp_path, data, comment, encoding):
     repo = SimpleNamespace(comment_marker=comment, environment={}, message_encoding=encoding)
     for verdict in VERDICTS:
+        (tmp_path / "message").write_bytes(data)
         file = MessageFile(repo, tmp_path / "message", data)
         composed = wording.compose(file.text, verdict)
         file.write(composed)
+        assert (tmp_path / "message").read_bytes() == file.data
         assert file.data.count(b"word") == data.count(b"word")
         if verdict.subject or not wording.is_blank(file.text):
             assert wording.reads_as(composed, verdict)
