@@ -26,7 +26,7 @@ from gtd_hooks.referee.unchecked import edited_code
 from gtd_hooks.suites.excerpt import excerpt, lines_in
 from gtd_hooks.suites.not_run import why_no_test_ran
 from gtd_hooks.suites.recipes import spelled_out, with_scripts
-from gtd_hooks.suites.results import Outcome, Results
+from gtd_hooks.suites.results import STEP_FAILED, Outcome, Results
 from gtd_hooks.suites.runners.reader import Launch, Selection
 from gtd_hooks.suites.runners.reading import Reading, is_our_doing
 from gtd_hooks.support.terminal import inline, labelled
@@ -95,7 +95,7 @@ class Suite:
                 results.merge(found)
                 status = ending.status
         if status and not results.are_read:
-            results.unloaded[""] = "a step before the tests has failed"  # As in `tsc && jest`.
+            results.unloaded[""] = STEP_FAILED
         return results
 
     def needed_at(self, tree: str) -> int:

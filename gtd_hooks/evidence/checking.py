@@ -11,7 +11,12 @@ from gtd_hooks.checks.scripts import CheckFailed, deadline_after
 from gtd_hooks.evidence.experiments import Experiments, Incomplete
 from gtd_hooks.evidence.findings import tally
 from gtd_hooks.evidence.gathering import gather
-from gtd_hooks.evidence.verdicts import what_to_do, why_green_is_hollow, why_red_shows_nothing
+from gtd_hooks.evidence.verdicts import (
+    what_to_do,
+    why_green_is_hollow,
+    why_no_test_started,
+    why_red_shows_nothing,
+)
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.workflow import INFORM, MUST_FAIL, OFF, REQUIRE, State, Workflow
 from gtd_hooks.referee.position import Position
@@ -106,6 +111,11 @@ def _must_pass(experiments: Experiments, run: SuiteRun, checked: Checked) -> lis
 
 
 def _must_fail(experiments: Experiments, run: SuiteRun, checked: Checked) -> list[Failure]:
+    if run.failures and not run.results.are_read:
+        output = [line for failure in run.failures for line in failure.output]
+        if why := why_no_test_started(experiments, output):
+            checked.rows = [(TESTS, tally(run.results)), (LOOK_AT, why)]
+            return []
     if not run.results.are_read or run.of_the_tests is None:
         return run.failures
     if why := why_red_shows_nothing(experiments):

@@ -13,6 +13,10 @@ MISSING, SKIPPED = "missing", "skipped"
 _MOST_NAMED, _LONGEST_NAME = 4, 100
 _UNPROVEN = "code has changed, and no test fails without the change"
 _UNREAD = "we cannot read what ran, so green says only that the command exited with 0"
+_FAILED_STEP = (
+    "a step before the tests failed on the mix of old and new files, so they did not run there. "
+    "If it is a linter or a type check, give it a check of its own"
+)
 
 
 @dataclass
@@ -29,6 +33,7 @@ class Evidence:
     inline: list[Test] = field(default_factory=list)
     is_unproven: bool = False
     has_no_base: bool = False
+    has_failed_step: bool = False
     cut_short: str = ""
 
     def withdraw(self, test: Test, *, is_flaky: bool) -> None:
@@ -41,7 +46,7 @@ class Evidence:
         found = [(LOST, f"{_full_name(t)} passed before, and is now {how}") for t, how in self.lost.items()]
         for test, only_loading in self.broken.items():
             how = "no longer loads" if only_loading else "now fails"
-            found.append((BROKEN, f"{_full_name(test)} passed before, and as it was written then it {how}"))
+            found.append((BROKEN, f"{_full_name(test)} passed before, and its old version {how}"))
         return [*found, (UNPROVEN, _UNPROVEN)] if self.is_unproven else found
 
     def notes(self) -> Iterator[str]:
@@ -52,6 +57,8 @@ class Evidence:
             yield f"the tests were not compared with the base: {self.cut_short}"
         if self.has_no_base:
             yield "the base's tests did not run, so we cannot tell whether any is lost or broken"
+        if self.has_failed_step:
+            yield _FAILED_STEP
         if self.inline:
             yield (
                 _of(self.inline, "lies in a source file, so it", "lie in source files, so they")
@@ -81,7 +88,7 @@ class Evidence:
         if failing := [test for test, only_loading in self.proves.items() if not only_loading]:
             yield _of(failing, "fails", "fail") + " without this change"
         if unloaded := [test for test, only_loading in self.proves.items() if only_loading]:
-            yield _of(unloaded, "does", "do") + " not load or run without this change, which is weaker"
+            yield _of(unloaded, "does", "do") + " not run without this change, a weaker proof than a failure"
 
     def _worries(self) -> Iterator[str]:
         for how in (MISSING, SKIPPED):
@@ -94,9 +101,10 @@ class Evidence:
                         f"passed before, {'' if is_broken else 'and '}{be} now {how}" for be in ("is", "are")
                     )
                     yield _of(tests, *verbs) + (", and would not pass" if is_broken else "")
-        for only_loading, forms in ((False, ("fails", "fail")), (True, ("does not load", "do not load"))):
+        for only_loading, how in ((False, "now fail"), (True, "no longer load")):
             if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
-                yield _of(tests, *(f"passed before, and {verb}" for verb in forms)) + " as written then"
+                before = "passed before, and"
+                yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
         if self.is_unproven:
             yield _UNPROVEN
 

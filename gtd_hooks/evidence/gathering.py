@@ -43,6 +43,7 @@ def _find_proofs(experiments: Experiments, sides: Sides, evidence: Evidence) -> 
     with experiments.with_old(sides.code):
         old = experiments.run(f"running {count(len(tests), 'test')} on the old code", tests)
         failing = _failing_again(experiments, list(filter(old.fails, tests)), evidence)
+    evidence.has_failed_step |= old.never_started
     unloaded = [t for t in tests if old.fails_to_load(t) or old.outcomes.get(t) == Outcome.SKIPPED]
     # An old test fails to load only because a new one beside it does.
     fresh = [test for test in unloaded if not base.passes(test)]
@@ -64,7 +65,8 @@ def _find_broken(experiments: Experiments, sides: Sides, evidence: Evidence) -> 
         new = experiments.run(f"running {count(len(tests), 'old test')} on the new code", tests)
         failing = _failing_again(experiments, list(filter(new.fails, tests)), evidence)
     # Where a whole package fails to compile, that takes more tests with it than we asked for.
-    unloaded = [test for test in base.having(Outcome.PASSED) if new.fails_to_load(test)]
+    unloaded = tests if new.never_started else list(filter(new.fails_to_load, base.having(Outcome.PASSED)))
+    evidence.has_failed_step |= new.never_started
     evidence.broken = dict.fromkeys(failing, False) | dict.fromkeys(unloaded, True)
 
 

@@ -21,6 +21,13 @@ _OWN_FAULT = re.compile(
     r"|Parse failure|PARSE_ERROR|Transform failed|expected .*, found|unclosed delimiter|' expected"
     r"|must contain at least one test|No test suite found|imported and not used|declared and not used"
 )
+# How a compiler or a type checker says that a test asks for code that is not there.
+_LACKS_CODE = re.compile(
+    r"error(?: TS[2-9]\d{3}|\[E\d+\]| CS\d+)|cannot find|unresolved|undefined|undeclared|no such|no module"
+    r"|not (?:defined|found|declared|exported)|does not exist|has no \w|implicit declaration|import-error"
+    r"|unknown import|\[(?:call-arg|arg-type)\]",
+    re.IGNORECASE,
+)
 
 
 def why_green_is_hollow(experiments: Experiments) -> str | None:
@@ -57,6 +64,13 @@ def why_red_shows_nothing(experiments: Experiments) -> str | None:
             f"no new or changed test fails. What fails is older: {named(failing) or few(list(now.unloaded))}"
         )
     return "no new or changed test fails" if affected else "the runner found no new or changed test"
+
+
+def why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:
+    """For `must-fail`, after a failure with no results: a linter before the tests shows nothing of them."""
+    if any(map(_LACKS_CODE.search, output)) or not (experiments.needed and experiments.at_base.are_read):
+        return None
+    return f"the command failed before any test ran: {' '.join(' '.join(output).split())[-600:]}"
 
 
 def what_to_do(evidence: Evidence) -> tuple[str, ...]:

@@ -6,6 +6,9 @@ import enum
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+# Why no file loaded, as in `tsc && jest`.
+STEP_FAILED = "a step before the tests has failed"
+
 
 class Test(NamedTuple):
     """`file` is a path from the root. Where the runner gives none, it is a class or a crate."""
@@ -62,6 +65,10 @@ class Results:
             return False
         parts = test.file.split("/")
         return any("/".join(parts[:depth]) in self.unloaded for depth in range(len(parts) + 1))
+
+    @property
+    def never_started(self) -> bool:
+        return self.unloaded.get("") == STEP_FAILED
 
     @property
     def any_ran(self) -> bool:

@@ -195,6 +195,33 @@ def test_tdd_wants_a_true_red(project, name):
     repo.gtd("verify", "--strict")
 
 
+LINTED = f"! grep -rh 'lint:' tests --include=*.py && {PYTEST}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("complaint", "state"), [("use single quotes", "testing"), ("Cannot find module half", "building")]
+)
+def test_a_step_before_the_tests_is_a_true_red_only_for_want_of_the_code(project, complaint, state):
+    repo = project(LINTED, workflow="tdd")
+    repo.commit_unhooked({TODO: "An idea\n"}, "gtd(human): testing")
+    repo.commit_unhooked({"tests/test_new.py": f"# lint: {complaint}\n"}, "gtd(agent): must-fail")
+    repo.gtd("run")
+    assert (repo.state, complaint in repo.gtd("next").out) == (state, True)
+    repo.gtd("verify", "--strict")
+
+
+@pytest.mark.slow
+def test_a_step_that_fails_on_the_mix_is_named_and_blames_no_other_test(project):
+    in_step = f"test $(git grep -l 'N[E]W' | wc -l) != 1 && {PYTEST}"
+    repo = project(in_step, {"tests/test_other.py": "def test_other(): pass\n"})
+    hand_in(repo, {path: f"{text}# NEW\n" for path, text in HONEST.items()})
+    repo.gtd("run")
+    review = " ".join(repo.gtd("next").out.split())
+    assert "testAdd passed before, and its old version no longer loads" in review
+    assert ("a step before the tests failed" in review, "test_other" in review) == (True, False)
+
+
 @pytest.mark.slow
 def test_tdd_learns_test_files_from_the_runner(project):
     spec = "my checks/verify_app.py"
