@@ -44,7 +44,7 @@ def _exit_status() -> int:
         repo = Repo(in_hook=True)
         if not is_rebasing(repo):
             _run(repo, stage, arguments)
-        elif stage == PREPARE and not repo.committer().is_the_human:
+        elif stage != POST_COMMIT and not repo.committer().is_the_human:
             # A person's rebase, the common case, does not pay for loading the rules.
             from gtd_hooks.hook.message_file import locate
             from gtd_hooks.hook.rebasing import mark_new_rules

@@ -19,17 +19,20 @@ def mark_new_rules(repo: Repo, path: str) -> None:
     oid, head = being_replayed(repo), repo.head()
     if oid is None:
         return
+    original = repo.objects.commit(oid)
     marks = _of_a_fold(repo, repo.objects.commit(head)) if head and is_folding(repo) else {}
-    marks = marks or _of_a_move(repo, repo.objects.commit(oid))
+    marks = marks or _of_a_move(repo, original) or _mark_on(original)
     message = MessageFile(repo, path, Path(path).read_bytes())
     message.write(wording.with_missing_trailers(message.text, marks))
 
 
 def _of_a_fold(repo: Repo, into: Commit) -> dict[str, str]:
     """A `fixup` keeps a commit's changes and drops its message, and so its mark."""
-    if earlier := into.trailers.get(messages.UNACCEPTED):
-        return {messages.UNACCEPTED: earlier}
-    return unaccepted_rules(repo.committer(), CommitFacts(repo, into.oid, STAGED))
+    return _mark_on(into) or unaccepted_rules(repo.committer(), CommitFacts(repo, into.oid, STAGED))
+
+
+def _mark_on(commit: Commit) -> dict[str, str]:
+    return {key: value for key, value in commit.trailers.items() if key == messages.UNACCEPTED}
 
 
 def _of_a_move(repo: Repo, original: Commit) -> dict[str, str]:

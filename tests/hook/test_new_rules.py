@@ -137,6 +137,18 @@ def test_a_fixup_keeps_the_mark(cycle, folded):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("step", ["reword", "edit"])
+def test_so_does_a_new_message_in_a_rebase(cycle, step):
+    cycle.git("cherry-pick", "lax", env=AGENT)
+    editors = {"GIT_SEQUENCE_EDITOR": f"sed -i 3s/pick/{step}/", "GIT_EDITOR": "sed -i /Gtd-Unaccepted/d"}
+    cycle.git("rebase", "-i", "main", env=AGENT | editors)
+    if step == "edit":
+        cycle.commit({}, "--amend", "-m", "Tidy\n\nGtd-Aside: by hand", env=AGENT)
+        cycle.git("rebase", "--continue", env=AGENT)
+    check_waits(cycle)
+
+
+@pytest.mark.slow
 def test_an_agent_may_rebase_onto_a_persons_aside_and_not_drop_it(cycle):
     cycle.git("switch", "-qc", "theirs", "HEAD~")
     cycle.commit({".gtdrc.yaml": CONFIG.replace("9", "5")}, "-m", "Fewer turns")
