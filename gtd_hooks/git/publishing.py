@@ -6,7 +6,7 @@ from gtd_hooks.git.ancestry import trusted_trunks
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, full_name
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import inline
+from gtd_hooks.support.terminal import inline, shell_quote
 
 # A hook manager's hooks are code from the work tree, which may be that very branch's.
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
@@ -28,6 +28,11 @@ class Branch:
     @property
     def is_local(self) -> bool:
         return bool(self.ref and self.ref.startswith("refs/heads/"))
+
+    @property
+    def for_a_colleague(self) -> str | None:
+        """The arguments with which `gtd approve` takes it in another clone."""
+        return self.remote and f"{shell_quote(f'{self.remote}/{self.name}')} --push"
 
     def push_arguments(self, new: str) -> list[str]:
         lease = f"--force-with-lease={self.name}:{self.lease}"

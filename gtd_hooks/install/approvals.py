@@ -81,6 +81,8 @@ def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
     inside = display_path(policy.signers_path, repo.root)
     if not (position.commit and repo.objects.blob_info(position.commit, inside)):
         yield f"{inside} is not committed, so CI cannot check receipts", "Commit it, with the config."
+    for text in policy.out_of_reach():
+        yield f"nobody can meet the approval rules: {text}", "Enrol the people, or change `approvals`."
     key = signing_key(repo)
     if key is None:
         yield "you have no signing key, so you cannot approve here", _MAKE_A_KEY

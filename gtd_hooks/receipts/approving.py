@@ -20,7 +20,7 @@ from gtd_hooks.machine.step import step
 from gtd_hooks.machine.verdicts import Move, Verdict
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import GREEN, NONE, RED, BadReceipt, Receipt, Statement, parse_receipt
-from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.policy import Policy, lockout_warnings
 from gtd_hooks.receipts.signer import Signer, require_no_agent
 from gtd_hooks.receipts.trunk import Trunk, TrustedRules, rules_for
 from gtd_hooks.referee.facts import CommitFacts
@@ -207,6 +207,8 @@ def _summary(approval: _Approval, statement: Statement) -> list[str]:
         *labelled("check", [_CHECKS[statement.check]]),
         *labelled("note", notes),
     ]
+    if rules and position.config.approvals:
+        lines += lockout_warnings(approval.rules.policy, Policy(position.config))
     if trunk and (under := commits_in(repo, [*approval.foundation.tips, f"^{trunk.commit}"])):
         lines.append(f"It rests on commits that {trunk.name} lacks, and that your approval does not cover:")
         lines += labelled("under it", [repo.objects.commit(oid).label for oid in under], most=30)
@@ -218,6 +220,7 @@ def _show(lines: list[str]) -> None:
     text = "\n".join(lines)
     if os.environ.get("PRE_COMMIT"):
         with contextlib.suppress(OSError), open("/dev/tty", "w") as terminal:
-            print(f"\n{harmless(text)}", file=terminal)
+            # prek's spinner draws over the last line, which would be the prompt.
+            print(f"\n{harmless(text)}\nIf your key has a passphrase, type it now.\n", file=terminal)
             return
     warn(text)

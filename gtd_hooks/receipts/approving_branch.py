@@ -25,16 +25,19 @@ from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import (
     NONE,
     BadReceipt,
+    LateApproval,
     Receipt,
     Statement,
+    late_approvals_in,
     parse_receipt,
     trailer_texts,
     without_receipts,
 )
 from gtd_hooks.receipts.judging import Audited
-from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.policy import Policy, lockout_warnings
 from gtd_hooks.receipts.signer import Signer
 from gtd_hooks.receipts.trunk import Trunk, require_policy
+from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -59,6 +62,7 @@ def approve_branch(
     if commits:
         question = f"Approve {count(len(commits), 'commit')} for {trunk.name}, as {actor}?"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
+        warnings += lockout_warnings(policy, Editions(repo).at(tip).policy)
         confirm(repo, signer, commits, question, warnings, is_confirmed=is_confirmed)
         receipts = signer.sign([_statement(repo, commit, actor, trunk) for commit in commits])
         tip = _rewritten(repo, results, dict(zip((commit.oid for commit in commits), receipts, strict=True)))
@@ -68,7 +72,10 @@ def approve_branch(
         if not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results):
             lines.append("The commits' own signatures are gone, as after a rebase.")
         results = audit_range(repo, trunk.commit, tip, [trunk.commit])
-    return "\n".join([*lines, *_what_is_wanted(results), *_publish(repo, branch, tip, pushes=pushes)])
+    arguments = branch.for_a_colleague or shell_quote(revision)
+    arguments += f" --trunk {shell_quote(named_trunk)}" if named_trunk else ""
+    lines += [*_what_is_wanted(results, arguments), *_about_late_approvals(results)]
+    return "\n".join([*lines, *_publish(repo, branch, tip, pushes=pushes)])
 
 
 def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
@@ -79,12 +86,24 @@ def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
     ]
 
 
-def _what_is_wanted(results: list[Audited]) -> list[str]:
+def _what_is_wanted(results: list[Audited], arguments: str) -> list[str]:
     flaws = {result.commit.oid: result.flaw for result in results if result.flaw}
     if not flaws:
         return ["It has all the approvals that it needs."]
     wanted = labelled("wanted", [f"{oid[:7]}: {flaw.text}" for oid, flaw in flaws.items()])
-    return ["It cannot land yet:", *wanted, *dict.fromkeys(flaw.fix for flaw in flaws.values())]
+    fixes = (flaw.fix.replace("approve BRANCH", f"approve {arguments}") for flaw in flaws.values())
+    return ["It cannot land yet:", *wanted, *dict.fromkeys(fixes)]
+
+
+def _about_late_approvals(results: list[Audited]) -> list[str]:
+    """A receipt on the commit that holds one does nothing for the commits that it names."""
+    held: list[LateApproval] = []
+    for result in results:
+        with contextlib.suppress(BadReceipt):
+            held += late_approvals_in(result.commit.message)
+    named = " ".join(dict.fromkeys(oid[:12] for late in held for oid in late.statement.commits))
+    command = f'{hints.gtd("approve")} --late {named} -m "Why"'
+    return [f"It holds a late approval. To add yours, on a branch of your own: {command}"] if held else []
 
 
 def _require_a_way_to_publish(repo: Repo, branch: Branch, revision: str, *, pushes: bool) -> None:
@@ -186,13 +205,13 @@ def _publish(repo: Repo, branch: Branch, tip: str, *, pushes: bool) -> list[str]
     if tip == branch.lease:
         return []
     command = "git " + " ".join(map(shell_quote, branch.push_arguments(tip)))
-    taking_up = "The author then takes it up with: git pull --rebase"
+    taking_up = ["The author then takes it up with: git pull --rebase"] if branch.lease else []
     if not pushes:
-        return [f"To publish it: {command}", taking_up]
+        return [f"To publish it: {command}", *taking_up]
     if failure := push(repo, branch, tip):
         raise GtdError(
             f"your approval is signed, but the push failed:\n{failure}\n"
             "If the branch has moved, run git fetch and approve it again.\n"
             f"To try the same push again: {command}"
         )
-    return [f"Pushed it to {branch.remote}/{branch.name}.", taking_up]
+    return [f"Pushed it to {branch.remote}/{branch.name}.", *taking_up]

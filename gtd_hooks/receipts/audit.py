@@ -66,8 +66,8 @@ class _Audit:
         self._waiting = set(in_range)
         self._late = LateApprovals(judge, in_range, left, self._line_to(tip))
         self._done: dict[str, Audited] = {}
-        # The commits whose set-up files hold something that did not pass.
-        self._tainted: set[str] = set()
+        # The commits whose set-up files hold a change that did not pass, each with the commit that made it.
+        self._tainted: dict[str, str] = {}
 
     def run(self, *, has_landed: bool) -> list[Audited]:
         edition = self._editions.at(self._left)
@@ -118,11 +118,13 @@ class _Audit:
 
     def _note_taint(self, commit: Commit) -> bool:
         has_bad_change = self._done[commit.oid].flaw and self._editions.changed_by(commit)
-        if has_bad_change or not self._tainted.isdisjoint(commit.parents):
-            self._tainted.add(commit.oid)
-        else:
-            self._tainted.discard(commit.oid)
+        self._tainted.pop(commit.oid, None)
+        if cause := self._taint_under(commit) or (has_bad_change and commit.oid):
+            self._tainted[commit.oid] = cause
         return commit.oid in self._tainted
+
+    def _taint_under(self, commit: Commit) -> str | None:
+        return next(filter(None, map(self._tainted.get, commit.parents)), None)
 
     def _with(self, trusted: str, commit: Commit) -> str:
         """A commit that has the rules of both. After a config that does not load, the last that did holds."""
@@ -162,6 +164,9 @@ class _Audit:
             result = Audited(
                 commit, FAILED, flaw=Flaw("reused", text, "Rebase it, and have it approved again.")
             )
+        if result.flaw and result.flaw.kind == "signer" and (cause := self._taint_under(commit)):
+            why = f"The rules are from before {cause[:7]}, which changes them and has not passed"
+            result.flaw = replace(result.flaw, text=f"{result.flaw.text}. {why}")
         return self._late.mend(result, edition.policy) if result.flaw else result
 
     def _landing_flaw(self, policy: Policy) -> Flaw | None:

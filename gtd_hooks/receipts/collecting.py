@@ -71,7 +71,6 @@ def _approving_again(position: Position, cycle: Cycle, actors: list[str]) -> str
     """From the earliest state at which one of `actors` last had their say."""
     last = {turn.source.actor: turn for turn in cycle.turns if turn.source.takes_approval and turn.is_persons}
     turn: Turn | None = next((t for t in cycle.turns if t in (last.get(actor) for actor in actors)), None)
-    then = f"then run {hints.gtd('run')} if it asks for that, and approve"
     if cycle.state.initial:
         # From there, an override would start another cycle.
         base = f" --base {cycle.base[:12]}" if cycle.base else ""
@@ -85,4 +84,5 @@ def _approving_again(position: Position, cycle: Cycle, actors: list[str]) -> str
     changed = set(changed_paths(position.repo, before, position.commit))
     steering = [shell_quote(f":/{path}") for path in sorted(changed) if position.workflow.routes_on(path)]
     restore = f"git restore -SW --source={before[:12]} -- {' '.join(steering)} && " if steering else ""
-    return f"To approve again, go back, {then}: {restore}{hints.gtd('goto')} {shell_quote(turn.source.name)}"
+    back = f"{restore}{hints.gtd('goto')} {shell_quote(turn.source.name)}"
+    return f"To approve again, first go back to the review: {back}"

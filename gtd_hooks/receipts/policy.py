@@ -1,7 +1,7 @@
 """Whose signatures count, and how many it takes."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from gtd_hooks.config.model import Config
@@ -10,7 +10,7 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import Approval
 from gtd_hooks.receipts.signers import signer_lines
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import few, inline
 
 APPROVE_AGAIN = "To approve it as it is now, a listed person runs: gtd approve BRANCH"
 _ANOTHER = "To approve it, another listed person runs: gtd approve BRANCH"
@@ -114,6 +114,23 @@ class Policy:
     def holder_of(self, key: str) -> set[str]:
         return {key, *(name.lower() for line in self.lines if line.key == key for name in line.names)}
 
+    def out_of_reach(self) -> list[str]:
+        """The rules that no signatures of the listed keys can meet."""
+        lines = [line for line in self.lines if not line.obstacle]
+        names = [name for line in lines for name in line.names]
+        # A pattern or a certificate authority may stand for any number of people.
+        if "cert-authority" in self.signers.lower() or any("*" in name or "?" in name for name in names):
+            return []
+        found = [
+            f"no owner of {glob.text} has a key in {self.signers_name}"
+            for glob, owners in self.owners.items()
+            if not any(_is_among(owner, names) for owner in owners)
+        ]
+        needed = max(self._count, len(self.required))
+        if (listed := len(_different(self.holder_of(line.key) for line in lines))) < needed:
+            found.append(f"{self.signers_name} lists too few people: {listed}, and a commit needs {needed}")
+        return found
+
     # All the flawless signatures of one commit
 
     def shortfall(
@@ -149,10 +166,7 @@ class Policy:
     def _too_few(self, approvals: Sequence[Approval]) -> Flaw | None:
         if self._count == 1:
             return None
-        people: list[set[str]] = []
-        for person in map(self.person, approvals):
-            same = [known for known in people if known & person]
-            people = [known for known in people if known not in same] + [person.union(*same)]
+        people = _different(map(self.person, approvals))
         if len(people) >= self._count:
             return None
         given = set[str]().union(*people)
@@ -171,6 +185,21 @@ class Policy:
                 text = f"an owner of {few(paths)} must approve it: {' or '.join(names)}"
                 flaws.append(Flaw("owner", text, "To approve it, that person runs: gtd approve BRANCH"))
         return flaws
+
+
+def _different(holders: Iterable[set[str]]) -> list[set[str]]:
+    """One set of names and keys for each person."""
+    people: list[set[str]] = []
+    for person in holders:
+        same = [known for known in people if known & person]
+        people = [known for known in people if known not in same] + [person.union(*same)]
+    return people
+
+
+def lockout_warnings(old: Policy, new: Policy | None) -> list[str]:
+    """For the approver of a change to the rules. Once it has landed, only a bypass could take it back."""
+    found = [text for text in new.out_of_reach() if text not in old.out_of_reach()] if new else []
+    return [f"Warning: nobody could meet the new rules, since {inline(text)}." for text in found]
 
 
 def _is_among(name: str, names: list[str]) -> bool:

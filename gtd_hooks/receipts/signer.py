@@ -94,7 +94,7 @@ class Signer:
             if self._lines:
                 fact = f"the line for your key in {file} {self._lines[0].obstacle}"
             raise ssh.NotSigned(
-                f"{fact}, as {self._source} has that file.",
+                f"{fact}. We read that file from {self._source}.",
                 "Have a listed person approve it. If your key was added lately, run git fetch.",
                 f"To add your key, in a change of its own: {hints.gtd('init --approvals')}",
             )

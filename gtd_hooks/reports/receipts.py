@@ -85,7 +85,7 @@ def _check_of(approval: Approval) -> str:
 
 def _notes(entry: Audited) -> list[tuple[str, str]]:
     notes = [
-        ("ignored", f"the receipt of {r.signer} does not count: {why.text}")
+        ("ignored", f"one receipt of {r.signer} does not count: {why.text}")
         for r, why in entry.ignored
         if not (entry.flaw and why.text == entry.flaw.text)
     ]

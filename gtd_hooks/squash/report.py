@@ -2,6 +2,7 @@
 
 from gtd_hooks.git.ancestry import remote_branches_with
 from gtd_hooks.git.changes import changes_between, pending_changes
+from gtd_hooks.git.publishing import find_branch
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.referee.unchecked import unchecked_code, untracked_code
@@ -34,7 +35,8 @@ def report(plan: Plan, options: SquashOptions, written: list[str]) -> str:
         lines += [f"  {inline(name)}" for name in _named(commits)]
     lines += _details(plan, options)
     if options.message is not None and not options.edit and (left := decisions_in(plan.position)):
-        again = f"{hints.gtd('undo')} && {hints.gtd_squash()} --edit"
+        how = {None: "", True: " --split", False: " --no-split"}[options.split]
+        again = f"{hints.gtd('undo')} && {hints.gtd_squash()}{how} --edit"
         lines.append(
             f"Your message leaves out {count(len(left), 'decision')}. For a draft that has them: {again}"
         )
@@ -72,9 +74,8 @@ def _approvals(plan: Plan, options: SquashOptions) -> list[str]:
     lines = labelled("approved", [f"by {r.signer}, as {r.statement.actor}" for r in plan.approvals.receipts])
     if wanted := plan.approvals.wanted:
         lines.append(f"Before it can land, {wanted}.")
-        lines.append(
-            f"Push it. Each of them then runs: git fetch && gtd approve {shell_quote(branch)} --push"
-        )
+        theirs = find_branch(plan.position.repo, "HEAD").for_a_colleague or f"{shell_quote(branch)} --push"
+        lines.append(f"Push it. Each further approver then runs: git fetch && gtd approve {theirs}")
     return lines
 
 
@@ -89,5 +90,5 @@ def _warnings(plan: Plan) -> list[str]:
     if untracked := [p for p in untracked_code(position, pending_changes(repo)) if p not in plan.closing]:
         lines.append(f"Still untracked, so not in it: {few(untracked)}")
     if pushed_to := ", ".join(remote_branches_with(repo, plan.cycle.work[0].oid)):
-        lines.append(f"Its turns are on {pushed_to}. To replace them there: git push --force-with-lease")
+        lines.append(f"The old turns are on {pushed_to}. To replace them: git push --force-with-lease")
     return lines + [f"Further down, {notice}" for notice in filter(None, [unsquashed_notice(position)])]

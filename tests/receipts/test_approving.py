@@ -10,6 +10,7 @@ from tests.agents.driving import wait_until
 from tests.support.docs import blocks
 from tests.support.playing import REVIEW, REVIEW_TEXT, TICKED, TODO
 from tests.support.team import LINES, SECURITY, edited
+from tests.support.terminal import Terminal
 
 TRAILER = "Gtd-Approved-By: ann@example.com"
 
@@ -111,7 +112,7 @@ def test_an_unlisted_key_is_refused_before_it_signs_and_feedback_needs_none(team
     reviewing.git("reset", "-q", "--hard")
     reviewing.commit({".gtd-signers": team.listing("ann", "eve")}, "-m", "Enrol myself")
     reviewing.gtd("run")
-    assert "as main has" in reviewing.commit({TODO: None}, status=1).err
+    assert "that file from main" in reviewing.commit({TODO: None}, status=1).err
     reviewing.git("reset", "-q", "--hard")
     reviewing.commit({}, "--allow-empty", "-m", "Rename it")
     assert (reviewing.state, signatures()) == ("building", 0)
@@ -297,3 +298,19 @@ def test_init_enrols_a_key_or_says_how_to_make_one(team, config):
 def test_faults_in_the_config(home, approvals, fault):
     home.write({".gtdrc": f"approvals: {approvals}"})
     assert fault in home.gtd("lint", status=1).err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+def test_under_a_runner_the_passphrase_is_asked_for_on_a_line_that_stays(team, runner):
+    team.key("ann", "-N", "open sesame")
+    repo = team.set_up()
+    repo.install(runner)
+    team.sign_as("ann")
+    team.build()
+    repo.stage({TODO: None})
+    with Terminal(repo, "git", "commit", "--no-edit") as terminal:
+        assert "type it now.\n\n" in terminal.until("Enter passphrase")
+        terminal.type("open sesame\n")
+        terminal.until("delete mode")
+    assert "Gtd-Approved-By: ann@example.com" in repo.message

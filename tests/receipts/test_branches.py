@@ -110,7 +110,9 @@ def test_receipts_are_kept_and_what_is_wanted_is_said(team):
             team.clone(name).gtd("approve", "origin/topic", "--yes", "--push").out.rpartition("Approved ")[2]
         )
 
-    assert "the others are bob@example.com, cy@example.com" in approve("ann")
+    said = approve("ann")
+    assert "the others are bob@example.com, cy@example.com" in said
+    assert "runs: gtd approve origin/topic --push\n" in said
     said = approve("bob")
     assert "an owner of lib must approve it: cy@example.com" in said and "different people" not in said
     assert "all the approvals" in approve("cy")

@@ -59,8 +59,10 @@ def test_a_bypass_is_mended_through_the_gate_and_stays_a_note(team, on_main):
 def test_a_bypass_cannot_enrol_its_own_approver(team, on_main):
     repo = on_main()
     bypass = repo.commit_unhooked({".gtd-signers": team.listing("ann", "eve")}, "Enrol eve")
-    assert f"as the parent of {bypass[:7]} has" in approve_late(team, "eve", bypass, status=1).err
-    assert "as main has" in approve_late(team, "bob", bypass, status=1).err
+    assert f"from the parent of {bypass[:7]}." in approve_late(team, "eve", bypass, status=1).err
+    assert "from main." in approve_late(team, "bob", bypass, status=1).err
+    team.approved({"lib": "1"}, "eve")
+    assert f"from before {bypass[:7]}, which changes" in team.verify(team.audited)["faults"][1]["message"]
     second = repo.commit_unhooked(BUILT, "More")
     for name, commit in (("eve", bypass), ("eve", second), ("bob", bypass)):
         forge_late(team, name, commit)
@@ -89,6 +91,10 @@ def test_it_takes_as_many_people_as_a_receipt_does(team, on_main):
     repo = on_main(count=2)
     bypass = repo.commit_unhooked(BUILT, "Hotfix")
     assert "the others are bob@" in approve_late(team, "ann", bypass).out
+    repo.git("branch", "late")
+    repo.git("branch", "landed", bypass)
+    said = repo.gtd("approve", "late", "--trunk", "landed", "--yes").out
+    assert f"gtd approve --late {bypass[:12]} -m" in said
     approve_late(team, "ann", bypass)
     assert team.faults(team.audited) == ["count"]
     approve_late(team, "bob", bypass)

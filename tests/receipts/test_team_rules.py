@@ -57,6 +57,28 @@ def test_an_owner_is_needed_for_the_path_that_an_edit_lands_in(team, how):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rules", "why"),
+    [
+        ({"count": 3}, "too few people: 2, and a commit needs 3"),
+        ({"owners": {"app": ["cy@example.com"]}}, "no owner of app has a key"),
+        ({"count": 2, "owners": OWNERS}, None),
+    ],
+)
+def test_rules_that_nobody_can_meet_are_named_before_they_are_signed(team, rules, why):
+    repo = team.set_up(names=NAMES)
+    team.sign_as("ann")
+    repo.commit_unhooked(team.reconfigured(**rules), "New rules")
+    said = [repo.gtd("doctor", status=None).out, repo.gtd("approve", "topic", "--yes").out]
+    repo.git("reset", "-q", "--hard", "main")
+    team.build()
+    repo.stage(team.reconfigured(**rules))
+    repo.gtd("aside", "-m", "New rules")
+    said.append(repo.gtd("approve").err)
+    assert [(why or "meet the") in text for text in said] == [bool(why)] * 3
+
+
+@pytest.mark.slow
 def test_a_squash_goes_ahead_and_says_whose_approvals_are_missing(team):
     repo = team.set_up(names=(*NAMES, "cy"), count=2, owners={"app": ["cy@example.com"]})
     team.sign_as("ann")

@@ -38,7 +38,7 @@ def test_a_newly_enrolled_colleague_approves_an_older_branch_and_a_revoked_one_d
     team.build()
     team.on_main({".gtd-signers": team.listing("bob")})
     team.sign_as("ann")
-    assert "not listed in .gtd-signers, as main has" in repo.gtd("approve", status=1).err
+    assert "not listed in .gtd-signers. We read that file from main" in repo.gtd("approve", status=1).err
     team.sign_as("bob")
     repo.gtd("approve")
     team.finish()
@@ -50,7 +50,7 @@ def test_a_contributors_remote_is_no_trunk(team):
     repo.commit_unhooked({".gtd-signers": team.listing("eve")}, "Enrol myself")
     reviewer = team.clone("eve")
     reviewer.git("fetch", "-q", "origin", "topic:refs/remotes/a-fork/main", "topic:refs/remotes/a-fork/fix")
-    assert "as origin/main has" in reviewer.gtd("approve", "a-fork/fix", "--yes", status=1).err
+    assert "that file from origin/main" in reviewer.gtd("approve", "a-fork/fix", "--yes", status=1).err
 
 
 def test_an_edit_does_not_land_in_another_file_whatever_other_branches_hold(team):
