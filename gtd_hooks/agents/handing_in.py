@@ -12,7 +12,7 @@ from gtd_hooks.machine.identity import LOOP_TURN, Identity
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import harmless, say
+from gtd_hooks.support.terminal import few, harmless, say
 from gtd_hooks.templates.clip import clip
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
@@ -70,5 +70,6 @@ def _send_back(position: Position, turn: OpenTurn, refusal: Refused) -> SentBack
     # A person may have written any of this meanwhile, and the agent is about to be told to undo it.
     at_fault = [change.path for change in refusal.refusal.changes] if refusal.refusal else []
     if files := [path for path in at_fault or turn.agents_files if os.path.isfile(repo.path(path))]:
-        say(f"It may undo changes, and one may have been yours. {copies.save(repo, repo.root, files)}")
+        saved = copies.save(repo, repo.root, files)
+        say(f"The agent may now undo the changes to {few(files)}, and some may be yours. {saved}")
     return SentBack(_REFUSAL.format(refusal=clip(str(refusal), 6000)))

@@ -54,6 +54,8 @@ class Status:
             lines.append(f"The finale is pending. To make the cycle one commit: {hints.gtd_squash()}")
         elif hint := squash_hint(position):
             lines.append(hint)
+        elif position.mid_cycle and position.state.awaits_person:
+            lines.append(f"To read what is asked of you: {hints.gtd('next')}")
         lines += _section("Routes", routes(position.state))
         lines += _section("Retries", self._retries())
         lines.append(f"Config: {self._config()}")
@@ -77,23 +79,24 @@ class Status:
         operation = current_operation(repo)
         if operation == messages.REBASE:
             return "part of the rebase, so left alone"
-        how = f"as {identity.actor}" + ("" if self._staged or operation else ", with --allow-empty")
+        empty = "" if self._staged or operation else " and with --allow-empty"
+        how = f"by {identity.actor}{empty}, it would be"
         proposal, position = Proposal(identity, operation=operation), self._position
         facts = CommitFacts(repo, position.commit, STAGED, self._staged, position)
         verdict = judge(proposal, facts)
         if isinstance(verdict, Refusal):
-            return f"{how}, refused: {explain(verdict, proposal, position)[0]}"
+            return f"{how} refused: {explain(verdict, proposal, position)[0]}"
         if verdict.may_approve and not operation:
             from gtd_hooks.receipts.approving import why_unsignable
 
             if why := why_unsignable(verdict, facts):
-                return f"{how}, refused: {why}"
+                return f"{how} refused: {why}"
         if verdict.move:
-            return f"{how}, the turn {edge_taken(verdict.move)}"
+            return f"{how} the turn {edge_taken(verdict.move)}"
         return (
-            f"{how}, an aside ({verdict.trailers[messages.ASIDE]})"
+            f"{how} an aside ({verdict.trailers[messages.ASIDE]})"
             if verdict.trailers
-            else f"{how}, an ordinary commit"
+            else f"{how} an ordinary commit"
         )
 
     def _retries(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Going back: `gtd undo` and `gtd abandon`."""
 
 from gtd_hooks.git import ancestry, kept
-from gtd_hooks.git.changes import changed_paths, changes_between
+from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
 from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.relocation import Relocation, finish_interrupted, relocate
@@ -53,7 +53,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
         f'{verb} the cycle at "{position.state.name}" ({count(len(cycle.turns), "turn")}), back to {base}.',
         *labelled("and aside", [aside.label for aside in cycle.asides], most=100),
         "Its work stays in the work tree, staged and uncommitted.",
-        *(["But for these, which would start a new cycle, or belong to this one:"] if unstage else []),
+        *(["Files that belong to this cycle, or would start a new one, are not staged:"] if unstage else []),
         *labelled("put away", request, most=100),
         *labelled("unstaged", [path for path in unstage if path not in request]),
         f"To read the request: git show {written}",
@@ -106,7 +106,10 @@ def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | No
             tip.kind == kept.SQUASH or (tip.kind, tip.place) == (kept.ABANDON, place)
         ):
             again = hints.gtd_squash() if tip.kind == kept.SQUASH else hints.gtd("abandon")
-            if tip.kind == kept.SQUASH and MESSAGE in repo.objects.commit(tip.tip).trailers:
+            has_message = tip.kind == kept.SQUASH and MESSAGE in repo.objects.commit(tip.tip).trailers
+            if tip.length > 1:
+                again += ' --split -m "..."' if has_message else " --split"
+            elif has_message:
                 again = f"git show -s --format=%B {(head or '')[:12]} | {again} -F -"
             lines = [
                 f"{verb} the {tip.kind}, back to {tip.tip[:7]}: {repo.objects.commit(tip.tip).subject}",
@@ -135,7 +138,7 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
         )
     lines = [
         f"{verb} the turn {commit.oid[:7]}: {commit.subject}",
-        "Its changes stay in the work tree, staged.",
+        *(["Its changes stay in the work tree, staged."] if touched_by(repo, commit) else []),
         *_pushed_note(repo, commit.oid),
         f"To put it back: git reset --soft {commit.oid[:12]}",
     ]

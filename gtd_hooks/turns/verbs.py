@@ -107,9 +107,12 @@ def _persons_turn(repo: Repo, verb: str) -> Position:
 
 def _in_doubt(position: Position, verb: str) -> GtdError:
     state = position.state
-    lines = [f'"{state.name}" has no edge that is plainly {"a yes" if verb == "approve" else "a reply"}.']
-    lines += ["These commits lead on:", *labelled("changes", routes(state), most=20)]
+    what = "is a yes" if verb == "approve" else "is a reply"
+    lines = [f'at "{state.name}", we cannot tell which commit {what}. These commits lead on:']
+    lines += labelled("changes", routes(state), most=20)
     if verb == "approve" and answers_at(position.context()).reply():
+        if len({edge.target for edge in state.edges}) == 1:
+            lines = [f'there is nothing to approve at "{state.name}". It waits for your words.']
         lines.append(f'To answer in words: {hints.gtd("reply")} "..."')
     return GtdError(*lines)
 

@@ -20,7 +20,7 @@ def test_status(repo):
         "State: building\nAwaits: agent\nModel: smart\nFile: building.md\nMode: qa\n"
         "Pending:\n  D README.md -> (no match)\n  A new/file -> (no match)\n  A src/app.py -> * src/**\n"
         "Staged:\n  A src/app.py\n"
-        "A commit now: as agent, the turn building → checking (* src/**)\n"
+        "A commit now: by agent, it would be the turn building → checking (* src/**)\n"
         "Routes:\n  * src/**  → checking\n"
         "Retries:\n  building: 1 of 3 used, then review\n"
         "Config: .gtdrc.yaml\n"

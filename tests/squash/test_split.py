@@ -64,6 +64,7 @@ def test_adopted_commits_and_asides_stay_their_own(topic):
         "Fix the README",
     )
     assert "Mend the half" in said.partition("joined  ")[2]
+    assert "To do it again: gtd-squash --split" in topic.gtd("undo", "--dry-run").out
     assert (
         topic.git("reflog", "-2", "--format=%gs").count("squash") == 2
     )  # The approval's subject, and one move.

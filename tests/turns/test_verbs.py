@@ -175,7 +175,8 @@ def test_a_plan_a_question_and_a_red_check(default):
     )
 
     write(default, [turn("agent", "building-answer", {QUESTION: "Why?"})])
-    assert 'gtd reply "..."' in default.gtd("approve", status=1).err
+    said = default.gtd("approve", status=1).err
+    assert ("nothing to approve" in said, 'gtd reply "..."' in said) == (True, True)
     write(default, [turn("check", "escalate")])
     assert "needs your reason" in default.gtd("approve", status=1).err
     default.gtd("approve", "-m", "It needs a VPN")
