@@ -53,6 +53,7 @@ def test_only_light_modules_import_inside_functions():
         "referee.names",
         "install.managers.lefthook",
         "reports.status",
+        "suites.detection",
     }
 
 

@@ -82,7 +82,8 @@ def _load(name: str) -> click.Command:
 
 def _run(command: click.Command, name: str) -> NoReturn:
     use_utf8()
-    # Collecting garbage at exit would be a twentieth of a short command.
+    # Collecting garbage during the imports and at exit would be a tenth of a short command.
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
         status = command.main(prog_name=name, standalone_mode=False, help_option_names=["-h", "--help"])

@@ -30,7 +30,10 @@ def staged_query(against: str) -> tuple[str, ...]:
 
 
 def changes_between(repo: Repo, old: str | None, new: str | None) -> list[Change]:
-    return _parse(repo.git("diff-tree", "-r", *_NAMES, old or repo.empty_tree, new or repo.empty_tree, "--"))
+    ends = old or repo.empty_tree, new or repo.empty_tree
+    # Only a full id means the same at every call.
+    are_ids = all(len(end) == len(repo.empty_tree) and not end.strip("0123456789abcdef") for end in ends)
+    return _parse((repo.git_once if are_ids else repo.git)("diff-tree", "-r", *_NAMES, *ends, "--"))
 
 
 def changes_to(repo: Repo, old: str | None, content: str) -> list[Change]:

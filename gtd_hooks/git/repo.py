@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 _LOCATIONS = ("--show-toplevel", "--git-dir", "--git-common-dir")
+_MOST_ANSWERS = 16
 SETTINGS = ("config", "--list", "-z")
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -45,6 +46,7 @@ class Repo:
         self._objects: Objects | None = None
         self._settings: dict[str, str] | None = None
         self._started: dict[tuple[str, ...], Process] = {}
+        self._answers: dict[tuple[str, ...], Result] = {}
 
     def _resolve_against(self, directory: str, *variables: str) -> None:
         for name in filter(self.environment.get, variables):
@@ -69,6 +71,14 @@ class Repo:
     ) -> Result:
         started = None if env else self._started.pop(arguments, None)
         return (started or self.start(*arguments, env=env)).finish(feed, check=check)
+
+    def git_once(self, *arguments: str) -> Result:
+        """For a question whose answer cannot change. The latest answers are kept."""
+        if arguments not in self._answers:
+            if len(self._answers) >= _MOST_ANSWERS:
+                del self._answers[next(iter(self._answers))]
+            self._answers[arguments] = self.git(*arguments)
+        return self._answers[arguments]
 
     def unattributed(self, *arguments: str, feed: bytes = b"") -> Result:
         """A diff of two trees, in which no .gitattributes file can hide text or call it binary."""

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -107,6 +106,8 @@ def _workspace_members(present: set[str], text: Callable[..., str]) -> list[str]
 
 def _tool_table(text: Callable[..., str], *names: str) -> dict[str, Any]:
     """A table under [tool] in pyproject.toml. It is empty if the file is not as it should be."""
+    import tomllib
+
     try:
         table = tomllib.loads(text("pyproject.toml"))
     except (ValueError, RecursionError):
