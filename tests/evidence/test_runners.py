@@ -184,7 +184,9 @@ def test_junit_files_count_only_if_this_run_wrote_them(empty, program, directory
 def test_a_step_that_fails_before_the_runner_hides_nothing(project):
     repo = project(f"python3 -B - < tests/test_app.py && {PYTEST}", {"tests/test_app.py": USES.format("Add")})
     change = {"app.py": "def Sum(a, b): pass\n", "tests/test_app.py": USES.format("Sum")}
-    assert evidence(repo, change) == {"proves": ["~test_it"], "broken": ["~test_it"]}
+    found = evidence(repo, change)
+    assert found.pop("notes")[0].startswith("a step before the tests failed")
+    assert found == {"proves": ["~test_it"], "broken": ["~test_it"]}
 
 
 def test_a_base_whose_tests_do_not_start_is_named(project):
