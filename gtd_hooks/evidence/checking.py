@@ -111,14 +111,13 @@ def _must_pass(experiments: Experiments, run: SuiteRun, checked: Checked) -> lis
 
 
 def _must_fail(experiments: Experiments, run: SuiteRun, checked: Checked) -> list[Failure]:
-    if run.failures and not run.results.are_read:
-        output = [line for failure in run.failures for line in failure.output]
-        if why := why_no_test_started(experiments, output):
-            checked.rows = [(TESTS, tally(run.results)), (LOOK_AT, why)]
-            return []
-    if not run.results.are_read or run.of_the_tests is None:
+    if run.of_the_tests is None or not (run.results.are_read or run.failures):
         return run.failures
-    if why := why_red_shows_nothing(experiments):
+    if run.results.are_read:
+        why = why_red_shows_nothing(experiments)
+    else:
+        why = why_no_test_started(experiments, [line for failure in run.failures for line in failure.output])
+    if why:
         checked.rows = [(TESTS, tally(run.results)), (LOOK_AT, why)]
         return []
     return run.failures or [replace(run.of_the_tests, why=("The runner reports a new test that fails.",))]

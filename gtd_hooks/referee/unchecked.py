@@ -39,7 +39,7 @@ def unchecked_code(
         return changed_since_check(unchecked.check.commit.oid, unchecked.paths) + way_on
     runs = last_runs(repo, workflow, cycle)
     if not runs:
-        paths = {*(changed_paths(repo, cycle.base, content)), *uncommitted}
+        paths = {*changed_paths(repo, cycle.base, content), *uncommitted}
         code = workflow.code_among(paths.difference(ignore))
         return f"code has changed, and no check has run in this cycle: {few(code)}" if code else None
     if finishing and not runs[-1].is_green:

@@ -36,7 +36,7 @@ def find_unchecked(
         seen = _seen_by(repo, workflow, run)
         if seen is None:
             return Unchecked(run, [])
-        paths = {*(changed_paths(repo, seen, content)), *uncommitted}
+        paths = {*changed_paths(repo, seen, content), *uncommitted}
         if code := workflow.code_among(paths.difference(ignore)):
             return Unchecked(run, code)
     return None

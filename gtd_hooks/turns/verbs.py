@@ -107,14 +107,13 @@ def _persons_turn(repo: Repo, verb: str) -> Position:
 
 def _in_doubt(position: Position, verb: str) -> GtdError:
     state = position.state
-    what = "is a yes" if verb == "approve" else "is a reply"
-    lines = [f'at "{state.name}", we cannot tell which commit {what}. These commits lead on:']
-    lines += labelled("changes", routes(state), most=20)
-    if verb == "approve" and answers_at(position.context()).reply():
-        if len({edge.target for edge in state.edges}) == 1:
-            lines = [f'there is nothing to approve at "{state.name}". It waits for your words.']
-        lines.append(f'To answer in words: {hints.gtd("reply")} "..."')
-    return GtdError(*lines)
+    takes_words = verb == "approve" and answers_at(position.context()).reply()
+    in_words = [f'To answer in words: {hints.gtd("reply")} "..."'] if takes_words else []
+    if takes_words and len({edge.target for edge in state.edges}) == 1:
+        return GtdError(f'there is nothing to approve at "{state.name}". It waits for your words.', *in_words)
+    what = "a yes" if verb == "approve" else "a reply"
+    doubt = f'at "{state.name}", we cannot tell which commit is {what}. These commits lead on:'
+    return GtdError(doubt, *labelled("changes", routes(state), most=20), *in_words)
 
 
 def _require_no_unsent_words(position: Position, path: str) -> None:
