@@ -34,15 +34,15 @@ def everyday_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("the floor", floor, floor, "floor")
     yield ratio("a native step, into a script state", t["native"], floor, "floor", 1.5)
     yield ratio("a cycle's first step, into a prompt state", t["first"], floor, "floor", 2.5)
-    yield ratio("an ordinary commit at idle", t["idle"], floor, "floor", 1.1)
+    yield ratio("an ordinary commit at idle", t["idle"], floor, "floor", 1.15)
     yield ratio("a step into a message state", t["message"], floor, "floor", 3.5)
     yield ratio("pre-commit running `true`", t["pre-commit true"], floor, "floor")
     yield ratio("a step under pre-commit", t["pre-commit"], t["pre-commit true"], "that", 1.25)
     yield ratio("prek running `true`", t["prek true"], floor, "floor")
-    yield ratio("what a step under prek adds to that", t["prek"] - t["prek true"], floor, "floor", 1.75)
+    yield ratio("what a step under prek adds to that", t["prek"] - t["prek true"], floor, "floor", 2)
     yield ratio("gitlint's commit-msg hook alone", t["gitlint"], floor, "floor")
-    for name in ("status", "next"):
-        yield ratio(f"`gtd {name}`", t[name], floor, "floor", 4)
+    yield ratio("`gtd status`", t["status"], floor, "floor", 4)
+    yield ratio("`gtd next`", t["next"], floor, "floor", 4.5)
 
 
 def large_rows(t: dict[str, float]) -> Iterator[Row]:

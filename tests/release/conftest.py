@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.sandbox import CHECKOUT
 
-FORMAT_1, FORMAT_2 = RELEASES = ("8249757", "a538c2a")
+FORMAT_1, FORMAT_2, FORMAT_3 = RELEASES = ("8249757", "a538c2a", "75b1863")
 
 
 class Installation:

@@ -1,15 +1,18 @@
-"""What the second release added: receipts, adoptions, snapshots, and hook scripts for each manager."""
+"""What came with format 2: receipts, adoptions, snapshots, and hook scripts for each manager."""
 
 import json
 
 import pytest
 
-from tests.release.conftest import FORMAT_2
+from tests.release.conftest import FORMAT_2, FORMAT_3
 from tests.release.playing import TODO, answers, as_far_as, finish, play_until, set_up
 from tests.support.npm import npm_install
 from tests.support.team import LINES, Team, edited
 
-pytestmark = pytest.mark.parametrize("release", [FORMAT_2])
+
+@pytest.fixture(params=[FORMAT_3, FORMAT_2])
+def release(request):
+    return request.param
 
 
 @pytest.mark.slow
@@ -71,6 +74,7 @@ def test_an_adoption_survives_the_upgrade_and_a_rebase(empty, installation):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("release", [FORMAT_2])
 @pytest.mark.parametrize("command", [["install"], ["loop", "--uncommitted=leave", "--command=echo x > new"]])
 def test_a_snapshot_stays_restorable_and_can_no_longer_be_pushed(empty, installation, command):
     set_up(empty, "quick")
@@ -92,7 +96,7 @@ def test_a_snapshot_stays_restorable_and_can_no_longer_be_pushed(empty, installa
 
 
 @pytest.mark.slow
-def test_a_connected_session_goes_on(empty, installation):
+def test_a_connected_session_goes_on(empty, installation, release):
     set_up(empty, "quick")
     empty.gtd("connect", "claude")
     empty.git("add", "-A")
@@ -107,7 +111,8 @@ def test_a_connected_session_goes_on(empty, installation):
     assert "it is your turn" in fire("UserPromptSubmit").out
 
     installation.upgrade()
-    assert "it is your turn" in fire("Stop").out
+    if release == FORMAT_2:  # It kept no record of the turn, so the agent is told again.
+        assert "it is your turn" in fire("Stop").out
     empty.write({"app": "built\n"})
     fire("Stop")
     assert (empty.state, empty.git("status", "--short")) == ("await-review", "?? notes")

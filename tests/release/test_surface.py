@@ -6,7 +6,7 @@ import tomllib
 import pytest
 import yaml
 
-from tests.release.conftest import FORMAT_1
+from tests.release.conftest import RELEASES
 from tests.support.sandbox import CHECKOUT
 
 FLAGS = """
@@ -29,6 +29,7 @@ state|clip(2)"""
 NAMES_OF_FORMAT_2 = """alreadyFailing toRoot roundDiff diffBase lastReview checkCommands needsRecheck
 versions('app') handEdits notes[0].left notes[0].byPerson notes[0].thisRound asides remarkedFiles
 approveCommand roundSummary|length>0"""
+NAMES_OF_FORMAT_3 = "request decisions openQuestions evidence testFiles reviewCommands|length>0"
 
 
 def keys_in(schema, path=""):
@@ -72,7 +73,7 @@ def test_nothing_is_gone(empty, installation):
 
 @pytest.mark.slow
 def test_templates_and_the_commands_that_step_answer_as_before(empty, installation, release):
-    names = TEMPLATE_NAMES if release == FORMAT_1 else f"{TEMPLATE_NAMES} {NAMES_OF_FORMAT_2}"
+    names = " ".join([TEMPLATE_NAMES, NAMES_OF_FORMAT_2, NAMES_OF_FORMAT_3][: RELEASES.index(release) + 1])
     message = "|".join(f"{{{{ {name} }}}}" for name in names.split())
     states = {
         "idle": {"initial": True, "actor": "human", "message": "Start", "on": {"M app": "checking"}},

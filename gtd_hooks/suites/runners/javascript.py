@@ -41,7 +41,9 @@ class JavaScript(Reader):
         command = self._node_test()
         if not command or self.launch.is_careful:
             return []
-        ours = [f"--test-reporter={_quoted('node.cjs')}", f"--test-reporter-destination={os.devnull}"]
+        # Our reporter prints nothing, but node calls fsync on its destination, which /dev/null refuses.
+        unused = json.dumps(os.path.join(self.launch.scratch, "node.txt"), ensure_ascii=False)
+        ours = [f"--test-reporter={_quoted('node.cjs')}", f"--test-reporter-destination={unused}"]
         if "--test-reporter-destination" in command:
             return ours
         if "--test-reporter" not in command:
