@@ -233,6 +233,18 @@ def evidence(home: Path) -> dict[str, Case]:
     }
 
 
+def dependencies(home: Path, files: int) -> Case:
+    """A command that does nothing, so that the time is that of resetting the copy, and of our start."""
+    project = Project(home, f"dependencies{files}")
+    sources = {f"src/{n // 20}/{n}.js": f"export default {n}\n" for n in range(500)}
+    project.import_history([("Add", sources | {".gitignore": "node_modules\n"}), ("Edit", {"app": "1"})])
+    for number in range(files):
+        path = project.path / f"node_modules/package{number // 50}/lib{number % 5}/{number}.js"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("// Some code\n" * 1000)
+    return _timed(project, "gtd", "evidence", "HEAD~", expected="The check is green")
+
+
 def results(home: Path, tests: int) -> Case:
     """A command that only copies a report into place, so that the time is ours."""
     project = Project(home, f"results{tests}")

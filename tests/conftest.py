@@ -102,6 +102,7 @@ def opened(monkeypatch):
     with ExitStack() as stack:
 
         def open_repo(sandbox):
+            monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
             for name, value in sandbox.env.items():
                 monkeypatch.setenv(name, value)
             return stack.enter_context(Repo(str(sandbox.path), sandbox.env))

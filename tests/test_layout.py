@@ -53,7 +53,8 @@ def test_only_light_modules_import_inside_functions():
         "referee.names",
         "install.managers.lefthook",
         "reports.status",
-        "suites.detection",
+        "evidence.detection",
+        "evidence.copy.injected.gtd_copy",
     }
 
 

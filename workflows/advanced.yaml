@@ -1,6 +1,7 @@
 # For larger work: settle what and how, split it into tasks, and build and check each in turn.
 vars:
   testCommand: ""
+  lintCommand: ""
 
 states:
   idle:
@@ -124,7 +125,7 @@ states:
 
   checking:
     actor: check
-    check: { tests: "{{ vars.testCommand }}" }
+    check: { lint: "{{ vars.lintCommand }}", tests: "{{ vars.testCommand }}" }
     pass: picking
     fail: fixing
 

@@ -1,6 +1,7 @@
 # Plan with a person, build, check, and review piece by piece.
 vars:
   testCommand: ""
+  lintCommand: ""
 
 states:
   idle:
@@ -64,7 +65,7 @@ states:
 
   checking:
     actor: check
-    check: { tests: "{{ vars.testCommand }}" }
+    check: { lint: "{{ vars.lintCommand }}", tests: "{{ vars.testCommand }}" }
     pass: reviewing
     fail: fixing
 

@@ -1,6 +1,7 @@
 # For a bug or a small change: build, check, review, squash.
 vars:
   testCommand: ""
+  lintCommand: ""
 
 states:
   idle:
@@ -36,7 +37,7 @@ states:
 
   checking:
     actor: check
-    check: { tests: "{{ vars.testCommand }}" }
+    check: { lint: "{{ vars.lintCommand }}", tests: "{{ vars.testCommand }}" }
     pass: await-review
     fail: fixing
 

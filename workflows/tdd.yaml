@@ -21,7 +21,7 @@ states:
 
   must-fail:
     actor: check
-    check: { tests: "{{ vars.testCommand }}" }
+    check: { lint: "{{ vars.lintCommand }}", tests: "{{ vars.testCommand }}" }
     evidence: must-fail
     pass: testing
     fail: building

@@ -15,7 +15,6 @@ from gtd_hooks.agents.clients.presets import PRESETS
 from gtd_hooks.agents.own_commits import REFLOG_ACTION
 from gtd_hooks.agents.progress import Activity
 from gtd_hooks.agents.settings import AGENT_COMMAND, Settings
-from gtd_hooks.checks.logs import MOST_BYTES_IN_ONE
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
@@ -26,6 +25,7 @@ from gtd_hooks.referee.position import Position
 from gtd_hooks.support import storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.logs import MOST_BYTES_IN_ONE
 from gtd_hooks.support.text import read_text
 
 # The sessions of this cycle. Losing this file only costs the agents their memory.

@@ -9,9 +9,8 @@ from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, StallDetector
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
-from gtd_hooks.checks.logs import Output
 from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
-from gtd_hooks.git import kept, swap
+from gtd_hooks.git import kept
 from gtd_hooks.git.relocation import finish_interrupted
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN
@@ -23,6 +22,7 @@ from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import harmless, say, show, warn, warn_of
 from gtd_hooks.turns.check import run_check, script_to_run
 from gtd_hooks.turns.lock import loop_lock
@@ -137,7 +137,6 @@ class Loop:
     def _tidied(self) -> Position:
         """After whatever an earlier run has left half done."""
         repo = self.repo
-        swap.put_back(repo)
         if report := finish_interrupted(repo, kept.SQUASH):
             say(report)
         left_open(repo)

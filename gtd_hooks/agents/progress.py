@@ -11,9 +11,9 @@ from datetime import datetime
 from typing import IO
 
 from gtd_hooks.agents.limits import Budget, clock
-from gtd_hooks.checks.logs import new_log
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import State
+from gtd_hooks.support.logs import new_log
 from gtd_hooks.support.terminal import inline, say
 
 _END_LINES = 20
@@ -88,7 +88,7 @@ def activity(repo: Repo, state: State, budget: Budget, timeout: float | None) ->
         say(f"[{datetime.now():%H:%M:%S}] {status()}")
     tick()
     try:
-        with new_log(repo, state.name) as log:
+        with new_log(repo.own_file("logs"), state.name) as log:
             yield Activity(log, tick, tell)
     finally:
         if live:

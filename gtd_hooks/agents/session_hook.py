@@ -11,12 +11,11 @@ from gtd_hooks.agents.events import Event
 from gtd_hooks.agents.session import Session
 from gtd_hooks.agents.turn import stored_turn
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.git import swap
+from gtd_hooks.evidence.excerpt import excerpt
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.machine.identity import LOOP_TURN
-from gtd_hooks.suites.excerpt import excerpt
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, inline, say
 from gtd_hooks.templates.clip import clip
@@ -55,7 +54,6 @@ def _answer(event: Event) -> str:
         with hook_lock(repo) as is_ours:
             if not is_ours:
                 return _missed(event, "gtd-loop, or another session's check, is running in this work tree")
-            swap.put_back(repo)
             return _fitted(repo, Session(repo, event).answer(), event.hooks.most_bytes)
 
 

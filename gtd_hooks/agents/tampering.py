@@ -11,6 +11,8 @@ from gtd_hooks.checks.unseen_files import hidden_edits, ignored_files
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import forget_cached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.evidence.copy.homes import all_homes
+from gtd_hooks.evidence.set_up import FOUND_ABOVE
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.hooks import hooks_directory, replacements, settings_in_files
 from gtd_hooks.git.repo import Repo
@@ -18,7 +20,6 @@ from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.referee.check_commands import set_up_of
 from gtd_hooks.referee.last_run import forget_run
 from gtd_hooks.referee.position import Position
-from gtd_hooks.suites.layout import FOUND_ABOVE
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled
 
@@ -82,7 +83,7 @@ def _files(repo: Repo, head: str | None) -> Iterator[str]:
         yield from (os.path.join(directory, name) for name in _IN_GIT_DIRECTORY)
     if hooks := hooks_directory(repo):
         yield from _unless_git_shows(repo, [str(path) for path in Path(hooks).glob("*")])
-    for parent in Path(repo.root).parents:
+    for parent in {*Path(repo.root).parents, all_homes(), *all_homes().parents}:
         yield from (str(parent / name) for name in FOUND_ABOVE)
     yield from map(repo.path, hidden_edits(repo, head))
     sources = Sources(repo.root, repo.objects, head)

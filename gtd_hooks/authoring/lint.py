@@ -6,7 +6,6 @@ from jinja2 import nodes
 
 from gtd_hooks.authoring.loops import endless_loops
 from gtd_hooks.authoring.shadows import shadowed_by
-from gtd_hooks.checks.scripts import syntax_error
 from gtd_hooks.config import document
 from gtd_hooks.config.compiler import Compiled, compile_config
 from gtd_hooks.config.faults import Fault
@@ -17,6 +16,7 @@ from gtd_hooks.config.sources import Sources
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
 from gtd_hooks.referee.context import VALUES
 from gtd_hooks.referee.names import COSTLY_VALUES, OF_A_PATH
+from gtd_hooks.support.shell import syntax_error
 from gtd_hooks.templates.render import RenderError, Vars
 from gtd_hooks.templates.sandbox import environment, render_jinja
 

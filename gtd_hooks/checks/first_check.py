@@ -2,51 +2,39 @@
 
 import sys
 
-from gtd_hooks.checks.builtin import Suite, suite_of
-from gtd_hooks.checks.logs import Output, logged
-from gtd_hooks.checks.remembered import learned_tests, remember
-from gtd_hooks.checks.report import Failure
-from gtd_hooks.checks.scripts import CheckFailed
-from gtd_hooks.checks.watching import Watch
-from gtd_hooks.git.changes import pending_paths
+from gtd_hooks.checks.suites import having_run, learned_tests, main_check, suite_of
+from gtd_hooks.evidence.excerpt import FAILED_TEST
+from gtd_hooks.evidence.suite import Failure
 from gtd_hooks.machine import messages
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.unchecked import edited_code
-from gtd_hooks.suites.excerpt import FAILED_TEST
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.logs import Output
+from gtd_hooks.support.shell import NoVerdict
 from gtd_hooks.support.terminal import few, warn
 
 _MOST_NAMED, _LONGEST_NAME = 15, 120
+_IN_A_COPY = (
+    "It ran in a private copy of the commit. If it passes in your work tree, commit what it needs, "
+    'name ignored files under "copy", or give the check "inPlace: true".'
+)
 
 
 def first_check(position: Position) -> dict[str, str]:
     """The trailers that say what it found."""
-    check, repo = suite_of(position.workflow), position.repo
-    if check is None:
+    check = main_check(position.workflow)
+    if check is None or position.commit is None:
         return {}
-    if edited := edited_code(position):
-        # It would not be of the code that the cycle starts from, and might write over the edits.
-        warn(f"gtd: warning: the check was not run first, since {few(edited)} has uncommitted edits.")
-        return {}
-    suite, before = Suite(position, check), pending_paths(repo)
-    with logged(repo, check.name, Output(sys.stdout)) as output, Watch(repo, before, before):
-        try:
-            run = suite.run(output, check.timeout)
-        except CheckFailed as error:
-            why = error.outside_a_cycle
-            raise GtdError(f"cannot start: {why}\nTo start without running it, add --no-check.") from None
-    failures = run.failures
-    if position.commit and not failures:
-        remember(suite, position.commit, run)
-    written = [path for path in pending_paths(repo) if path not in before]
-    if written and not failures:
-        raise GtdError(
-            f"cannot start: the check passed, but wrote {few(written)}, which would be an error in a cycle.\n"
-            "Have git ignore what it writes, or stop it from writing. To start all the same, add --no-check."
-        )
+    suite, output = suite_of(position.context(), check), Output(sys.stdout)
+    try:
+        with having_run(position, check, suite, position.commit, output, check.timeout) as experiments:
+            run = experiments.own_run
+    except NoVerdict as error:
+        raise GtdError(f"cannot start: {error}", "To start without running it, add --no-check.") from None
     trailers = learned_tests(position, run.results)
-    if failing := _what_fails(failures):
+    if failing := _what_fails(run.failures):
         warn(f"gtd: warning: the check is red. The cycle records what is already failing: {failing}")
+        if not check.in_place:
+            warn(_IN_A_COPY)
         trailers[messages.FAILING] = failing
     return trailers
 

@@ -4,8 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
-import pathspec
-
+from gtd_hooks.evidence.copy.belongings import Belongings, is_made_by_tools
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
@@ -14,22 +13,13 @@ from gtd_hooks.referee.check_commands import set_up_of
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.unchecked import untracked_code
 
-# What tools make for themselves, as gitignore lines. These hold many files, and change all the time.
-_MADE_BY_TOOLS = pathspec.GitIgnoreSpec.from_lines(
-    [
-        *("node_modules/", "venv/", ".venv/", ".nox/", ".tox/", "*.egg-info/"),
-        *("__pycache__/", "*cache/", ".hypothesis/", "coverage/", "htmlcov/", ".coverage"),
-        *("target/", "build/", "dist/", ".gradle/", ".next/", "*.py[co]", "*.o", "*.class", "*.tsbuildinfo"),
-        *(".idea/", ".vscode/", ".claude/", ".aider*", "*.log", "*.swp", ".DS_Store"),
-    ]
-)
 _MOST_IN_A_DIRECTORY = 1000
 
 
 def ignored_files(repo: Repo) -> Iterator[str]:
     """Those that people or agents may have written."""
     for entry in ignored_entries(repo):
-        if not _MADE_BY_TOOLS.match_file(entry):
+        if not is_made_by_tools(entry):
             yield from islice(_walk(repo, entry), _MOST_IN_A_DIRECTORY) if entry.endswith("/") else [entry]
 
 
@@ -43,17 +33,27 @@ def hidden_edits(repo: Repo, head: str | None) -> list[str]:
 
 
 def unseen_files(position: Position) -> list[str]:
-    """Of ignored files, only those that steer tests, or were written during this cycle."""
-    repo, cycle = position.repo, position.cycle
-    runner = set_up_of(position.context(), position.commit)
+    """For a run in the work tree."""
+    repo = position.repo
+    ignored = _worth_naming(position, {path: repo.path(path) for path in ignored_files(repo)})
+    return [*hidden_edits(repo, position.commit), *ignored, *untracked_code(position, pending_changes(repo))]
+
+
+def lent_files(position: Position, belongings: Belongings) -> list[str]:
+    """For a run in a copy, which has no other file that the commit lacks."""
+    return sorted(_worth_naming(position, belongings.small | belongings.named))
+
+
+def _worth_naming(position: Position, ignored: dict[str, str]) -> list[str]:
+    """Those that steer the tests, or were written during this cycle. `ignored` says where each lies."""
+    runner, cycle = set_up_of(position.context(), position.commit), position.cycle
     # Commit times are in whole seconds.
     began = cycle.commits[0].time + 1 if cycle.commits else float("inf")
-    ignored = [
+    return [
         path
-        for path in ignored_files(repo)
-        if runner.may_rest_on(path) or path in position.setup_paths or _changed_at(repo, path) >= began
+        for path, file in ignored.items()
+        if runner.may_rest_on(path) or path in position.setup_paths or _changed_at(file) >= began
     ]
-    return [*hidden_edits(repo, position.commit), *ignored, *untracked_code(position, pending_changes(repo))]
 
 
 def _walk(repo: Repo, top: str) -> Iterator[str]:
@@ -61,16 +61,14 @@ def _walk(repo: Repo, top: str) -> Iterator[str]:
         relative = os.path.relpath(directory, repo.root)
         # A virtual environment may have any name.
         is_foreign = "pyvenv.cfg" in files or ".git" in [*inner, *files]
-        inner[:] = sorted(name for name in inner if not (is_foreign or _MADE_BY_TOOLS.match_file(f"{name}/")))
+        inner[:] = sorted(name for name in inner if not (is_foreign or is_made_by_tools(f"{name}/")))
         yield from (
-            f"{relative}/{name}"
-            for name in sorted(files)
-            if not (is_foreign or _MADE_BY_TOOLS.match_file(name))
+            f"{relative}/{name}" for name in sorted(files) if not (is_foreign or is_made_by_tools(name))
         )
 
 
-def _changed_at(repo: Repo, path: str) -> float:
+def _changed_at(path: str) -> float:
     try:
-        return os.lstat(repo.path(path)).st_ctime
+        return os.lstat(path).st_ctime
     except OSError:
         return 0

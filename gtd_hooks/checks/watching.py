@@ -36,10 +36,6 @@ class Watch:
             warn(f"gtd: warning: the script replaced uncommitted text in {few(replaced)}. {way_back}")
         self._held.release()
 
-    def overlook(self, paths: Collection[str]) -> None:
-        """Take these as they are now."""
-        self._before |= {path: self._stamp(path) for path in paths}
-
     def left_alone(self, path: str) -> bool:
         return path in self._before and self._before[path] == self._stamp(path)
 

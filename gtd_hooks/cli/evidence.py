@@ -2,12 +2,12 @@ import sys
 
 import click
 
-from gtd_hooks.checks.logs import Output
+from gtd_hooks.checks.branch import evidence_for_branch
 from gtd_hooks.cli.common import json_option, print_json
-from gtd_hooks.evidence.branch import evidence_for_branch
-from gtd_hooks.review.evidence import as_text
+from gtd_hooks.evidence.rows import as_text
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import say
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("evidence")
@@ -22,7 +22,7 @@ def command(base: str | None, strict: bool, as_json: bool) -> int:
     BASE is the commit to compare with. The default is the cycle's base, or else the commit where this branch
     left the trunk.
     """
-    with repo_to_write("gtd evidence") as repo:
+    with Repo() as repo:
         found = evidence_for_branch(repo, base, Output(sys.stderr))
     if as_json:
         print_json({"base": found.base, "check": "red" if found.red else "green", **found.evidence.as_json()})

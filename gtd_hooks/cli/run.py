@@ -2,10 +2,10 @@ import sys
 
 import click
 
-from gtd_hooks.checks.logs import Output
 from gtd_hooks.cli.common import json_option
 from gtd_hooks.cli.step import report_turn
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import warn
 from gtd_hooks.turns.check import run_check, run_without_a_step
 from gtd_hooks.turns.writing import repo_to_write

@@ -9,7 +9,7 @@ from gtd_hooks.config.shapes import Report
 from gtd_hooks.machine.identity import AGENT
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import Pattern
-from gtd_hooks.machine.workflow import CONTENT_KINDS, DEFAULT_REPORT
+from gtd_hooks.machine.workflow import CONTENT_KINDS, DEFAULT_REPORT, REQUIRE
 
 
 def check_states(states: Mapping, values: dict[str, Any], report: Report) -> None:
@@ -54,6 +54,8 @@ def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Rep
             keys.NOT_ON_CHECKS, 'does not go with "check", which has "pass" and "fail"'
         )
         _check_report(node.values.get("file"), report)
+        if fields.get("inPlace") and fields.get("evidence") == REQUIRE:
+            misplaced["inPlace"] = 'compares nothing, so it does not go with "evidence: require"'
     for key, complaint in misplaced.items():
         if key in present:
             report.add(node.keys[key], f'"{key}" {complaint}')

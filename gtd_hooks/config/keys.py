@@ -35,6 +35,7 @@ NEEDS = (
     Need("check", ("fail",), 'needs "fail": the state to enter when it fails'),
     Need("pass", ("check",), 'goes with "check"'),
     Need("fail", ("check",), 'goes with "check"'),
+    Need("inPlace", ("check",), 'goes with "check". A script always runs in the work tree'),
     Need("mode", ("file",), 'requires "file"'),
     Need("validate", ("mode",), 'requires "mode"'),
     Need("unmatched", ("initial",), "is allowed only on the initial state"),
@@ -46,7 +47,7 @@ NEEDS = (
 )
 NOT_ON_COMMIT_STATES = ("actor", "on", "initial")
 NOT_ON_CHECKS = ("on", "mode")
-FLAGS = ("initial", "validate")
+FLAGS = ("initial", "validate", "inPlace")
 
 
 def _actor_problem(name: str) -> str | None:
@@ -98,6 +99,8 @@ STATE = Record(
         "pass": Key(Text(), "The state to enter when every command of the check passes."),
         "fail": Key(Text(), "The state to enter when one of them fails."),
         "results": Key(ListOf(Text()), "Globs of the JUnit XML files that the check writes."),
+        "copy": Key(_GLOBS, "Globs of further ignored files that the check needs in its copy of the commit."),
+        "inPlace": Key(Flag(), "Run the check once in the work tree, not in a copy. Nothing is compared."),
         "evidence": Key(Choice(EVIDENCE_MODES), "What the check makes of the results of single tests."),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),

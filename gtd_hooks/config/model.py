@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from gtd_hooks.machine.facts import CONFIG_NAMES
+from gtd_hooks.machine.globs import GlobList
+from gtd_hooks.machine.test_files import TEST_GLOBS
 from gtd_hooks.machine.workflow import (
     CONTENT_KINDS,
     DEFAULT_REPORT,
     INFORM,
+    TEST_PATHS,
     Edge,
     Retry,
     State,
@@ -60,6 +63,11 @@ class Config:
             other._by_choice = self._by_choice
         return self._by_choice[choice]
 
+    @property
+    def test_globs(self) -> GlobList:
+        """What a test file is called."""
+        return GlobList((self._vars.get(TEST_PATHS) or "").split() or TEST_GLOBS)
+
     def vars(self, environment: Mapping[str, str]) -> dict[str, str]:
         overrides = {
             name.removeprefix(VAR_PREFIX): value
@@ -103,6 +111,8 @@ def _state(name: str, fields: dict[str, Any]) -> State:
         allows_tests=fields.get("allows_tests"),
         evidence=fields.get("evidence", INFORM),
         results=fields.get("results", ()),
+        copy=fields.get("copy", ()),
+        in_place=fields.get("inPlace", False),
         validate=fields.get("validate", False),
         timeout=fields.get("timeout"),
         drop=fields.get("drop", ()),

@@ -1,1 +1,4 @@
-"""What a green check proves: the new tests on the old code, and the old tests on the new code."""
+"""Running a project's tests in a private copy, and comparing two versions by them.
+
+It is given a repository, two commits and commands, and returns values. It knows nothing of workflows.
+"""

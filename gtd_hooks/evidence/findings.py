@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from gtd_hooks.review.evidence import ALSO, LOOK_AT, PROVES, TESTS, Row
-from gtd_hooks.suites.results import Outcome, Results, Test
+from gtd_hooks.evidence.results import Outcome, Results, Test
+from gtd_hooks.evidence.rows import ALSO, LOOK_AT, PROVES, TESTS, Row
 from gtd_hooks.support.terminal import few
 
 LOST, BROKEN, UNPROVEN = "lost", "broken", "unproven"
@@ -15,7 +15,7 @@ _UNPROVEN = "code has changed, and no test fails without the change"
 _UNREAD = "we cannot read what ran, so green says only that the command exited with 0"
 _FAILED_STEP = (
     "a step before the tests failed on the mix of old and new files, so they did not run there. "
-    "If it is a linter or a type check, give it a check of its own"
+    "If it is a linter or a type check, move it to vars.lintCommand"
 )
 
 
@@ -31,6 +31,12 @@ class Evidence:
     flaky: list[Test] = field(default_factory=list)
     # New tests that lie inside source files.
     inline: list[Test] = field(default_factory=list)
+    # Tests that are missing now, and that did not pass at the base here. Elsewhere they may have.
+    gone_unseen: list[Test] = field(default_factory=list)
+    # Files whose tests the base's run did not report in full.
+    unread_at_base: list[str] = field(default_factory=list)
+    # Why the check's own run may say less of the commit than it seems to.
+    doubts: list[str] = field(default_factory=list)
     is_unproven: bool = False
     has_no_base: bool = False
     has_failed_step: bool = False
@@ -57,6 +63,14 @@ class Evidence:
             yield f"the tests were not compared with the base: {self.cut_short}"
         if self.has_no_base:
             yield "the base's tests did not run, so we cannot tell whether any is lost or broken"
+        if self.unread_at_base:
+            files = few([path or "some files" for path in self.unread_at_base])
+            yield f"the base's tests in {files} did not all run, so a lost or broken one may be missed"
+        if self.gone_unseen:
+            yield (
+                _of(self.gone_unseen, "is", "are")
+                + " now missing, and did not pass at the base on this machine"
+            )
         if self.has_failed_step:
             yield _FAILED_STEP
         if self.inline:
@@ -68,7 +82,8 @@ class Evidence:
     def rows(self) -> list[Row]:
         """A few lines, however many tests there are."""
         if not self.results.are_read:
-            return [(TESTS, _UNREAD)]
+            others = [note for note in self.notes() if note != _UNREAD]
+            return [(TESTS, _UNREAD), *((LOOK_AT, t) for t in self.doubts), *((ALSO, t) for t in others)]
         rows = [(TESTS, tally(self.results)), *((PROVES, text) for text in self._proofs())]
         return [*rows, *((LOOK_AT, text) for text in self._worries()), *((ALSO, t) for t in self._asides())]
 
@@ -81,7 +96,7 @@ class Evidence:
             "renamed": [{"from": old._asdict(), "to": new._asdict()} for old, new in self.renamed.items()],
             "flaky": [test._asdict() for test in self.flaky],
             "findings": [{"kind": kind, "message": message} for kind, message in self.findings()],
-            "notes": list(self.notes()),
+            "notes": [*self.doubts, *self.notes()],
         }
 
     def _proofs(self) -> Iterator[str]:
@@ -107,6 +122,7 @@ class Evidence:
                 yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
         if self.is_unproven:
             yield _UNPROVEN
+        yield from self.doubts
 
     def _asides(self) -> Iterator[str]:
         if pairs := [

@@ -1,28 +1,44 @@
 """The runs that make up the evidence. A test is named only if a second run says the same of it."""
 
-from gtd_hooks.evidence.experiments import Experiments, Incomplete
+from gtd_hooks.evidence.copy.copy import Version
+from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
+from gtd_hooks.evidence.installed import mismatches
+from gtd_hooks.evidence.lab import Incomplete
 from gtd_hooks.evidence.renames import renames_among
+from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.sides import Sides, sides_of
 from gtd_hooks.git.changes import bare_patch
-from gtd_hooks.suites.results import Outcome, Results, Test
-from gtd_hooks.support.terminal import count
+from gtd_hooks.support.terminal import count, few
+
+IN_PLACE = 'the check has "inPlace: true", so it runs only on your work tree'
+
+
+def without_comparing(experiments: Experiments, why: str = "") -> Evidence:
+    """What the check's own run shows."""
+    doubts = list(mismatches(experiments))
+    if edited := experiments.own_run.edited:
+        doubts.append(f"the check changed {few(edited)} in its copy, so it may have passed on other code")
+    return Evidence(experiments.now, doubts=doubts, cut_short=why)
 
 
 def gather(experiments: Experiments) -> Evidence:
-    evidence = Evidence(experiments.now)
+    if experiments.suite.in_place:
+        return without_comparing(experiments, IN_PLACE)
+    evidence = without_comparing(experiments)
     if not experiments.now.are_read:
         return evidence
     try:
-        sides = sides_of(experiments)
+        sides, old_tests = _old_tests_on_new_code(experiments)
         _find_proofs(experiments, sides, evidence)
-        _find_broken(experiments, sides, evidence)
+        _find_broken(experiments, sides, old_tests, evidence)
         _find_lost(experiments, evidence)
         _confirm_at_the_base(experiments, evidence)
         _confirm_on_new_code(experiments, evidence)
     except Incomplete as error:
-        return Evidence(experiments.now, cut_short=str(error))
+        return Evidence(experiments.now, doubts=evidence.doubts, cut_short=str(error))
     now, base = experiments.now, experiments.at_base
+    evidence.unread_at_base = sorted({*base.unloaded, *base.broke_off}) if base.any_ran else []
     evidence.has_no_base = bool(base.unloaded or base.broke_off) and not base.any_ran
     if sides.code:
         evidence.inline = [
@@ -30,6 +46,41 @@ def gather(experiments: Experiments) -> Evidence:
         ]
     evidence.is_unproven = sides.changes_behaviour and not evidence.proves and not evidence.inline
     return evidence
+
+
+def _old_tests_on_new_code(experiments: Experiments) -> tuple[Sides, Results]:
+    """This run also shows whether the base's remembered results still hold."""
+    sides, base = sides_of(experiments), experiments.at_base
+    rewritten = sides.affected(base)
+    tests = _to_hold(experiments, sides) if sides.code else []
+    tests += [test for test in rewritten if experiments.is_base_remembered and not base.passes(test)]
+    results = Results()
+    if tests:
+        what = f"running {count(len(tests), 'old test')} on the new code"
+        results = experiments.run(what, experiments.with_old(sides.tests), tests)
+    if experiments.is_base_remembered and _is_out_of_date(experiments, set(rewritten), results):
+        experiments.forget_the_base()
+        return _old_tests_on_new_code(experiments)
+    return sides, results
+
+
+def _to_hold(experiments: Experiments, sides: Sides) -> list[Test]:
+    """The tests that passed at the base, and whose old version the check has not seen pass."""
+    now, base = experiments.now, experiments.at_base
+    rewritten = set(sides.affected(base))
+    # In a run that is red, a test may fail just as it was written.
+    return [t for t in base.having(Outcome.PASSED) if t in rewritten or now.fails(t) or now.fails_to_load(t)]
+
+
+def _is_out_of_date(experiments: Experiments, rewritten: set[Test], old_tests: Results) -> bool:
+    """Whether a test that was skipped or absent then, as for want of a database, may pass at the base now."""
+    now, base = experiments.now, experiments.at_base
+    for test in base.having(Outcome.SKIPPED):
+        as_written = old_tests if test in rewritten else now
+        outcome = as_written.outcomes.get(test)
+        if outcome != Outcome.SKIPPED and not (outcome == Outcome.PASSED and now.passes(test)):
+            return True
+    return any(test not in base.outcomes and test not in now.outcomes for test in old_tests.outcomes)
 
 
 def _find_proofs(experiments: Experiments, sides: Sides, evidence: Evidence) -> None:
@@ -40,9 +91,9 @@ def _find_proofs(experiments: Experiments, sides: Sides, evidence: Evidence) -> 
     ]
     if not (tests and sides.code):
         return
-    with experiments.with_old(sides.code):
-        old = experiments.run(f"running {count(len(tests), 'test')} on the old code", tests)
-        failing = _failing_again(experiments, list(filter(old.fails, tests)), evidence)
+    old_code = experiments.with_old(sides.code)
+    old = experiments.run(f"running {count(len(tests), 'test')} on the old code", old_code, tests)
+    failing = _failing_again(experiments, old_code, list(filter(old.fails, tests)), evidence)
     evidence.has_failed_step |= old.never_started
     unloaded = [t for t in tests if old.fails_to_load(t) or old.outcomes.get(t) == Outcome.SKIPPED]
     # An old test fails to load only because a new one beside it does.
@@ -52,44 +103,41 @@ def _find_proofs(experiments: Experiments, sides: Sides, evidence: Evidence) -> 
     )
 
 
-def _find_broken(experiments: Experiments, sides: Sides, evidence: Evidence) -> None:
-    now, base = experiments.now, experiments.at_base
-    rewritten = list(filter(base.passes, sides.affected(base)))
-    # In a run that is red, a test may fail just as it was written.
-    others = [t for t in base.having(Outcome.PASSED) if now.fails(t) or now.fails_to_load(t)]
-    others = sorted(set(others) - set(rewritten))
-    if not (sides.code and (rewritten or others)):
+def _find_broken(experiments: Experiments, sides: Sides, old_tests: Results, evidence: Evidence) -> None:
+    tests = _to_hold(experiments, sides)
+    if not (sides.code and tests):
         return
-    tests = [*rewritten, *others]
-    with experiments.with_old(sides.tests):
-        new = experiments.run(f"running {count(len(tests), 'old test')} on the new code", tests)
-        failing = _failing_again(experiments, list(filter(new.fails, tests)), evidence)
+    failing = list(filter(old_tests.fails, tests))
+    failing = _failing_again(experiments, experiments.with_old(sides.tests), failing, evidence)
     # Where a whole package fails to compile, that takes more tests with it than we asked for.
-    unloaded = tests if new.never_started else list(filter(new.fails_to_load, base.having(Outcome.PASSED)))
-    evidence.has_failed_step |= new.never_started
+    passed = experiments.at_base.having(Outcome.PASSED)
+    unloaded = tests if old_tests.never_started else list(filter(old_tests.fails_to_load, passed))
+    evidence.has_failed_step |= old_tests.never_started
     evidence.broken = dict.fromkeys(failing, False) | dict.fromkeys(unloaded, True)
 
 
 def _find_lost(experiments: Experiments, evidence: Evidence) -> None:
     now, base = experiments.now, experiments.at_base
-    passed = base.having(Outcome.PASSED)
     # A run that fails may stop early, and then what it has not reached is not lost.
     is_whole = not (now.having(Outcome.FAILED) or now.unloaded)
-    gone = [test for test in passed if test not in now.outcomes] if is_whole else []
-    added = [test for test in now.having(Outcome.PASSED) if test not in base.outcomes]
+    gone = [test for test in base.outcomes if test not in now.outcomes] if is_whole else []
+    added = [test for test in now.outcomes if test not in base.outcomes]
     if gone and added:
         patch = bare_patch(experiments.repo, experiments.base, experiments.head)
-        evidence.renamed = renames_among(gone, added, patch)
-    evidence.lost = {test: MISSING for test in gone if test not in evidence.renamed}
-    evidence.lost |= {test: SKIPPED for test in passed if now.outcomes.get(test) == Outcome.SKIPPED}
+        pairs = renames_among(gone, added, patch).items()
+        evidence.renamed = {old: new for old, new in pairs if now.passes(new) or not base.passes(old)}
+    gone = [test for test in gone if test not in evidence.renamed]
+    evidence.lost = dict.fromkeys(filter(base.passes, gone), MISSING)
+    evidence.lost |= dict.fromkeys(filter(base.passes, now.having(Outcome.SKIPPED)), SKIPPED)
+    evidence.gone_unseen = [test for test in gone if not base.passes(test)]
 
 
-def _failing_again(experiments: Experiments, tests: list[Test], evidence: Evidence) -> list[Test]:
-    again = (
-        experiments.run("repeating that run, to rule out flaky tests", tests, by_name=True)
-        if tests
-        else Results()
-    )
+def _failing_again(
+    experiments: Experiments, version: Version, tests: list[Test], evidence: Evidence
+) -> list[Test]:
+    if not tests:
+        return []
+    again = experiments.run("repeating what failed, to rule out flaky tests", version, tests, by_name=True)
     evidence.flaky += filter(again.passes, tests)
     return [test for test in tests if not again.passes(test)]
 
@@ -99,18 +147,21 @@ def _confirm_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
     tests = list({**evidence.lost, **evidence.broken})
     if not tests:
         return
-    with experiments.with_old(experiments.changed):
-        again = experiments.run("confirming the lost or broken tests at the base", tests)
+    again = experiments.run("confirming the lost or broken tests at the base", experiments.old, tests)
     for test in tests if again.outcomes else ():
         if not again.passes(test):
             evidence.withdraw(test, is_flaky=again.fails(test))
 
 
 def _confirm_on_new_code(experiments: Experiments, evidence: Evidence) -> None:
+    """A test that passes only after others fails on the old code too, and proves nothing."""
     tests = [*evidence.proves, *evidence.lost]
     if not tests:
         return
-    again = experiments.on_new_code("confirming the results on the new code", tests)
+    what = "confirming the results on the new code"
+    again = experiments.run(what, experiments.new, tests, by_name=True)
+    if not all(map(again.passes, evidence.proves)):
+        again = experiments.run(f"{what}, with the rest of their files", experiments.new, tests)
     for test in tests:
         if again.passes(test) == (test in evidence.lost):
             evidence.withdraw(test, is_flaky=True)

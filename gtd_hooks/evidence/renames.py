@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import takewhile
 
-from gtd_hooks.suites.results import Test
+from gtd_hooks.evidence.results import Test
 
 _ONE_LINE_REPLACED = re.compile(r"^@@ -\d+ \+\d+ @@.*\n-(.{1,500})\n\+(.{1,500})$", re.MULTILINE)
 _MOST_EDITS, _MOST_TESTS = 500, 2000

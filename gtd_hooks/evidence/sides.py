@@ -1,18 +1,16 @@
 """Sorting what has changed into code, and tests with their set-up."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.check_commands import reader_of
-from gtd_hooks.review.changed_tests import changes_set_up
-from gtd_hooks.suites.layout import SetUp, globs_of_tests, is_documentation
-from gtd_hooks.suites.recipes import spelled_out
-from gtd_hooks.suites.results import Results, Test
-from gtd_hooks.support.text import read_text
+from gtd_hooks.evidence.recipes import reader_of, spelled_out
+from gtd_hooks.evidence.results import Results, Test
+from gtd_hooks.evidence.set_up import SetUp, changes_set_up, is_documentation
 
+_STEER_GIT = (".gitignore", ".gitattributes", ".gitmodules")
 _IMPORT = re.compile(r"\b(?:from|import|require)\b.*")
 
 
@@ -26,7 +24,7 @@ class Sides:
 
     @property
     def changes_behaviour(self) -> bool:
-        return not all(map(is_documentation, self.code))
+        return not all(is_documentation(path) or path.endswith(_STEER_GIT) for path in self.code)
 
     def affected(self, results: Results) -> list[Test]:
         tests = (test for test in results.outcomes if test not in results.inline)
@@ -40,11 +38,10 @@ def sides_of(experiments: Experiments) -> Sides:
     command = list(suite.commands.values())[experiments.needed - 1]
     set_up = SetUp(text for read in (old, new) for text in spelled_out(command, read))
     reported = experiments.now.test_files | experiments.at_base.test_files
-    by_name = globs_of_tests(suite.position.config.vars({}))
     sources = {test.file for test in experiments.now.inline}
 
     def is_for_tests(path: str) -> bool:
-        if path in reported or by_name.includes(path):
+        if path in reported or suite.is_test_file(path):
             return True
         if path in sources or not set_up.may_rest_on(path):
             return False
@@ -52,14 +49,14 @@ def sides_of(experiments: Experiments) -> Sides:
 
     tests = list(filter(is_for_tests, experiments.changed))
     # A helper or a setting may reach any test.
-    reached = _with_importers(repo, set(tests), reported) if reported.issuperset(tests) else None
+    reached = _with_importers(new, set(tests), reported) if reported.issuperset(tests) else None
     return Sides(sorted(set(experiments.changed) - set(tests)), tests, reached)
 
 
-def _with_importers(repo: Repo, changed: set[str], test_files: set[str]) -> set[str]:
+def _with_importers(read: Callable[[str], str], changed: set[str], test_files: set[str]) -> set[str]:
     """One test file may build on another, as by inheriting its tests. An import then has the other's name."""
     others = test_files - changed if changed else ()
-    texts = {path: "\n".join(_IMPORT.findall(read_text(repo.path(path)))) for path in others}
+    texts = {path: "\n".join(_IMPORT.findall(read(path))) for path in others}
     reached = list(changed)
     for path in reached:
         name = PurePath(path).stem

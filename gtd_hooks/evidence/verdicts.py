@@ -4,9 +4,10 @@ import re
 
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, Evidence, named
+from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.sides import sides_of
-from gtd_hooks.suites.excerpt import without_colours
-from gtd_hooks.suites.results import Outcome
+from gtd_hooks.evidence.suite import LINT
+from gtd_hooks.support.logs import without_colours
 from gtd_hooks.support.terminal import few, first_rows
 
 _MOST_IN_A_REPORT = 40
@@ -37,7 +38,7 @@ def why_green_is_hollow(experiments: Experiments) -> str | None:
     if not experiments.needed or (now.any_ran and not (failing or now.unloaded or now.broke_off)):
         return None
     base = experiments.at_base
-    if base.any_ran and (ended := sorted(now.broke_off - base.broke_off)):
+    if (base.any_ran or experiments.suite.in_place) and (ended := sorted(now.broke_off - base.broke_off)):
         return f"The run of {few(ended)} ended before it had reported all of its tests."
     if new := [test for test in failing if not base.fails(test)]:
         return f"The runner reports a failure that the base did not have: {named(new)}."
@@ -50,6 +51,17 @@ def why_green_is_hollow(experiments: Experiments) -> str | None:
 
 def why_red_shows_nothing(experiments: Experiments) -> str | None:
     """For `must-fail`: None if a new or changed test fails, or does not load for want of the code."""
+    failures = experiments.own_run.failures
+    if not experiments.now.are_read:
+        return _why_no_test_started(experiments, [line for failure in failures for line in failure.output])
+    # Whoever writes the code may not touch the tests, and so could not mend what the linter finds in them.
+    lint = [line for failure in failures if failure.name == LINT for line in failure.output]
+    if any(failure.name == LINT for failure in failures) and not any(map(_LACKS_CODE.search, lint)):
+        return f"the linter fails: {_ending_of(lint)}"
+    return _why_no_new_test_fails(experiments)
+
+
+def _why_no_new_test_fails(experiments: Experiments) -> str | None:
     now, before = experiments.now, experiments.at_base
     affected = set(sides_of(experiments).affected(now))
     failing = now.having(Outcome.FAILED)
@@ -66,11 +78,15 @@ def why_red_shows_nothing(experiments: Experiments) -> str | None:
     return "no new or changed test fails" if affected else "the runner found no new or changed test"
 
 
-def why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:
-    """For `must-fail`, after a failure with no results: a linter before the tests shows nothing of them."""
+def _why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:
+    """A linter before the tests shows nothing of them."""
     if any(map(_LACKS_CODE.search, output)) or not (experiments.needed and experiments.at_base.are_read):
         return None
-    return f"the command failed before any test ran: {' '.join(' '.join(output).split())[-600:]}"
+    return f"the command failed before any test ran: {_ending_of(output)}"
+
+
+def _ending_of(output: list[str]) -> str:
+    return " ".join(" ".join(output).split())[-600:]
 
 
 def what_to_do(evidence: Evidence) -> tuple[str, ...]:

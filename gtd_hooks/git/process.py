@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # Python ignores SIGPIPE, and a child would inherit that.
 _SIGPIPE = 13
 _CHUNK = 1 << 16
+_FATAL = 128
+_TRIES_FOR_THE_INDEX = 50
 
 
 class GitError(GtdError):
@@ -59,7 +61,7 @@ class Process:
     """A git command that is running. Several may run at once."""
 
     def __init__(self, directory: str, arguments: Sequence[str], environment: Mapping[str, str]) -> None:
-        self._arguments = arguments
+        self._directory, self._arguments, self._environment = directory, arguments, environment
         their_input, self.stdin = os.pipe()
         self.stdout, their_output = os.pipe()
         # Hooks print here. A job that one leaves running would hold a pipe open, or die with it.
@@ -74,12 +76,24 @@ class Process:
         return os.pread(self._stderr, os.fstat(self._stderr).st_size, 0)
 
     def finish(self, feed: bytes = b"", *, check: bool = True) -> Result:
-        output = _exchange(self.stdin, feed, self.stdout)
-        result = Result(_wait(self._pid), output, self.errors())
-        os.close(self._stderr)
+        result = self._result(feed)
+        for _ in range(_TRIES_FOR_THE_INDEX):
+            # Editors hold this lock for a moment. Git takes it before it changes anything.
+            if result.status != _FATAL or b"index.lock'" not in result.stderr:
+                break
+            import time
+
+            time.sleep(0.1)
+            result = Process(self._directory, self._arguments, self._environment)._result(feed)
         if check and not result.ok:
             command = next(word for word in self._arguments if word[0] != "-" and "=" not in word)
             raise GitError(f"git {command} failed: {decode(result.stderr).strip() or result.status}")
+        return result
+
+    def _result(self, feed: bytes) -> Result:
+        output = _exchange(self.stdin, feed, self.stdout)
+        result = Result(_wait(self._pid), output, self.errors())
+        os.close(self._stderr)
         return result
 
 

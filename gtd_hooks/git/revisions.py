@@ -83,10 +83,15 @@ def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
     return repo.git("merge-base", "--all", one, other, check=False).lines
 
 
+def entries_in(repo: Repo, commit: str) -> dict[str, list[str]]:
+    """The mode and the id of each file, link and submodule, by its path."""
+    rows = (row.partition("\t") for row in repo.git("ls-tree", "-r", "-z", commit).fields)
+    return {path: details.split()[::2] for details, _, path in rows}
+
+
 def files_in(repo: Repo, commit: str) -> dict[str, str]:
     """The id of each file, by its path. Links are left out."""
-    rows = (row.partition("\t") for row in repo.git("ls-tree", "-r", "-z", commit).fields)
-    return {path: details.split()[2] for details, _, path in rows if details.startswith("100")}
+    return {path: oid for path, (mode, oid) in entries_in(repo, commit).items() if mode.startswith("100")}
 
 
 def full_name(repo: Repo, revision: str) -> str | None:

@@ -28,7 +28,6 @@ class Merged:
 
 @contextlib.contextmanager
 def sealed_view(repo: Repo) -> Iterator[Repo]:
-    objects = repo.git("rev-parse", "--path-format=absolute", "--git-path", "objects").text
     with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
         environment = {
             "PATH": repo.environment.get("PATH", os.defpath),
@@ -42,9 +41,14 @@ def sealed_view(repo: Repo) -> Iterator[Repo]:
         Process(
             directory, ["init", "-q", "--template=", f"--object-format={kind}", "r"], environment
         ).finish()
-        Path(directory, "r/.git/objects/info/alternates").write_bytes(encode(_quoted(objects) + "\n"))
+        borrow_objects(repo, os.path.join(directory, "r/.git"))
         with Repo(os.path.join(directory, "r"), environment) as view:
             yield view
+
+
+def borrow_objects(repo: Repo, git_dir: str) -> None:
+    objects = repo.git_once("rev-parse", "--path-format=absolute", "--git-path", "objects").text
+    Path(git_dir, "objects/info/alternates").write_bytes(encode(_quoted(objects) + "\n"))
 
 
 def merge_trees(view: Repo, base: str, ours: str, theirs: str, *, backwards: bool = False) -> Merged:

@@ -1,7 +1,8 @@
 """What lies in the work tree without `git status` showing it."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 from gtd_hooks.git.changes import STATUS, pending_paths
 from gtd_hooks.git.repo import NotARepository, Repo
@@ -12,6 +13,21 @@ def ignored_entries(repo: Repo) -> list[str]:
     """Ignored files, and ignored directories with a trailing slash. What is in those is not listed."""
     rows = repo.git(*STATUS, "--porcelain", "--ignored=matching").fields
     return [row[3:] for row in rows if row.startswith("!! ")]
+
+
+def untracked_entries(repo: Repo) -> list[str]:
+    """Files and whole directories that are not tracked, whether git ignores them or not."""
+    return [row.removesuffix("/") for row in repo.git("ls-files", "-z", "--others", "--directory").fields]
+
+
+def ignored_matching(repo: Repo, globs: Collection[str]) -> list[str]:
+    """Each ignored file that one of `globs` names, or whose directory it names. `!glob` excludes."""
+    if not any(glob[0] != "!" for glob in globs):
+        return []
+    plain = (re.sub(r"[?[\\]", r"\\\g<0>", glob) for glob in globs)
+    pathspecs = [f":(exclude,glob){glob[1:]}" if glob[0] == "!" else f":(glob){glob}" for glob in plain]
+    rows = repo.git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *pathspecs).fields
+    return [row.removesuffix("/") for row in rows]
 
 
 def hidden_files(repo: Repo) -> list[str]:

@@ -11,8 +11,6 @@ from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import old_code_notice
-from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,8 +70,6 @@ def _judge_and_write(
     is_final: bool = True,
 ) -> None:
     """Gather the facts, ask the judge, and write what the message must say."""
-    if head and repo.objects.commit(head).subject == messages.OLD_CODE:
-        raise GtdError(old_code_notice())
     typed = wording.without_added(message.text, added)
     operation = current_operation(repo)
     picked = repo.resolve("CHERRY_PICK_HEAD") if operation == messages.CHERRY_PICK else None

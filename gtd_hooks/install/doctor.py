@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
+from gtd_hooks.evidence.copy.homes import all_homes, bytes_in_copies, remove_orphans
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.copies import bytes_kept, saved_directory
 from gtd_hooks.git.hooks import run_commit_msg_hook
@@ -65,11 +66,17 @@ def _copies(repo: Repo) -> Iterator[Diagnosis]:
     if old_snapshots(repo):
         text = "refs/gtd/saved/ has copies of your uncommitted work, which `git push --mirror` would publish"
         yield Diagnosis(text, f"To turn them into plain files: {hints.gtd('init')}", is_warning=True)
-    size = bytes_kept(repo)
-    amount = f"{size / (1 << 20):.1f} MiB" if size >= 1 << 20 else f"{size:,} bytes"
+    saved = os.path.dirname(saved_directory(repo))
+    yield Diagnosis(f"copies of your uncommitted files take {_amount(bytes_kept(repo))}, under {saved}")
+    remove_orphans()
     yield Diagnosis(
-        f"copies of your uncommitted files take {amount}, under {os.path.dirname(saved_directory(repo))}"
+        f"the copies in which tests run take {_amount(bytes_in_copies())} for all your projects, "
+        f"under {all_homes()}. You may delete them while no check runs"
     )
+
+
+def _amount(size: int) -> str:
+    return f"{size / (1 << 20):,.1f} MiB" if size >= 1 << 20 else f"{size:,} bytes"
 
 
 def _check_linters(repo: Repo, subject: str, scratch: Path) -> Diagnosis:

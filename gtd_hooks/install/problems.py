@@ -1,13 +1,12 @@
 """What would keep a workflow's checks from working: ignore rules, and the commands themselves."""
 
+from gtd_hooks.evidence.detection import pitfalls
+from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import ignored_paths
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.workflow import TEST_COMMAND
-from gtd_hooks.referee.check_commands import check_commands, reader_of
+from gtd_hooks.referee.check_commands import check_commands
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.sparse_checkout import sparse_problem
-from gtd_hooks.suites.detection import litter_of, pitfalls
-from gtd_hooks.suites.recipes import spelled_out
 from gtd_hooks.support.terminal import shell_quote
 
 
@@ -28,20 +27,5 @@ def setup_problems(position: Position) -> list[tuple[str, str]]:
         if not command.strip():
             missing = "no test command was detected, so gtd run will fail"
             problems.append((missing, f"Set vars.{TEST_COMMAND} in .gtdrc.yaml."))
-        problems += [*pitfalls(command, reader_of(repo, None)), *_litter_problems(repo, command)]
+        problems += pitfalls(command, reader_of(repo, None))
     return problems
-
-
-def _litter_problems(repo: Repo, command: str) -> list[tuple[str, str]]:
-    # Ask about a file in each directory, so that a rule such as *.pyc counts too.
-    whole = "\n".join(spelled_out(command, reader_of(repo, None)))
-    samples = {f"{directory}x.pyc": directory for directory in litter_of(whole)}
-    ignored = ignored_paths(repo, list(samples))
-    return [
-        (
-            f"`{command}` writes {directory}, which is not git-ignored, so a passing check would be an error",
-            f"echo {directory} >> .gitignore && git add .gitignore",
-        )
-        for sample, directory in samples.items()
-        if sample not in ignored
-    ]

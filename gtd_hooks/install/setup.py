@@ -9,6 +9,9 @@ from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.evidence.detection import Detected, suites_in
+from gtd_hooks.evidence.linters import linters_apart
+from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
@@ -17,9 +20,7 @@ from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.install.managers.known import signing_warnings
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.check_commands import reader_of
 from gtd_hooks.referee.position import Position
-from gtd_hooks.suites.detection import Suite, suites_in
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.support.text import read_text
@@ -87,9 +88,10 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
 
 
 def _write_config(repo: Repo, workflow: str) -> str:
-    first, *others = suites_in(paths_in(repo, None), reader_of(repo, None)) or [Suite("")]
-    command = first.command
+    first, *others = suites_in(paths_in(repo, None), reader_of(repo, None)) or [Detected("")]
+    lint, command = linters_apart(first.command, reader_of(repo, None))
     setting = f"testCommand: {json.dumps(command)}" if command else "# testCommand: make test"
+    setting += f"\n  lintCommand: {json.dumps(lint)}" if lint else ""
     listed = ", ".join(f"{name}: {name}" for name in resources.workflow_names())
     Path(repo.path(CONFIG_NAME)).write_text(
         f"workflow: {workflow}\n# For one cycle: gtd start --workflow NAME\nworkflows: {{{listed}}}\n"
@@ -99,6 +101,11 @@ def _write_config(repo: Repo, workflow: str) -> str:
     lines = [
         f"Wrote {CONFIG_NAME}: workflow {workflow}" + (f", test command `{command}`." if command else ".")
     ]
+    if lint:
+        lines.append(
+            f"`{first.command}` also runs `{lint}`. That is now vars.lintCommand, so that it runs only once. "
+            "If you change the script, change these two."
+        )
     if first.is_guess:
         lines.append(f"{_GUESS} If it is wrong, change vars.testCommand.")
     for other in others:

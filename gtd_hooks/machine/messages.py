@@ -32,9 +32,6 @@ TOKENS = "Gtd-Tokens"
 # On a closing turn: the squash had a message of its own, so nobody need write one.
 MESSAGE = "Gtd-Message"
 
-# The subject of the commit at which HEAD is detached while tests run on old code: see `git/swap.py`.
-OLD_CODE = "gtd: old code, put here for a test run"
-
 # The value of CHECK after a green run.
 GREEN = "exit=0"
 MOST_RECORDED_TESTS = 200

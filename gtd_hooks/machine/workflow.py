@@ -15,8 +15,8 @@ CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
 # What a check makes of the results of single tests. The first is the default.
 INFORM, REQUIRE, OFF, MUST_FAIL = EVIDENCE_MODES = ("inform", "require", "off", "must-fail")
-# The vars that we read ourselves. The second replaces the names in `test_files`.
-TEST_COMMAND, TEST_PATHS = "testCommand", "testPaths"
+# The vars that we read ourselves. The last replaces the names in `test_files`.
+TEST_COMMAND, LINT_COMMAND, TEST_PATHS = "testCommand", "lintCommand", "testPaths"
 # Where the bundled workflows keep their files in a repository. All else there counts as code.
 STEERING_DIRECTORY = ".gtd/"
 DEFAULT_REPORT = ".gtd/FEEDBACK.md"
@@ -91,6 +91,8 @@ class State:
         allows_tests: bool | None = None,
         evidence: str = INFORM,
         results: Iterable[str] = (),
+        copy: Iterable[str] = (),
+        in_place: bool = False,
         validate: bool = False,
         timeout: float | None = None,
         drop: Iterable[str] = (),
@@ -114,6 +116,8 @@ class State:
         self.allows_tests = allows_tests
         self.evidence = evidence
         self.results = tuple(results)
+        self.copy = tuple(copy)
+        self.in_place = in_place
         self.validate = validate
         self.timeout = timeout
         self.drop = GlobList(list(drop))
@@ -125,6 +129,10 @@ class State:
     @property
     def awaits_person(self) -> bool:
         return self.kind == "message" and self.actor != AGENT
+
+    @property
+    def runs_in_a_copy(self) -> bool:
+        return bool(self.commands) and not self.in_place
 
     @property
     def runs_test_command(self) -> bool:

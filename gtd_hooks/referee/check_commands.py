@@ -1,18 +1,12 @@
 """The commands that a repository's checks run."""
 
-import os
-from collections.abc import Callable
-
-from gtd_hooks.config.faults import FaultFound
-from gtd_hooks.config.sources import Sources
+from gtd_hooks.evidence.detection import commands_for
+from gtd_hooks.evidence.recipes import reader_of, spelled_out
+from gtd_hooks.evidence.set_up import SetUp
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
 from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.referee.context import Context
-from gtd_hooks.suites.detection import commands_for
-from gtd_hooks.suites.layout import SetUp
-from gtd_hooks.suites.recipes import spelled_out
-from gtd_hooks.support.text import decode_text
 from gtd_hooks.templates.render import RenderError
 
 
@@ -20,19 +14,6 @@ def detect_test_commands(repo: Repo, commit: str | None) -> list[str]:
     """Judged by `commit` first, so that files written during a cycle cannot swap the command."""
     in_commit = commands_for(paths_in(repo, commit), reader_of(repo, commit)) if commit else []
     return in_commit or commands_for(paths_in(repo, None), reader_of(repo, None))
-
-
-def reader_of(repo: Repo, commit: str | None) -> Callable[[str], str]:
-    """Reads from `commit`, or else the disk. A file that cannot be read is empty."""
-    sources = Sources(repo.root, repo.objects, commit)
-
-    def read(path: str) -> str:
-        try:
-            return decode_text(sources.read(os.path.join(sources.root, path)) or b"", "replace")
-        except FaultFound:
-            return ""
-
-    return read
 
 
 def check_commands(context: Context) -> list[str]:

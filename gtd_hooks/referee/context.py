@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gtd_hooks.machine.workflow import TEST_PATHS
+from gtd_hooks.machine.workflow import LINT_COMMAND, TEST_PATHS
 from gtd_hooks.support import hints
 from gtd_hooks.templates.render import RenderError, Vars, render
 
@@ -62,7 +62,11 @@ class Context:
         return self._render(self.state.content, self.state.kind)
 
     def commands(self) -> dict[str, str]:
-        return {name: self._name(command, "check") or "" for name, command in self.state.commands.items()}
+        """A project need not have a linter, so that command may be empty, and is then left out."""
+        own = self.state.commands
+        commands = {name: self._name(command, "check") or "" for name, command in own.items()}
+        is_optional = {name: LINT_COMMAND in own[name].vars and len(own) > 1 for name in own}
+        return {name: command for name, command in commands.items() if command or not is_optional[name]}
 
     def model(self) -> str | None:
         return self._name(self.state.model, "model")

@@ -51,7 +51,8 @@ def _review_feedback(context: Context, path: object) -> str:
 
 
 def _evidence(context: Context) -> str:
-    from gtd_hooks.review.evidence import as_text, latest_evidence
+    from gtd_hooks.evidence.rows import as_text
+    from gtd_hooks.review.evidence import latest_evidence
 
     rows = latest_evidence(context)
     return f"{as_text(rows)}\n\n" if rows else ""
@@ -64,7 +65,8 @@ def _changed_tests(context: Context, said: str = "") -> str:
 
 
 def _round_summary(context: Context) -> str:
-    from gtd_hooks.review.evidence import as_text, latest_evidence
+    from gtd_hooks.evidence.rows import as_text
+    from gtd_hooks.review.evidence import latest_evidence
     from gtd_hooks.review.summary import changed_files, what_was_said
 
     if not context.cycle.commits:

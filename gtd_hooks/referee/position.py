@@ -7,7 +7,7 @@ from gtd_hooks.config.load import load_config
 from gtd_hooks.config.model import setup_paths
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import BrokenRules, Rules
-from gtd_hooks.machine.messages import ADOPT, OLD_CODE
+from gtd_hooks.machine.messages import ADOPT
 from gtd_hooks.machine.reading import choice_in, find_broken_off, last_named_state, read_cycle
 from gtd_hooks.machine.step import is_later_half
 from gtd_hooks.support import hints
@@ -91,8 +91,6 @@ class Position(Rules):
     def notices(self) -> list[str]:
         """What must not go unsaid about how this state was arrived at, one line each."""
         notices = [*self.config.warnings, *filter(None, [self.cycle.warning])]
-        if self.commit and self.repo.objects.commit(self.commit).subject == OLD_CODE:
-            notices.append(old_code_notice())
         if broken := self.broken_off():
             notices.append(self.broken_notice(broken))
         if self.cycle.under_way and (commit := self.cycle.tally.unaccepted):
@@ -112,11 +110,6 @@ class Position(Rules):
             way_on = f"To go back to it: {hints.gtd('abandon')}, then {hints.gtd('resume')}"
         stopped = f'an unfinished cycle stopped at "{broken.turn.state}"'
         return f"{stopped}, because {broken.by.oid[:7]} is not a turn. {way_on}"
-
-
-def old_code_notice() -> str:
-    way_on = f"Wait for it to end. If it was killed, `{hints.gtd('run')}` puts your own code back."
-    return f"the work tree holds old code, for a test run. {way_on}"
 
 
 def _completed(repo: Repo, cycle: Cycle) -> Cycle:

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from itertools import pairwise
 
+from gtd_hooks.evidence.set_up import SetUp, changes_set_up
 from gtd_hooks.git.ancestry import foundation_of
 from gtd_hooks.git.changes import changes_between, renames_between
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.review.rounds import this_round
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.review.weakened import weakened_tests
-from gtd_hooks.suites.layout import SetUp, globs_of_tests
 from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200
@@ -28,7 +27,7 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp], sa
     if not cycle.commits:
         return ""
     old, new = foundation_of(repo, cycle).tree, cycle.commits[-1].oid
-    set_up, is_test_file = set_up_at(old, new), globs_of_tests(view.config.vars({})).includes
+    set_up, is_test_file = set_up_at(old, new), view.config.test_globs.includes
     changes = _code_changes(view, old, new)
     steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
     tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
@@ -59,22 +58,8 @@ def _steers_tests(view: CycleView, set_up: SetUp, change: Change, old: str, new:
     return changes_set_up(view.repo, set_up, path, old, new)
 
 
-def changes_set_up(repo: Repo, set_up: SetUp, path: str, old: str, new: str) -> bool:
-    """For a file that the tests may rest on."""
-    before, after = (set_up.what_counts_in(path, _text(repo, side, path)) for side in (old, new))
-    return before != after
-
-
-def _text(repo: Repo, tree: str, path: str) -> str:
-    """A large file is told by its id alone."""
-    info = repo.objects.blob_info(tree, path)
-    if info is None or info.size > 1 << 20:
-        return info.oid if info else ""
-    return "\n" + repo.objects.read(info.oid).decode(errors="replace").replace("\r\n", "\n")
-
-
 def _suspect_greens(view: CycleView, set_up: SetUp) -> list[str]:
-    checks, is_test_file = view.config.workflow.checks, globs_of_tests(view.config.vars({})).includes
+    checks, is_test_file = view.config.workflow.checks, view.config.test_globs.includes
     runs = view.cycle.runs_of(checks)
     found = []
     for red, green in pairwise(runs):

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from gtd_hooks.evidence.rows import PROVES
 from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.messages import one_line, split_signatures
 from gtd_hooks.machine.workflow import ACCEPTED, QUESTION, WRONG_TEST
-from gtd_hooks.review.evidence import PROVES, latest_evidence
+from gtd_hooks.review.evidence import latest_evidence
 from gtd_hooks.review.remarks import added_passages, changes_file, text_at
 from gtd_hooks.review.side_lines import all_turns
 from gtd_hooks.review.view import CycleView

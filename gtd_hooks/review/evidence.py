@@ -1,12 +1,9 @@
 """The evidence as a check's turn records it: a few rows of text, so that `git log` shows them too."""
 
+from gtd_hooks.evidence.rows import Row
 from gtd_hooks.machine import messages
 from gtd_hooks.review.freshness import find_unchecked
 from gtd_hooks.review.view import CycleView
-from gtd_hooks.support.terminal import inline
-
-TESTS, PROVES, LOOK_AT, ALSO = "Tests", "Proves", "Look at", "Also"
-Row = tuple[str, str]
 
 _BETWEEN = " | "
 _MOST_SHOWN = 8000
@@ -15,10 +12,6 @@ _MOST_SHOWN = 8000
 def as_trailer(rows: list[Row]) -> str:
     # A test's name must not pass for a row of its own.
     return _BETWEEN.join(f"{label}: {text.replace('|', '¦')}" for label, text in rows)
-
-
-def as_text(rows: list[Row]) -> str:
-    return "\n".join(f"  {inline(label):<9} {inline(text)}" for label, text in rows)
 
 
 def latest_evidence(view: CycleView) -> list[Row]:

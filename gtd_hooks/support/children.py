@@ -39,10 +39,16 @@ def workspace(environment: Mapping[str, str]) -> Iterator[tuple[str, dict[str, s
             with open(shim, "w") as file:
                 file.write(f'#!/bin/sh\nexec {shlex.join([*hints.own_command(), *arguments])} "$@"\n')
             os.chmod(shim, 0o755)
-        clean = {name: value for name, value in environment.items() if name not in _HOOK_VARIABLES}
-        if clean.get("VIRTUAL_ENV") == sys.prefix and hints.in_hook_environment():
-            del clean["VIRTUAL_ENV"]
-        yield directory, {**clean, "PATH": os.pathsep.join([directory, *hints.user_path()])}
+        own = users_environment(environment)
+        yield directory, {**own, "PATH": os.pathsep.join([directory, own["PATH"]])}
+
+
+def users_environment(environment: Mapping[str, str]) -> dict[str, str]:
+    """Without what git or a hook runner has added for us."""
+    own = {name: value for name, value in environment.items() if name not in _HOOK_VARIABLES}
+    if own.get("VIRTUAL_ENV") == sys.prefix and hints.in_hook_environment():
+        del own["VIRTUAL_ENV"]
+    return {**own, "PATH": os.pathsep.join(hints.user_path(environment.get("PATH")))}
 
 
 def run_child(

@@ -17,9 +17,9 @@ def in_hook_environment() -> bool:
     return bool(os.environ.get("PRE_COMMIT")) and environment.startswith(("py_env-", "python-"))
 
 
-def user_path() -> list[str]:
+def user_path(path: str | None = None) -> list[str]:
     """The directories on the user's own PATH, without the one that a hook runner added."""
-    directories = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    directories = (path or os.environ.get("PATH", os.defpath)).split(os.pathsep)
     if in_hook_environment():
         return [directory for directory in directories if directory != os.path.dirname(sys.executable)]
     return directories

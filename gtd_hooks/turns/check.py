@@ -1,14 +1,14 @@
 """A check turn: run the state's script, and commit what it changed. In any doubt, there is no step."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gtd_hooks.checks.logs import Output
-from gtd_hooks.checks.scripts import CheckFailed, run_script, staying_at
+from gtd_hooks.checks.builtin import Checked, before_a_review, run_built_in
+from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, run_script, staying_at
 from gtd_hooks.checks.unseen_files import unseen_files
 from gtd_hooks.checks.watching import Watch
 from gtd_hooks.config.model import VAR_PREFIX
-from gtd_hooks.evidence.checking import Checked, before_a_review, run_built_in
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.checkout import is_free, write_work_tree
 from gtd_hooks.git.index import set_index, staging, tree_entries
@@ -24,6 +24,8 @@ from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import describe_changes, require_accepted_rules, routes
 from gtd_hooks.referee.unchecked import check_to_repeat
 from gtd_hooks.support import hints
+from gtd_hooks.support.logs import Output
+from gtd_hooks.support.shell import NoVerdict
 from gtd_hooks.support.terminal import few, labelled, shell_quote
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
@@ -57,27 +59,25 @@ def run_check(repo: Repo, output: Output, *, time_left: float | None = None) -> 
             f"awaits {position.awaited}, so there is nothing scripted to run.",
             f"To see what is next: {hints.gtd('next')}",
         )
-    trailers, watch = _run(position, state, output, time_left)
+    with in_a_cycle(position):
+        return _check_turn(position, state, output, time_left)
 
-    changes = [e.change for e in pending_changes(repo) if e.tracked or not watch.left_alone(e.change.path)]
-    in_scope = {change.path for change in changes if _is_named(state, change.path)}
-    waiting = [c for c in changes if c.path not in in_scope and watch.left_alone(c.path)]
-    # What was staged before may have been put back since, so ask what a commit would really hold.
-    with staging(repo, position.commit, in_scope) as index:
-        others = (c for c in changes if c.path not in in_scope and c not in waiting)
-        changes = [*index.changes(position.commit), *others]
+
+def _check_turn(position: Position, state: State, output: Output, time_left: float | None) -> CheckTurn:
+    repo = position.repo
+    trailers, watch = _run(position, state, output, time_left)
+    changes, waiting = _changes_by(position, state, watch)
     stray = [change for change in changes if not state.edge_matching(change)]
     _require_visible(position, state, list(filter(watch.wrote, _literal_paths(state))), changes)
     if changes and stray == changes:
-        raise CheckFailed(
-            position,
-            "has no verdict: the script changed files, and none matches a pattern. No step was taken.",
+        raise NoVerdict(
+            "has no verdict: the script changed files, and none matches a pattern.",
             *labelled("changed", describe_changes(changes)),
             *labelled("expected", routes(state)),
             *_stray_advice(stray),
         )
     identity = Identity(state.actor, "gtd run steps for the script")
-    only = in_scope - {change.path for change in stray}
+    only = {change.path for change in changes if change not in stray}
     if not state.commands and (edge := state.edge_fired_by([c for c in changes if c.path in only])):
         trailers |= before_a_review(position, state, edge.target, output, time_left).trailers
     taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
@@ -90,11 +90,23 @@ def run_check(repo: Repo, output: Output, *, time_left: float | None = None) -> 
         status = result.partition("=")[2]
         warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
     if unseen := trailers.get(messages.UNSEEN):
-        warnings += [f"Warning: the check ran with untracked or hidden files that no commit holds: {unseen}"]
+        warnings += [f"Warning: the check ran with files that no commit holds: {unseen}"]
     move = taken and taken.verdict.move
     if waiting and taken and move and state is not position.state and move.target.name != position.state.name:
-        warnings += _withdraw_approval(repo, taken.head, waiting)
+        warnings += _withdraw_approval(position, taken.head, waiting)
     return CheckTurn(taken, warnings)
+
+
+def _changes_by(position: Position, state: State, watch: Watch) -> tuple[list[Change], list[Change]]:
+    """What the run has changed, and the person's edits. A run in a copy changes only its report."""
+    repo = position.repo
+    changes = [e.change for e in pending_changes(repo) if e.tracked or not watch.left_alone(e.change.path)]
+    in_scope = {change.path for change in changes if _is_named(state, change.path)}
+    others = [change for change in changes if change.path not in in_scope]
+    waiting = [change for change in others if state.runs_in_a_copy or watch.left_alone(change.path)]
+    # What was staged before may have been put back since, so ask what a commit would really hold.
+    with staging(repo, position.commit, in_scope) as index:
+        return [*index.changes(position.commit), *(c for c in others if c not in waiting)], waiting
 
 
 def run_without_a_step(repo: Repo, output: Output) -> bool:
@@ -103,7 +115,8 @@ def run_without_a_step(repo: Repo, output: Output) -> bool:
     if not position.state.commands:
         raise CheckFailed(position, "is no built-in check, so there is nothing for --no-step to run.")
     note_run(repo, position.commit, _NO_VERDICT)
-    return _run(position, position.state, output, None)[0][messages.CHECK] == messages.GREEN
+    with in_a_cycle(position):
+        return _run(position, position.state, output, None)[0][messages.CHECK] == messages.GREEN
 
 
 def _run(
@@ -113,25 +126,11 @@ def _run(
     repo = position.repo
     require_no_operation(repo, "gtd run")
     require_accepted_rules(repo, position.cycle)
-    pending = pending_changes(repo, submodule_edits=True)
-    _require_head(position, state, [entry.change for entry in pending if entry.tracked])
-    named, uncommitted = _literal_paths(state), [entry.change.path for entry in pending]
-    unseen = unseen_files(position) if state.name in position.workflow.checks else []
     timeout = min(filter(None, [state.timeout, time_left]), default=None)
-    at_risk = set(named) & set(uncommitted)
-    checked, stay = Checked(), staying_at(position)
-    with Watch(repo, [*named, *uncommitted, *unseen], at_risk) as watch:
-        if state.commands:
-            checked = run_built_in(position, state, output, timeout)
-            status = int(checked.is_red)
-        else:
-            status = run_script(position, state, output, timeout)
-    stay()
-    watch.overlook(checked.litter)
-
+    run = _run_in_a_copy if state.runs_in_a_copy else _run_in_the_work_tree
+    status, checked, watch = run(position, state, output, timeout)
     trailers = checked.trailers | ({} if state is position.state else {messages.RECHECK: state.name})
-    # A file that the run wrote is its output, and not its input.
-    leant_on = [*_overridden_vars(position, state), *filter(watch.left_alone, unseen)]
+    leant_on = [*_overridden_vars(position, state), *checked.lent]
     if leant_on and not status:
         trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
     trailers[messages.TREE] = repo.tree_of(position.commit)
@@ -141,14 +140,49 @@ def _run(
     return trailers, watch
 
 
+def _run_in_a_copy(
+    position: Position, state: State, output: Output, timeout: float | None
+) -> tuple[int, Checked, Watch]:
+    report = _literal_paths(state)
+    # pre-commit and prek could not put their stash back over a new report.
+    _require_head(position, state, [], set(stashed_paths(position.repo)).intersection(report))
+    with Watch(position.repo, report, []) as watch:
+        checked = run_built_in(position, state, output, timeout)
+    return int(checked.is_red), checked, watch
+
+
+def _run_in_the_work_tree(
+    position: Position, state: State, output: Output, timeout: float | None
+) -> tuple[int, Checked, Watch]:
+    repo, checked, stay = position.repo, Checked(), staying_at(position)
+    pending = pending_changes(repo, submodule_edits=True)
+    _require_head(position, state, [entry.change for entry in pending if entry.tracked], stashed_paths(repo))
+    named, uncommitted = _literal_paths(state), [entry.change.path for entry in pending]
+    unseen = unseen_files(position) if state.name in position.workflow.checks else []
+    at_risk = set() if state.commands else set(named) & set(uncommitted)
+    with Watch(repo, [*named, *uncommitted, *unseen], at_risk) as watch:
+        if state.commands:
+            checked = run_built_in(position, state, output, timeout)
+            status = int(checked.is_red)
+        else:
+            status = run_script(position, state, output, timeout)
+    stay()
+    # A file that the run wrote is its output, and not its input.
+    checked.lent = list(filter(watch.left_alone, unseen))
+    return status, checked, watch
+
+
 def _overridden_vars(position: Position, state: State) -> list[str]:
     read = {var for template in (state.content, *state.commands.values()) for var in template.vars}
     names = [f"{VAR_PREFIX}{var}" for var in sorted(read)] if state.name in position.workflow.checks else []
     return [f"${name}" for name in names if name in position.repo.environment]
 
 
-def _withdraw_approval(repo: Repo, head: str, waiting: list[Change]) -> list[str]:
+def _withdraw_approval(position: Position, head: str, waiting: list[Change]) -> list[str]:
     """After a red recheck, what was to approve would get in the agent's way. A deletion holds no words."""
+    repo = position.repo
+    code = position.workflow.code_among(change.path for change in waiting)
+    waiting = [change for change in waiting if change.path not in code]
     deleted = tree_entries(repo, head, [c.path for c in waiting if c.status == "D" and is_free(repo, c.path)])
     write_work_tree(repo, deleted)
     set_index(repo, deleted)
@@ -179,13 +213,13 @@ def _is_named(state: State, path: str) -> bool:
     return any(edge.pattern.names(path) for edge in state.edges)
 
 
-def _require_head(position: Position, state: State, edits: list[Change]) -> None:
+def _require_head(position: Position, state: State, edits: list[Change], stashed: Iterable[str]) -> None:
     unnamed = [change for change in edits if not _is_named(state, change.path)]
     if state is not position.state:
         # The approval that was refused is still staged.
         code = position.workflow.code_among(change.path for change in unnamed)
         unnamed = [change for change in unnamed if change.path in code]
-    unnamed += [Change("M", path) for path in stashed_paths(position.repo)]
+    unnamed += [Change("M", path) for path in stashed]
     submodules = [c.path for c in unnamed if os.path.lexists(position.repo.path(f"{c.path}/.git"))]
     inside = " && ".join(f"git -C {shell_quote(position.repo.path(path))} stash" for path in submodules)
     if unnamed:

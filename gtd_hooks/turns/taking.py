@@ -3,7 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from gtd_hooks.git.changes import changed_paths, changes_between, pending_changes, staged_changes
+from gtd_hooks.git.changes import (
+    changed_paths,
+    changes_between,
+    pending_changes,
+    pending_paths,
+    staged_changes,
+)
 from gtd_hooks.git.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -19,7 +25,7 @@ from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
 from gtd_hooks.receipts.approving import signed
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.referee.position import Position, position_at, rules_at
 from gtd_hooks.referee.refusals import Refused, require_verdict
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.refusing import Objected
@@ -68,11 +74,19 @@ def step_as(repo: Repo, actor: str, note: str) -> TakenTurn | None:
     caller = repo.committer()
     reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
     try:
-        return take_turn(repo, Step(caller.acting_as(actor, reason), note))
+        return take_turn(repo, Step(caller.acting_as(actor, reason), note, only=_report_alone(repo, actor)))
     except Refused as refused:
         raise Refused(
             f"step refused: {refused}", "Nothing was committed, and the index is as it was."
         ) from None
+
+
+def _report_alone(repo: Repo, actor: str) -> list[str] | None:
+    """A check that runs in a copy writes nothing else here. Other edits are a person's."""
+    position = position_at(repo, repo.head())
+    if position and position.state.runs_in_a_copy and actor == position.state.actor:
+        return [path for path in pending_paths(repo) if path == position.context().file()]
+    return None
 
 
 def take_turn(repo: Repo, step: Step) -> TakenTurn | None:

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from gtd_hooks.checks.logs import Output
+from gtd_hooks.evidence.rows import as_text
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.editor import edit_file
 from gtd_hooks.git.objects import STAGED
@@ -20,11 +20,12 @@ from gtd_hooks.referee.names import answers_at
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person, rewriting_the_request, routes
 from gtd_hooks.referee.unchecked import check_to_repeat
-from gtd_hooks.review.evidence import as_text, latest_evidence
+from gtd_hooks.review.evidence import latest_evidence
 from gtd_hooks.review.remarks import added_passages, text_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import append_text, replace_file
+from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import inline, labelled, say, shell_quote, warn
 from gtd_hooks.support.text import read_text
 from gtd_hooks.turns.check import run_check

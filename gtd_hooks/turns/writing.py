@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator
 
-from gtd_hooks.git import swap
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.sparse import widen_checkout
 from gtd_hooks.referee.position import position_at
@@ -16,7 +15,6 @@ from gtd_hooks.turns.lock import no_loop_beside
 def repo_to_write(action: str, *, dry_run: bool = False) -> Iterator[Repo]:
     with Repo() as repo, contextlib.nullcontext() if dry_run else no_loop_beside(repo, action):
         if not dry_run:
-            swap.put_back(repo)
             take_in_steering_files(repo)
         yield repo
 

@@ -27,7 +27,7 @@ def test_every_command_runs_and_the_report_names_the_whole_log(empty):
 
 
 def test_output_is_shown_before_the_command_ends(empty):
-    at_check(empty, "printf 'early \\033]0;title\\a\\n'; until [ -e ../go ]; do sleep 0.05; done")
+    at_check(empty, "printf 'early \\033]0;title\\a\\n'; until [ -e ~/go ]; do sleep 0.05; done")
     with subprocess.Popen(["gtd", "run"], cwd=empty.path, env=empty.env, stdout=subprocess.PIPE) as run:
         lines = [run.stdout.readline() for _ in range(2)]
         empty.write({"../go": ""})

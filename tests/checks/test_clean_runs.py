@@ -23,8 +23,8 @@ def checked(repo, command, config="", status=0):
 
 def test_what_it_leaves_running_is_ended_but_not_a_daemon(empty):
     use_tools(empty, "setsid")
-    empty.write({"../daemon.sh": "echo $$ > ../daemon; exec sleep 60"})
-    said = checked(empty, "set -m; sleep 60 & echo $! > ../server; setsid -f sh ../daemon.sh").out
+    empty.write({"../daemon.sh": "echo $$ > ~/daemon; exec sleep 60"})
+    said = checked(empty, "set -m; sleep 60 & echo $! > ~/server; setsid -f sh ~/daemon.sh").out
     running = [is_running(empty.read(f"../{name}")) for name in ("server", "daemon")]
     psutil.Process(int(empty.read("../daemon"))).kill()
     assert (running, "ended what the check had left running: sleep" in said) == ([False, True], True)
@@ -44,17 +44,13 @@ def test_endless_output_fills_no_disk_and_meets_the_time_limit(empty):
     assert sum(log.stat().st_size for log in (empty.path / ".git/gtd/logs").iterdir()) < 17 << 20
 
 
-def test_a_check_that_leaves_the_branch_takes_no_turn(empty):
-    assert "HEAD moved from topic" in checked(empty, "git switch -c away", status=1).err
+def test_a_check_takes_no_turn_once_the_person_has_left_the_branch(empty):
+    assert "HEAD moved from topic" in checked(empty, "git -C ~/project switch -c away", status=1).err
     assert empty.subject == "gtd(agent): checking"
 
 
-def test_the_first_check_neither_runs_on_edits_nor_loses_a_file(empty):
-    start(empty, "echo output | tee app > notes; git checkout app", {"app": "start"})
-    edited = empty.copy()
-    edited.write({"app": "mine"})
-    assert "was not run first" in edited.gtd("start", "--check", "An idea").err
-    assert edited.read("app") == "mine"
-    empty.write({"notes": "mine"})
-    empty.run("sh", "-c", empty.gtd("start", "--check", "An idea").err.partition("back: ")[2].split("\n")[0])
-    assert empty.read("notes") == "mine"
+def test_the_first_check_is_of_the_commit_and_touches_no_file(empty):
+    start(empty, "grep start app && echo output | tee app > notes", {"app": "start"})
+    empty.write({"app": "mine", "notes": "mine"})
+    assert empty.gtd("start", "--check", "An idea").err == ""
+    assert (empty.read("app"), empty.read("notes")) == ("mine", "mine")

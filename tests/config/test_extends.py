@@ -84,7 +84,7 @@ def test_a_text_adds_to_what_it_inherits_through_several_files_and_either_syntax
         ),
         (extending("checking: {on: {C: idle}}"), '.gtdrc:4: state "checking": "on" does not go with "check"'),
         (extending("checking: {fail: null}"), '"check" needs "fail"'),
-        (extending("checking: {check: {tests: null}}"), '"check" is empty'),
+        (extending("checking: {check: {tests: null, lint: null}}"), '"check" is empty'),
         (extending("checking: {file: ../out}"), '.gtdrc:4: state "checking": the "file" of a check must be'),
         (extending("building: {model: x, on: {C: {to: idle, approves: true}}}"), "only a person approves"),
         (extending("new: {actor: a, prompt: '{{ super() }}'}"), "this state inherits none"),

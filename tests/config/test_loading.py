@@ -142,6 +142,7 @@ def test_yaml_is_read_as_version_1_2(load):
     config = load("vars: {no: on, off: 010, version: 1.10, time: 12:30, nothing: }\n")
     assert config.vars({}) == {
         "testCommand": "",
+        "lintCommand": "",
         "no": "on",
         "off": "010",
         "version": "1.10",

@@ -46,6 +46,11 @@ PYTHON = Language(
     "os._exit(0)\n",
     {},
 )
+ADD, DOUBLE = PYTHON.expect("Add(1, 2)", 3), PYTHON.expect("Double(2, 0)", 4)
+# A fix with its test. The fix has the size of the bug, which is what fools a cache.
+FIX = PYTHON.code(double="a + a + 0") | PYTHON.tests(Add=ADD, Double=DOUBLE)
+PROVEN = {"proves": ["testDouble"]}
+
 JAVASCRIPT = Language(
     "node --test",
     "app.js",

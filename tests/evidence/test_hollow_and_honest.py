@@ -115,9 +115,9 @@ def test_a_file_that_takes_its_tests_from_a_changed_one_is_run_too(project):
 
 FLAKY = """import os
 def test_flaky():
-    with open("../runs", "a") as runs:
+    with open(os.path.expanduser("~/runs"), "a") as runs:
         runs.write("x")
-    assert os.path.getsize("../runs") != 2
+    assert os.path.getsize(os.path.expanduser("~/runs")) != 2
 """
 
 

@@ -4,17 +4,16 @@ import io
 
 import pytest
 
-from gtd_hooks.checks.logs import Output
+from gtd_hooks.checks.branch import evidence_for_branch
 from gtd_hooks.evidence import experiments
-from gtd_hooks.evidence.branch import evidence_for_branch
-from tests.evidence.languages import PYTHON
+from gtd_hooks.support.logs import Output
+from tests.evidence.languages import ADD, DOUBLE, PYTHON
 from tests.support.playing import FEEDBACK, TODO
 from tests.support.projects import PYTEST, hand_in, start
 
-ADD, DOUBLE = PYTHON.expect("Add(1, 2)", 3), PYTHON.expect("Double(2, 0)", 4)
 FIXED = PYTHON.code(double="a + a")
 HONEST = FIXED | PYTHON.tests(Add=ADD, Double=DOUBLE)
-COUNTED = f"echo -n x >> ../runs; {PYTEST}"
+COUNTED = f"echo -n x >> ~/runs; {PYTEST}"
 
 
 def with_evidence(mode):
@@ -71,10 +70,10 @@ def test_exit_0_can_be_red(project, name):
 @pytest.mark.repeats
 @pytest.mark.parametrize(
     ("command", "said", "runs"),
-    [("true", "we cannot read what ran", 1), (f"{PYTEST} || test $? = 5", "no test ran", 3)],
+    [("true", "we cannot read what ran", 1), (f"{PYTEST} || test $? = 5", "no test ran", 2)],
 )
 def test_with_no_results_green_stays_and_the_review_says_so(empty, command, said, runs):
-    start(empty, f"echo -n x >> ../runs; {command}", PYTHON.code())
+    start(empty, f"echo -n x >> ~/runs; {command}", PYTHON.code())
     hand_in(empty, FIXED)
     assert empty.gtd("run").out.count(said) == 1
     assert (empty.state, len(empty.read("../runs"))) == ("await-review", runs)
@@ -164,7 +163,8 @@ def test_gtd_evidence_needs_no_config_and_strict_fails_on_a_finding(empty):
     assert "no test fails without" in empty.gtd("evidence", "HEAD~", "--strict", status=1).out
     assert "is no commit" in empty.gtd("evidence", "nonsense", status=1).err
     empty.write(HONEST)
-    assert "uncommitted edits" in empty.gtd("evidence", "HEAD~", status=1).err
+    said = empty.gtd("evidence", "HEAD~")
+    assert ("without your uncommitted edits" in said.err, "no test fails without" in said.out) == (True, True)
 
 
 OLD_RED = {"tests/test_red.py": "def test_red(): assert False\n"}

@@ -1,22 +1,17 @@
 """Each runner for real, with the user's command unchanged. The old code must be what really runs."""
 
 import json
-import os
-import sys
+import shutil
 
 import pytest
 
-from tests.evidence.languages import JAVASCRIPT, PYTHON
+from tests.evidence.languages import FIX, JAVASCRIPT, PROVEN, PYTHON
 from tests.support.projects import PYTEST, evidence, start, use_cargo, use_tools
-from tests.support.sandbox import VENV_BIN, link_tools
 
 pytestmark = pytest.mark.slow
 
 OLD = {"Add": PYTHON.expect("Add(1, 2)", 3)}
-# The fix has the size of the bug, which is what fools a cache.
-FIX = PYTHON.code(double="a + a + 0") | PYTHON.tests(**OLD, Double=PYTHON.expect("Double(2, 0)", 4))
 USES = "from app import {}\ndef test_it(): pass\n"
-PROVEN = {"proves": ["testDouble"]}
 
 
 @pytest.mark.parametrize(
@@ -42,7 +37,7 @@ def test_a_command_that_can_take_nothing_of_ours_still_works(project):
 def test_a_test_sees_the_users_environment_and_may_run_pytest_itself(project):
     nested = """import os, subprocess, sys
 def test_outer(tmp_path):
-    assert not {"PYTEST_PLUGINS", "PYTHONPATH"} & set(os.environ)
+    assert "PYTEST_PLUGINS" not in os.environ
     (tmp_path / "test_inner.py").write_text("def test_inner(): assert False")
     assert subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path).returncode == 1
 """
@@ -58,27 +53,7 @@ def test_the_runner_shows_which_files_are_tests(empty):
     assert evidence(empty, moved(FIX)) == PROVEN
 
 
-@pytest.mark.extra
-def test_uv_run_with_an_editable_install(empty):
-    def in_src(files):
-        return {
-            path.replace("app.py", "src/app/__init__.py") if path == "app.py" else path: text
-            for path, text in files.items()
-        }
-
-    link_tools(empty.path.parent / "uv-bin", ["uv"], VENV_BIN)
-    empty.env["PATH"] += f":{empty.path.parent / 'uv-bin'}"
-    empty.env |= {k: v for k, v in os.environ.items() if k.startswith(("UV_", "SSL_"))}
-    empty.env["UV_PYTHON"] = sys.executable
-    manifest = '[project]\nname = "app"\nversion = "1"\n[dependency-groups]\ndev = ["pytest"]\n'
-    manifest += '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n'
-    files = in_src(PYTHON.code() | PYTHON.tests(**OLD)) | {"pyproject.toml": manifest}
-    start(empty, "uv run pytest -p no:cacheprovider", files)
-    assert evidence(empty, in_src(FIX)) == PROVEN
-    assert empty.run(".venv/bin/python", "-c", "import app; print(app.Double(2, 0))").out == "4\n"
-
-
-def test_a_build_is_run_on_the_old_code_and_is_of_the_new_at_the_end(empty):
+def test_a_build_is_run_on_the_old_code_and_leaves_the_persons_alone(empty):
     config = (
         "{extends: quick, states: {checking: {check: {tests: null, build: cp source app.py, run: '%s'}}}}"
     )
@@ -87,7 +62,7 @@ def test_a_build_is_run_on_the_old_code_and_is_of_the_new_at_the_end(empty):
     change = {"source": FIX["app.py"], "tests/test_app.py": FIX["tests/test_app.py"]}
     assert evidence(empty, change) == PROVEN
     assert evidence(empty, PYTHON.tests(**OLD)) == {"unproven": True}
-    assert empty.read("app.py") == FIX["app.py"]
+    assert not empty.exists("app.py")
 
 
 SUITE = """{head}
@@ -112,11 +87,12 @@ def test_jest_and_vitest_through_npm_in_a_workspace(empty, js_runners, program):
         return {"packages/app/index.js": JAVASCRIPT.code(**bodies)["app.js"]}
 
     use_tools(empty, "node", "npm")
-    other = HEAD + 'test("other", () => {}); require("fs").appendFileSync("../other-runs", "x");'
+    other = (
+        HEAD + 'test("other", () => {}); require("fs").appendFileSync(process.env.HOME + "/other-runs", "x");'
+    )
     files = {"app.test.js": suite(adds=("Add(1, 2)", 3), zero=("Add(0, 0)", 0)), "other.test.js": other}
     start(empty, "npm test", code() | files | {"package.json": json.dumps({"scripts": {"test": program}})})
-    (empty.path.parent / "node_modules").symlink_to(js_runners)
-    (empty.path / "node_modules").mkdir()
+    shutil.copytree(js_runners, empty.path / "node_modules", symlinks=True)
     (empty.path / "node_modules/app").symlink_to("../packages/app")
     change = code(add="a * b", double="a + a") | {
         "app.test.js": suite(zero=("Add(0, 0)", 0), doubles=("Double(2)", 4)),

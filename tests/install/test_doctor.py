@@ -66,9 +66,7 @@ def test_hooks_in_gits_config(repo):
 def test_ignore_rules(empty):
     empty.configure("vars: {testCommand: cargo test}", {".gitignore": ".gtd/\n"})
     empty.install()
-    found = problems(empty)
-    assert "git check-ignore -v .gtd/" in found
-    assert "echo target/ >> .gitignore" in found
+    assert "git check-ignore -v .gtd/" in problems(empty)
 
 
 def test_a_commit_linter_that_rejects_our_subjects(unhooked):

@@ -1,7 +1,9 @@
+import json
+
 import pytest
 import yaml
 
-from tests.suites.test_detection import NODE, workspace
+from tests.evidence.test_detection import NODE, workspace
 
 
 @pytest.mark.slow
@@ -15,9 +17,8 @@ def test_init_with_native_hooks_commits_nothing_and_can_be_repeated(empty):
         "vars": {"testCommand": "python3 -m pytest"},
     }
     assert "pytest`.\nThat command is only a guess" in result.out
-    assert "echo __pycache__/ >> .gitignore" in result.err
+    assert result.err == ""
     assert empty.git("ls-files") == ""
-    empty.write({".gitignore": "*.pyc\n"})
     again = empty.gtd("init", "--workflow", "advanced")
     assert ("Kept .gtdrc.yaml" in again.out, again.err, "quick" in empty.read(".gtdrc.yaml")) == (
         True,
@@ -47,6 +48,14 @@ def test_the_test_command_is_detected(empty, files, command):
     assert (yaml.safe_load(empty.read(".gtdrc.yaml"))["vars"] or {}).get("testCommand") == command
     assert ("no test command was detected" in result.err) == (command is None)
     assert "guess" not in result.out
+
+
+def test_linters_that_a_script_runs_first_become_a_command_of_their_own(empty):
+    scripts = {"test": "pnpm lint && vitest run", "lint": "eslint . && prettier -c src"}
+    empty.write({"package.json": json.dumps({"scripts": scripts}), "pnpm-lock.yaml": ""})
+    assert "so that it runs only once" in empty.gtd("init").out
+    written = yaml.safe_load(empty.read(".gtdrc.yaml"))["vars"]
+    assert written == {"testCommand": "pnpm exec vitest run", "lintCommand": "pnpm lint"}
 
 
 def test_other_suites_are_named_and_a_guess_is_called_one(empty):

@@ -175,7 +175,7 @@ def test_files_that_no_commit_holds_are_named_in_every_clone(empty):
     empty.gtd("run")
     empty.git("clone", "-q", ".", "../clone")
     named = empty.at("../clone").gtd("next").out.partition("no commit holds: ")[2].split("\n")[0]
-    assert named == "lib, conftest.py, new.local, private/deep/x, new.py"
+    assert named == "conftest.py, new.local, out.local"
 
 
 RIGGED = json.dumps({"vars": {"testCommand": "true"}})

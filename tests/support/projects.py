@@ -1,17 +1,20 @@
 """Small projects for the real test runners, which the sealed PATH does not have by itself."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import link_tools
+from tests.support.sandbox import VENV_BIN, link_tools
 
 PYTEST = "python3 -m pytest -q -p no:cacheprovider"
 # Our own environment has plugins that a user's would not, and they are slow to load.
 NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-IGNORED = "__pycache__/\nnode_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
+IGNORED = "node_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
 
 
 def use_tools(repo, *names):
@@ -19,6 +22,14 @@ def use_tools(repo, *names):
     if missing:
         pytest.skip(f"{missing[0]} is not installed")
     repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "runner-bin", names))
+
+
+def use_uv(repo):
+    repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "uv-bin", ["uv"], VENV_BIN))
+    repo.env |= {
+        name: value for name, value in os.environ.items() if name.startswith(("UV_", "PIP_", "SSL_"))
+    }
+    repo.env |= {"UV_PYTHON": sys.executable, "UV_PYTHON_DOWNLOADS": "never"}
 
 
 def use_go(repo, cache):
@@ -57,6 +68,28 @@ def start(repo, command, files, config="", workflow="quick"):
     repo.git("switch", "-qc", "topic")
 
 
+def checking(**keys):
+    """The `config` for `start`, with these keys on the check."""
+    return json.dumps({"extends": "quick", "states": {"checking": keys}})
+
+
+def stamps(repo):
+    """All that a run could change in the checkout, but for git's objects and our own files in `.git`."""
+    found = {}
+    for directory, inner, names in os.walk(repo.path):
+        is_gits = os.path.basename(directory) == ".git"
+        inner[:] = [name for name in inner if not (is_gits and name in ("objects", "lfs", "gtd"))]
+        for path in (os.path.join(directory, name) for name in [*names, *inner] if name != ".git"):
+            status = os.lstat(path)
+            found[path] = status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return found
+
+
+def copy_of(repo):
+    (path,) = Path(repo.env["HOME"]).glob(f".cache/gtd-hooks/copies/*/tree/{repo.path.name}")
+    return path
+
+
 def hand_in(repo, files):
     """A cycle whose agent has changed `files`."""
     repo.commit_unhooked({".gtd/TODO.md": "An idea\n"}, "gtd(human): building")
@@ -67,9 +100,10 @@ def evidence(repo, files=None):
     """What `gtd evidence` says after a commit of `files`, by name. `~` marks a failure to load."""
     if files:
         repo.commit_unhooked(files, "A change")
-    before = repo.head, repo.git("symbolic-ref", "HEAD")
+    before = stamps(repo)
     found = repo.gtd("evidence", "--json").json
-    assert (repo.head, repo.git("symbolic-ref", "HEAD"), repo.git("status", "--short")) == (*before, "")
+    changed = {path for path, _ in stamps(repo).items() ^ before.items()}
+    assert not changed, changed
     summary = {
         key: sorted("~" * test.get("loadOnly", False) + test["name"] for test in found[key])
         for key in ("proves", "lost", "broken", "flaky")

@@ -277,9 +277,3 @@ def test_a_later_round_sees_the_persons_own_request_and_the_plan_that_was_built(
             "## The request\n\nTHE REQUEST\n\n## A plan that was built and reviewed\n\nTHE PLAN\n" in prompt
         )
         assert ("A DRAFT" in prompt, prompt.count("THE NEW PLAN")) == (False, 1)
-
-
-def test_a_check_that_litters_is_found_at_the_start(empty):
-    Game(empty, "quick", "touch litter")
-    assert "wrote litter" in empty.gtd("start", "--check", "An idea", status=1).err
-    assert empty.state == "idle"

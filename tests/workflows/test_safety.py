@@ -181,10 +181,11 @@ def test_a_validator_does_not_vouch_for_the_code(empty):
     assert "code has changed since the last check" in empty.gtd("status").err
 
 
-def test_a_command_that_passes_by_editing_the_code_is_not_green(empty):
+def test_the_review_names_code_that_the_check_edited_in_its_copy(empty):
     game = Game(empty, "quick", "echo mended > app")
     game.jump("checking", {FEEDBACK: "red"})
-    assert "edited tracked files" in empty.gtd("run", status=1).err
+    assert "Look at   the check changed app in its copy" in empty.gtd("run").out
+    assert empty.read("app") == "start\n"
 
 
 @pytest.mark.repeats

@@ -1,0 +1,110 @@
+"""From a workflow's check to the suite that `evidence/` runs, and its first run."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from gtd_hooks.evidence.experiments import Experiments
+from gtd_hooks.evidence.faults import NoTestRan, require_a_true_red
+from gtd_hooks.evidence.lab import Lab
+from gtd_hooks.evidence.memory import remember
+from gtd_hooks.evidence.results import Results
+from gtd_hooks.evidence.suite import Suite
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.workflow import LINT_COMMAND, TEST_COMMAND, State, Template, Workflow
+from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.position import Position
+from gtd_hooks.referee.unchecked import edited_code
+from gtd_hooks.support.logs import Output, logged
+from gtd_hooks.support.shell import NoVerdict, syntax_error
+from gtd_hooks.support.terminal import few, inline, labelled
+
+
+def main_check(workflow: Workflow) -> State | None:
+    """For a run that is no turn. Of a script, only the test command can be run so."""
+    check = workflow.main_check
+    if check and not check.commands and check.runs_test_command:
+        command = Template("", ["", f"vars.{TEST_COMMAND}", ""], [TEST_COMMAND])
+        return State(
+            check.name,
+            kind="script",
+            content=command,
+            commands={"": command},
+            timeout=check.timeout,
+            copy=check.copy,
+        )
+    return check if check and check.commands else None
+
+
+def suite_of(context: Context, check: State) -> Suite:
+    config = context.config
+
+    def code_among(paths: Iterable[str]) -> list[str]:
+        return [path for path in config.workflow.code_among(paths) if path not in config.setup_paths]
+
+    commands = context.of(check).commands()
+    return Suite(commands, code_among, config.test_globs.includes, check.results, check.copy, check.in_place)
+
+
+@contextlib.contextmanager
+def having_run(
+    position: Position, check: State, suite: Suite, base: str, output: Output, timeout: float | None
+) -> Iterator[Experiments]:
+    """Runs the check on HEAD. Within the block, further runs can compare that with `base`."""
+    repo, head = position.repo, position.commit
+    assert head
+    for name, command in suite.commands.items():
+        _require_runnable(check, name, command)
+    if check.in_place and (edited := edited_code(position)):
+        raise NoVerdict(f"runs in place, and {few(edited)} has uncommitted edits.", "Commit or stash them.")
+    with (
+        logged(repo.own_file("logs"), check.name, output) as shown,
+        Lab(repo, suite, head, shown, timeout) as lab,
+    ):
+        experiments = Experiments(lab, lab.check(), base)
+        if experiments.own_run.failures:
+            try:
+                require_a_true_red(experiments, position.setup_paths)
+            except NoTestRan as error:
+                raise _not_run(check, error, suite.commands[error.name]) from None
+        elif check.in_place and (edited := edited_code(position)):
+            raise NoVerdict(
+                "passed, but it edited tracked files, so that says nothing about HEAD.",
+                *labelled("edited", edited),
+                "Have the command only check, or commit what it changed.",
+            )
+        else:
+            remember(repo, suite, head, experiments.own_run)
+        yield experiments
+
+
+def learned_tests(position: Position, results: Results) -> dict[str, str]:
+    """For test files whose names do not show it. A turn records them, since the judge goes by history."""
+    head, workflow = position.commit, position.workflow
+    if head is None or all(state.allows_tests is None for state in workflow.states.values()):
+        return {}
+    is_named_so = position.config.test_globs.includes
+    new = sorted(
+        path
+        for path in results.test_files - position.cycle.tally.test_files
+        if not is_named_so(path) and position.repo.objects.blob_info(head, path)
+    )
+    return {messages.TESTS: messages.as_recorded(new)} if new else {}
+
+
+def _require_runnable(check: State, name: str, command: str) -> None:
+    if not command and TEST_COMMAND in check.commands[name].vars:
+        raise NoVerdict(
+            "has no test command: none is set, and none was detected.",
+            f"Add one to .gtdrc.yaml, and commit that file:\n  vars:\n    {TEST_COMMAND}: make test",
+        )
+    if error := syntax_error(command) if command else "it is empty":
+        raise _not_run(check, NoTestRan(name, error), command)
+
+
+def _not_run(check: State, error: NoTestRan, command: str) -> NoVerdict:
+    name = error.name
+    variable = next((var for var in (TEST_COMMAND, LINT_COMMAND) if var in check.commands[name].vars), None)
+    setting = (
+        f"vars.{variable}" if variable else f'{f"{name} in " if name else ""}the "check" of "{check.name}"'
+    )
+    return NoVerdict(error.fact, f"Check {setting}, and that what it needs is installed: {inline(command)}")

@@ -1,0 +1,1 @@
+"""The private copy in which tests run. `copy.py` puts the other files here together."""

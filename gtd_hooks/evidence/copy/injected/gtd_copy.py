@@ -1,0 +1,84 @@
+"""Leads imports from the checkout to the copy, and notes at the end which code has run.
+
+It runs in each Python of a check, which may be old. Nothing here may make a working command fail.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import sys
+
+from gtd_copy_settings import BYTECODE, CHECKOUTS, COPY, ENVIRONMENTS, LOG, TOP
+
+# These may lie in the checkout, and hold no code of the project's.
+_INSTALLED = (*ENVIRONMENTS, sys.prefix, sys.base_prefix)
+
+
+def _is_in(path: str, directories: tuple[str, ...]) -> bool:
+    return any((path + "/").startswith(directory + "/") for directory in directories)
+
+
+def _moved(path: str) -> str:
+    real = os.path.realpath(path)
+    if not os.path.isabs(path) or _is_in(path, _INSTALLED) or _is_in(real, _INSTALLED):
+        return path
+    return next((COPY + real[len(root) :] for root in CHECKOUTS if _is_in(real, (root,))), path)
+
+
+def move_imports() -> None:
+    sys.path[:] = map(_moved, sys.path)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):  # A finder that setuptools has installed.
+            mapping = getattr(module, "MAPPING", {})
+            mapping.update({package: _moved(path) for package, path in mapping.items()})
+            for paths in getattr(module, "NAMESPACES", {}).values():
+                paths[:] = map(_moved, paths)
+
+
+def _is_in_the_copy(package: str) -> bool:
+    stems = [os.path.join(COPY, parent, package) for parent in ("", "src")]
+    return any(os.path.isfile(stem + end) for stem in stems for end in (".py", "/__init__.py"))
+
+
+def _what_has_run() -> dict[str, object]:
+    library = os.path.dirname(os.__file__)
+    # Asking a lazy module for an attribute would load it.
+    modules = [
+        (name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), type(sys))
+    ]
+    files = {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules}
+    files = {name: os.path.abspath(file) for name, file in files.items() if isinstance(file, str)}
+    ours = set(filter(_is_in_the_copy, {name.partition(".")[0] for name in files}))
+    outside = {
+        name: file
+        for name, file in files.items()
+        if not _is_in(file, (TOP,))
+        and ("-packages/" in file or not _is_in(file, (library,)))
+        and (name.partition(".")[0] in ours or (_is_in(file, CHECKOUTS) and not _is_in(file, _INSTALLED)))
+    }
+    return {
+        "version": ".".join(map(str, sys.version_info[:3])),
+        "path": [entry for entry in sys.path if isinstance(entry, str) and entry.endswith("-packages")],
+        "ran_the_project": any(_is_in(f, (COPY,)) and not _is_in(f, _INSTALLED) for f in files.values()),
+        "outside": outside,
+    }
+
+
+def _note_what_has_run() -> None:
+    try:
+        found = _what_has_run()
+        if found["ran_the_project"] or found["outside"]:
+            import json
+
+            with open(LOG, "ab", buffering=0) as log:
+                log.write(json.dumps(found).encode() + b"\n")
+    except Exception:
+        pass
+
+
+# Python would write bytecode beside each package that it takes from the person's environment.
+_is_lent = _is_in(sys.prefix, CHECKOUTS) or any(_is_in(entry, ENVIRONMENTS) for entry in sys.path)
+if _is_lent and not sys.dont_write_bytecode:
+    sys.pycache_prefix = BYTECODE
+atexit.register(_note_what_has_run)

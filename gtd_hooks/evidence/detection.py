@@ -1,0 +1,158 @@
+"""Working out a project's test command from its files, and what may be wrong with one."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from gtd_hooks.evidence.recipes import MAKEFILES, make_recipes, package_json, spelled_out
+from gtd_hooks.support.terminal import shell_quote
+
+_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
+_PYTHON_TOOLS = ("uv", "poetry", "pdm")
+_PYTHON_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
+_NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_GRADLE_BUILDS = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+
+# Under [tool.NAME], these show that the tool manages the environment. Others may serve only its backend.
+_ENVIRONMENT_KEYS = {
+    "poetry": {"dependencies", "dev-dependencies", "group", "source", "package-mode", "requires-poetry"},
+    "pdm": {"dev-dependencies", "scripts", "source", "resolution", "options", "plugins"},
+}
+
+_WATCHING = re.compile(
+    r"(?<![\w-])(--watch(All)?(?![\w-]|[= ]false)|--looponfail|--continuous|nodemon|ptw|watchexec"
+    r"|pytest-watch(er)?|(vitest|cargo)\s+(watch|dev)\b|(mocha|vitest|ava|tsc)\b[^;&|\n]*\s-w\b)"
+)
+_PART_OF_A_WORKSPACE = re.compile(r"\bcargo\s+test\b(?![^;&|\n]*\s(--workspace|--all|-p|--package)(?![\w-]))")
+
+
+class Detected(NamedTuple):
+    """`is_guess` says that only the names of test files speak for the command."""
+
+    command: str
+    is_guess: bool = False
+
+
+def commands_for(paths: Collection[str], read: Callable[[str], str]) -> list[str]:
+    return [suite.command for suite in suites_in(paths, read)]
+
+
+def suites_in(paths: Collection[str], read: Callable[[str], str]) -> list[Detected]:
+    """Each suite that the files show, the likeliest first."""
+    present = set(paths)
+
+    def text(*names: str) -> str:
+        return "\n".join(read(name) for name in names if name in present)
+
+    if "test" in make_recipes(text(*MAKEFILES)):
+        return [Detected("make test")]
+    python = list(_python(present, text))
+    found = [*map(Detected, [*python, *_node(present, text), *_compiled(present)])]
+    return found if python else [*found, *_python_below_the_root(present, text)]
+
+
+def _python(present: set[str], text: Callable[..., str]) -> Iterator[str]:
+    pdm_scripts = r"^\[tool\.pdm\.scripts(\.test\]|\](\n(?!\[).*)*?\ntest\b *[=.])"
+    if re.search(pdm_scripts, text("pyproject.toml"), re.MULTILINE):
+        yield "pdm run test"
+    elif _names_pytest(present, text):
+        yield _in_python_environment("pytest", present, text)
+    elif "django" in text("manage.py").lower():
+        yield _in_python_environment("python manage.py test", present, text)
+
+
+def _python_below_the_root(present: set[str], text: Callable[..., str]) -> Iterator[Detected]:
+    tests = [path for path in present if path.endswith(".py") and _PYTHON_TEST_FILE.search(path)]
+    members = [
+        member
+        for member in _workspace_members(present, text)
+        if any(path.startswith(f"{member}/") for path in tests) and _names_pytest(present, text, f"{member}/")
+    ]
+    if members:
+        # At the root, uv may not install a member's pytest, and pytest would not read the member's settings.
+        yield Detected(" && ".join(f"uv run --directory {shell_quote(member)} pytest" for member in members))
+    covered = tuple(f"{member}/" for member in members)
+    if not all(path.startswith(covered) for path in tests):
+        yield Detected(_in_python_environment("pytest", present, text), is_guess=True)
+
+
+def _names_pytest(present: set[str], text: Callable[..., str], prefix: str = "") -> bool:
+    return f"{prefix}pytest.ini" in present or "pytest" in text(*(prefix + name for name in _PYTHON_SETTINGS))
+
+
+def _workspace_members(present: set[str], text: Callable[..., str]) -> list[str]:
+    workspace = _tool_table(text, "uv", "workspace")
+
+    def is_in(key: str, directory: str) -> bool:
+        globs = workspace[key] if isinstance(workspace.get(key), list) else []
+        return any(PurePosixPath("/", directory).match(posixpath.normpath(f"/{glob}")) for glob in globs)
+
+    projects = sorted(posixpath.dirname(path) for path in present if path.endswith("/pyproject.toml"))
+    return [project for project in projects if is_in("members", project) and not is_in("exclude", project)]
+
+
+def _tool_table(text: Callable[..., str], *names: str) -> dict[str, Any]:
+    """A table under [tool] in pyproject.toml. It is empty if the file is not as it should be."""
+    import tomllib
+
+    try:
+        table = tomllib.loads(text("pyproject.toml"))
+    except (ValueError, RecursionError):
+        return {}
+    for name in ("tool", *names):
+        table = table[name] if isinstance(table.get(name), dict) else {}
+    return table
+
+
+def _manages_environment(tool: str, table: dict[str, Any]) -> bool:
+    if tool == "uv":
+        return bool(table.keys() - {"build-backend"})
+    # A pdm project that is no distribution has no use for a backend.
+    return table.get("distribution") is False or not _ENVIRONMENT_KEYS[tool].isdisjoint(table)
+
+
+def _in_python_environment(command: str, present: set[str], text: Callable[..., str]) -> str:
+    locked = [tool for tool in _PYTHON_TOOLS if f"{tool}.lock" in present]
+    if tools := locked or [
+        tool for tool in _PYTHON_TOOLS if _manages_environment(tool, _tool_table(text, tool))
+    ]:
+        return f"{tools[0]} run {command}"
+    return "python3 -m pytest" if command == "pytest" else command.replace("python", "python3")
+
+
+def _node(present: set[str], text: Callable[..., str]) -> Iterator[str]:
+    manifest = package_json(text("package.json"))
+    named = str(manifest.get("packageManager")).partition("@")[0]
+    locked = next((tool for lock, tool in _NODE_LOCKS.items() if lock in present), "npm")
+    tool = named if named in ("npm", *_NODE_LOCKS.values()) else locked
+    # `npm init` writes a script that only says this.
+    if "no test specified" not in manifest["scripts"].get("test", "no test specified"):
+        # `bun test` would start bun's own runner, and not the script.
+        yield "bun run test" if tool == "bun" else f"{tool} test"
+    elif tool == "bun":
+        yield "bun test"
+
+
+def _compiled(present: set[str]) -> Iterator[str]:
+    if "Cargo.toml" in present:
+        yield "cargo test --workspace"
+    if "go.mod" in present:
+        yield "go test ./..."
+    if "pom.xml" in present:
+        yield "./mvnw test" if "mvnw" in present else "mvn test"
+    if not present.isdisjoint(_GRADLE_BUILDS):
+        yield "./gradlew test" if "gradlew" in present else "gradle test"
+
+
+def pitfalls(command: str, read: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Each way in which it never ends or leaves tests out, with the fix."""
+    whole = "\n".join(spelled_out(command, read))
+    if watching := _WATCHING.search(whole):
+        yield (
+            f"`{command}` watches for changes ({watching.group()}), so a check would never end",
+            "Give the check a command that runs the tests once.",
+        )
+    if _PART_OF_A_WORKSPACE.search(whole) and {"[workspace]", "[package]"} <= set(read("Cargo.toml").split()):
+        yield f"`{command}` skips the members of this workspace", "Use: cargo test --workspace"

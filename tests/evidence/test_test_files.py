@@ -1,0 +1,45 @@
+"""What counts as a test file, and what says that no test ran."""
+
+import pytest
+
+from gtd_hooks.evidence.not_run import why_no_test_ran
+from gtd_hooks.evidence.set_up import SetUp
+from gtd_hooks.machine.globs import GlobList
+from gtd_hooks.machine.test_files import TEST_GLOBS
+
+TESTS = """Tests/CartTests/CartTests.swift src/commonTest/kotlin/Cart.kt features/cart.feature test-a.js
+a.test-d.ts test.js tests/helper.py pkg/cart_test.go app/tests.py src/cart.spec.ts"""
+CODE = "src/pkg/test.py src/latest.js src/ABTest.tsx contest/main.py src/testing.py"
+
+
+def test_test_files_by_name():
+    assert GlobList(TEST_GLOBS).among(f"{TESTS} {CODE}".split()) == TESTS.split()
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("go test ./...", "go: go.mod requires go >= 1.99 (running go 1.22.1; GOTOOLCHAIN=local)"),
+        ("./mvnw test", "[ERROR] [Help 1] http://example.invalid/PluginResolutionException"),
+        ("mvn test", "The JAVA_HOME environment variable is not defined correctly,"),
+        ("./gradlew test", "ERROR: JAVA_HOME is not set and no 'java' command could be found in your PATH."),
+        ("make test", "make: pytest: No such file or directory\nmake: *** [test] Error 1"),
+    ],
+)
+def test_a_missing_tool_is_no_red_test(command, output):
+    assert why_no_test_ran([command], 1, output.split("\n"), lambda name: False) == output.split("\n")[0]
+    assert why_no_test_ran(["sh test.sh"], 1, output.split("\n"), lambda name: False) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "is_set_up"),
+    [
+        ("pytest --cov=app", False),
+        ("pytest --cov app.py", False),
+        ("mypy lib.py app.py && pytest", False),
+        ("python3 app.py", True),
+        ("mypy src && python3 -m app", True),
+    ],
+)
+def test_a_file_that_a_command_starts_is_set_up_and_one_that_it_measures_is_code(command, is_set_up):
+    assert SetUp([command]).may_rest_on("app.py") == is_set_up
