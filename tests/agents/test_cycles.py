@@ -72,7 +72,7 @@ def test_four_loops_in_four_worktrees_at_once(empty):
 
 
 # Kills the loop once, the first time that it is run.
-KILL = '[ -e ../killed ] || { touch ../killed; kill -KILL "$(cat ../pid)"; sleep 5; }'
+KILL = '[ -e ~/killed ] || { touch ~/killed; kill -KILL "$(cat ~/pid)"; sleep 5; }'
 KILL_AND_FAIL = KILL.replace("sleep 5", "exit 1")
 SELF_APPROVAL = "git -c core.hooksPath=/dev/null commit -qam 'gtd(check): await-review'"
 

@@ -114,6 +114,9 @@ def test_a_connected_session_goes_on(empty, installation, release):
     if release == FORMAT_2:  # It kept no record of the turn, so the agent is told again.
         assert "it is your turn" in fire("Stop").out
     empty.write({"app": "built\n"})
+    if release != FORMAT_2:  # The upgrade has changed the rules in the middle of the turn.
+        assert "quick.yaml" in fire("Stop").out
+        fire("UserPromptSubmit")
     fire("Stop")
     assert (empty.state, empty.git("status", "--short")) == ("await-review", "?? notes")
     empty.gtd("doctor")

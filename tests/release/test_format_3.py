@@ -10,11 +10,12 @@ from tests.support.team import Team
 
 pytestmark = [pytest.mark.parametrize("release", [FORMAT_3]), pytest.mark.slow]
 
+FILES = PYTHON.code() | PYTHON.tests(Add=ADD) | {".gitignore": "__pycache__/\n"}
 FIX = PYTHON.code(double="a + a") | PYTHON.tests(Double=f"assert app\n    {DOUBLE}")
 
 
 def test_recorded_evidence_is_still_shown_and_squashed(empty, installation):
-    start(empty, PYTEST, PYTHON.code() | PYTHON.tests(Add=ADD))
+    start(empty, PYTEST, FILES)
     hand_in(empty, FIX)
     empty.gtd("run")
     before = answers(empty)
@@ -31,8 +32,8 @@ def test_recorded_evidence_is_still_shown_and_squashed(empty, installation):
 
 
 def test_a_check_that_was_killed_on_old_code_is_left_as_the_changelog_says(empty, installation):
-    killer = f'if grep -q "+ 1" app.py && mkdir ~/once; then kill -9 $PPID; fi; {PYTEST}'
-    start(empty, killer, PYTHON.code() | PYTHON.tests(Add=ADD))
+    killer = f'if grep -q "+ 1" app.p? && mkdir ~/once; then kill -9 $PPID; fi; {PYTEST}'
+    start(empty, killer, FILES)
     hand_in(empty, FIX)
     empty.gtd("run", status=-9)
 

@@ -104,6 +104,7 @@ class Copy:
             origins = tracked | {path: loan.origin for path, loan in loans.items()}
             due = self._files.keep_only(origins, lambda path: _CARGOS_CACHE.search(path) is not None)
             self._ignored |= ignored.keys()
+            self._keep_bytecode_of(tracked.keys() - due)
             if len(due) > _MANY_FILES:
                 self._output.tell(
                     f"copying {len(due):,} files for the tests. Later runs copy only what has changed"
@@ -115,7 +116,6 @@ class Copy:
             for export in exports:
                 export.make_git_directory()
         self._export = exports[0]
-        remove(f"{self._home}/bytecode{self.directory}")
         storage.discard(self._log)
 
     @property
@@ -154,6 +154,15 @@ class Copy:
             if os.path.realpath(os.path.dirname(path)) == os.path.dirname(path):
                 with contextlib.suppress(OSError):
                     os.unlink(path)
+
+    def _keep_bytecode_of(self, unchanged: Collection[str]) -> None:
+        """Python takes an edit of the same size, within a second, for no edit."""
+        prefix = f"{self._home}/bytecode"
+
+        def is_valid(path: str) -> bool:
+            return re.sub(r"\.\w+-\d[^/]*$", ".py", path.removeprefix(prefix)) in unchanged
+
+        remove(prefix + self.directory, keep=is_valid)
 
     def _exports(
         self,

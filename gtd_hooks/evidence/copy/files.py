@@ -107,8 +107,8 @@ def directories_of(paths: Iterable[str]) -> set[str]:
     return found
 
 
-def remove(top: str) -> None:
-    _sweep(top, lambda path: False, lambda path: False, ())
+def remove(top: str, keep: Callable[[str], bool] = lambda path: False) -> None:
+    _sweep(top, keep, lambda path: False, ())
 
 
 def _sweep(
