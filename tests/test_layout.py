@@ -54,7 +54,7 @@ def test_only_light_modules_import_inside_functions():
         "install.managers.lefthook",
         "reports.status",
         "evidence.detection",
-        "evidence.copy.injected.gtd_copy",
+        "evidence.injected.gtd_copy",
     }
 
 

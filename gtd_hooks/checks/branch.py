@@ -31,7 +31,7 @@ class BranchEvidence:
     @property
     def is_flawless(self) -> bool:
         evidence = self.evidence
-        return evidence.results.are_read and not (self.red or evidence.findings() or evidence.cut_short)
+        return evidence.is_whole and not (self.red or evidence.findings())
 
 
 def evidence_for_branch(repo: Repo, revision: str | None, output: Output) -> BranchEvidence:

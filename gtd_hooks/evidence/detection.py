@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -14,6 +15,13 @@ _PYTHON_TOOLS = ("uv", "poetry", "pdm")
 _PYTHON_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+# For a member's manifest, the files at the root that would name it.
+_LISTS_OF_MEMBERS = {
+    "package.json": ("package.json", "pnpm-workspace.yaml"),
+    **{name: (name,) for name in ("Cargo.toml", "pom.xml", "pyproject.toml")},
+    **dict.fromkeys(_GRADLE_BUILDS, _GRADLE_BUILDS),
+}
+_IS_NO_PROJECT = re.compile(r"\..*|docs?|examples?|tests?|vendor|third.party|node_modules")
 
 # Under [tool.NAME], these show that the tool manages the environment. Others may serve only its backend.
 _ENVIRONMENT_KEYS = {
@@ -51,6 +59,33 @@ def suites_in(paths: Collection[str], read: Callable[[str], str]) -> list[Detect
     python = list(_python(present, text))
     found = [*map(Detected, [*python, *_node(present, text), *_compiled(present)])]
     return found if python else [*found, *_python_below_the_root(present, text)]
+
+
+def suites_one_folder_down(paths: Collection[str], read: Callable[[str], str]) -> list[Detected]:
+    """Such as `api/` beside a front end. A workspace's members belong to the suite at its root."""
+    folders: dict[str, list[str]] = {}
+    for path in paths:
+        folder, _, rest = path.partition("/")
+        if rest and not _IS_NO_PROJECT.fullmatch(folder):
+            folders.setdefault(folder, []).append(rest)
+    return [
+        Detected(f"(cd {shell_quote(folder)} && {suite.command})")
+        for folder, inner in sorted(folders.items())
+        if not _is_a_member(folder, inner, read)
+        for suite in suites_in(inner, partial(_read_in, folder, read))[:1]
+        if not suite.is_guess
+    ]
+
+
+def _is_a_member(folder: str, inner: list[str], read: Callable[[str], str]) -> bool:
+    lists = (
+        read(name) for manifest, names in _LISTS_OF_MEMBERS.items() if manifest in inner for name in names
+    )
+    return any(re.search(rf"""(["':>]|\./|- ){re.escape(folder)}/?(["'<]|$)""", text, re.M) for text in lists)
+
+
+def _read_in(folder: str, read: Callable[[str], str], path: str) -> str:
+    return read(f"{folder}/{path}")
 
 
 def _python(present: set[str], text: Callable[..., str]) -> Iterator[str]:

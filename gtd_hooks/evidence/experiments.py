@@ -6,10 +6,9 @@ from functools import cached_property
 from gtd_hooks.evidence.copy.copy import Version
 from gtd_hooks.evidence.lab import Incomplete, Lab
 from gtd_hooks.evidence.memory import recall, remember
-from gtd_hooks.evidence.recipes import reader_of
+from gtd_hooks.evidence.names import restore_names
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.runners.reader import Selection
-from gtd_hooks.evidence.running import commands_needed
 from gtd_hooks.evidence.suite import Run
 from gtd_hooks.git.changes import changed_paths
 
@@ -24,14 +23,15 @@ class Experiments:
         self.lab, self.own_run, self.now, self.base = lab, run, run.results, base
         self.repo, self.suite, self.head = lab.repo, lab.suite, lab.head
         self.is_base_remembered = False
-        self._at_base: Results | None = None
+        # Each test whose name has changed from one run to the next, with that other name.
+        self.aliases: dict[Test, Test] = {}
         self._known_files = {test.file for test in self.now.outcomes}
         self._seconds = run.seconds
 
-    @cached_property
+    @property
     def needed(self) -> int:
-        """0 if neither version has a runner that we can read."""
-        return max(self.own_run.needed, commands_needed(self.suite, reader_of(self.repo, self.base)))
+        """As `Run.needed`, for either version."""
+        return max(self.own_run.needed, self._base_run.needed)
 
     @cached_property
     def changed(self) -> list[str]:
@@ -39,15 +39,15 @@ class Experiments:
 
     @property
     def at_base(self) -> Results:
-        """A check that runs in place has no results of the base."""
-        if self._at_base is None:
-            self._at_base = (
-                Results() if self.suite.in_place else self._note(self._recall() or self._run_the_base())
-            )
-        return self._at_base
+        return self._base_run.results
 
     def forget_the_base(self) -> None:
-        self._at_base, self.is_base_remembered = self._note(self._run_the_base()), False
+        self._base_run, self.is_base_remembered = self._note(self._run_the_base()), False
+
+    @cached_property
+    def _base_run(self) -> Run:
+        """A check that runs in place has none."""
+        return Run() if self.suite.in_place else self._note(self._recall() or self._run_the_base())
 
     @property
     def old(self) -> Version:
@@ -62,11 +62,11 @@ class Experiments:
         return Version(self.head, self.base, tuple(paths))
 
     def run(self, what: str, version: Version, tests: Collection[Test], *, by_name: bool = False) -> Results:
-        """At least `tests`."""
-        selection = self.selecting(tests, by_name=by_name)
-        return self.lab.again(
-            what, version, self.lab.first_commands(self.needed), selection, self.seconds
-        ).results
+        """At least `tests`, which are all the base's or all the commit's. Each keeps its name."""
+        names, selection = self.lab.first_commands(self.needed), self.selecting(tests, by_name=by_name)
+        results = self.lab.again(what, version, names, selection, self.seconds).results
+        self.aliases |= restore_names(results, tests, [self.at_base, self.now])
+        return results
 
     def selecting(self, tests: Collection[Test], *, by_name: bool = False) -> Selection:
         return Selection(tests, sorted(self._known_files - {test.file for test in tests}), by_name)
@@ -87,15 +87,14 @@ class Experiments:
     def _run_the_base(self) -> Run:
         # The change may have removed the slowest tests, so the new code's time says little here.
         limit = max(_LEAST_SECONDS_AT_THE_BASE, self.seconds)
-        names = self.lab.first_commands(self.needed)
+        names = self.lab.first_commands(len(self.suite.commands))
         run = self.lab.again("running the tests at the base, once", self.old, names, Selection(), limit)
         if run.seconds >= limit:
             raise Incomplete(f"the base's tests did not end within {limit:.0f} seconds")
-        run.needed = self.needed
         remember(self.repo, self.suite, self.base, run)
         return run
 
-    def _note(self, base: Run) -> Results:
+    def _note(self, base: Run) -> Run:
         self._seconds = max(self._seconds, base.seconds)
         self._known_files |= {test.file for test in base.results.outcomes}
-        return base.results
+        return base

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.rows import ALSO, LOOK_AT, PROVES, TESTS, Row
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import few, shortened
 
 LOST, BROKEN, UNPROVEN = "lost", "broken", "unproven"
 MISSING, SKIPPED = "missing", "skipped"
 
 _MOST_NAMED, _LONGEST_NAME = 4, 100
 _UNPROVEN = "code has changed, and no test fails without the change"
-_UNREAD = "we cannot read what ran, so green says only that the command exited with 0"
+_TO_BE_READ = 'To mend that, see "Other runners" in docs/evidence.md of gtd-hooks'
+_UNREAD = f"we cannot read what ran, so green says only that the command exited with 0. {_TO_BE_READ}"
 _FAILED_STEP = (
     "a step before the tests failed on the mix of old and new files, so they did not run there. "
     "If it is a linter or a type check, move it to vars.lintCommand"
@@ -35,12 +36,22 @@ class Evidence:
     gone_unseen: list[Test] = field(default_factory=list)
     # Files whose tests the base's run did not report in full.
     unread_at_base: list[str] = field(default_factory=list)
+    # Steps of the command that may run tests, and that gave no results.
+    unread_steps: list[str] = field(default_factory=list)
+    # Old tests that should have run on the new code, and did not.
+    unreached: list[Test] = field(default_factory=list)
     # Why the check's own run may say less of the commit than it seems to.
     doubts: list[str] = field(default_factory=list)
     is_unproven: bool = False
     has_no_base: bool = False
     has_failed_step: bool = False
     cut_short: str = ""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a lost or broken test would have been seen."""
+        gaps = (self.cut_short, self.has_no_base, self.unread_at_base, self.unread_steps, self.unreached)
+        return self.results.are_read and not any(gaps)
 
     def withdraw(self, test: Test, *, is_flaky: bool) -> None:
         for tests in (self.proves, self.broken, self.lost):
@@ -59,6 +70,11 @@ class Evidence:
         """What limits the evidence."""
         if not self.results.are_read:
             yield _UNREAD
+        if self.unread_steps:
+            steps = few([f"`{shortened(step, 60)}`" for step in self.unread_steps])
+            yield f"we cannot read what {steps} ran, so its tests are not compared. {_TO_BE_READ}"
+        if self.unreached:
+            yield _of(self.unreached, "was", "were") + " not reached when the old tests ran on the new code"
         if self.cut_short:
             yield f"the tests were not compared with the base: {self.cut_short}"
         if self.has_no_base:

@@ -5,10 +5,14 @@ from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
 from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.lab import Incomplete
+from gtd_hooks.evidence.names import heirs_of, shifted
+from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.evidence.renames import renames_among
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.sides import Sides, sides_of
+from gtd_hooks.evidence.unread import unread_steps
 from gtd_hooks.git.changes import bare_patch
+from gtd_hooks.git.revisions import paths_in
 from gtd_hooks.support.terminal import count, few
 
 IN_PLACE = 'the check has "inPlace: true", so it runs only on your work tree'
@@ -19,7 +23,12 @@ def without_comparing(experiments: Experiments, why: str = "") -> Evidence:
     doubts = list(mismatches(experiments))
     if edited := experiments.own_run.edited:
         doubts.append(f"the check changed {few(edited)} in its copy, so it may have passed on other code")
-    return Evidence(experiments.now, doubts=doubts, cut_short=why)
+    unread = []
+    if not experiments.own_run.failures:
+        unread = unread_steps(
+            experiments.suite, experiments.now, reader_of(experiments.repo, experiments.head)
+        )
+    return Evidence(experiments.now, doubts=doubts, unread_steps=unread, cut_short=why)
 
 
 def gather(experiments: Experiments) -> Evidence:
@@ -36,16 +45,33 @@ def gather(experiments: Experiments) -> Evidence:
         _confirm_at_the_base(experiments, evidence)
         _confirm_on_new_code(experiments, evidence)
     except Incomplete as error:
-        return Evidence(experiments.now, doubts=evidence.doubts, cut_short=str(error))
+        return without_comparing(experiments, str(error))
+    _note_gaps_at_the_base(experiments, evidence)
+    evidence.unreached = [
+        t for t in evidence.unreached if t not in evidence.lost and t not in evidence.renamed
+    ]
     now, base = experiments.now, experiments.at_base
-    evidence.unread_at_base = sorted({*base.unloaded, *base.broke_off}) if base.any_ran else []
-    evidence.has_no_base = bool(base.unloaded or base.broke_off) and not base.any_ran
     if sides.code:
         evidence.inline = [
             test for test in now.having(Outcome.PASSED) if test in now.inline and not base.passes(test)
         ]
     evidence.is_unproven = sides.changes_behaviour and not evidence.proves and not evidence.inline
     return evidence
+
+
+def _note_gaps_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
+    base, old_files = experiments.at_base, paths_in(experiments.repo, experiments.base)
+    gaps = {*base.unloaded, *base.broke_off}
+    if base.may_have_stopped:
+        gaps |= (experiments.now.test_files - base.test_files).intersection(old_files)
+    if base.any_ran:
+        evidence.unread_at_base = sorted(gaps)
+    elif base.are_read:
+        evidence.has_no_base = bool(gaps)
+    else:
+        # A project's first tests may come with its first test command.
+        had_tests = any(map(experiments.suite.is_test_file, old_files)) or bool(experiments.now.inline)
+        evidence.has_no_base = had_tests or not experiments.now.test_files.isdisjoint(old_files)
 
 
 def _old_tests_on_new_code(experiments: Experiments) -> tuple[Sides, Results]:
@@ -114,21 +140,25 @@ def _find_broken(experiments: Experiments, sides: Sides, old_tests: Results, evi
     unloaded = tests if old_tests.never_started else list(filter(old_tests.fails_to_load, passed))
     evidence.has_failed_step |= old_tests.never_started
     evidence.broken = dict.fromkeys(failing, False) | dict.fromkeys(unloaded, True)
+    evidence.unreached = [t for t in tests if t not in evidence.broken and t not in old_tests.outcomes]
 
 
 def _find_lost(experiments: Experiments, evidence: Evidence) -> None:
     now, base = experiments.now, experiments.at_base
     # A run that fails may stop early, and then what it has not reached is not lost.
     is_whole = not (now.having(Outcome.FAILED) or now.unloaded)
-    gone = [test for test in base.outcomes if test not in now.outcomes] if is_whole else []
-    added = [test for test in now.outcomes if test not in base.outcomes]
+    moved = shifted(base, now)
+    gone = [t for t in base.outcomes if t not in now.outcomes and t not in moved] if is_whole else []
+    taken = set(moved.values())
+    added = [test for test in now.outcomes if test not in base.outcomes and test not in taken]
     if gone and added:
         patch = bare_patch(experiments.repo, experiments.base, experiments.head)
         pairs = renames_among(gone, added, patch).items()
         evidence.renamed = {old: new for old, new in pairs if now.passes(new) or not base.passes(old)}
     gone = [test for test in gone if test not in evidence.renamed]
     evidence.lost = dict.fromkeys(filter(base.passes, gone), MISSING)
-    evidence.lost |= dict.fromkeys(filter(base.passes, now.having(Outcome.SKIPPED)), SKIPPED)
+    skipped = [*now.having(Outcome.SKIPPED), *sorted(now.partly_skipped - base.partly_skipped)]
+    evidence.lost |= {test: SKIPPED for test in skipped if base.passes(test) and test not in moved}
     evidence.gone_unseen = [test for test in gone if not base.passes(test)]
 
 
@@ -151,6 +181,10 @@ def _confirm_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
     for test in tests if again.outcomes else ():
         if not again.passes(test):
             evidence.withdraw(test, is_flaky=again.fails(test))
+    now, base = experiments.now, experiments.at_base
+    added = [test for test in now.having(Outcome.PASSED) if test not in base.outcomes]
+    for test in heirs_of(evidence.lost, experiments.aliases, added):
+        del evidence.lost[test]
 
 
 def _confirm_on_new_code(experiments: Experiments, evidence: Evidence) -> None:
@@ -163,5 +197,6 @@ def _confirm_on_new_code(experiments: Experiments, evidence: Evidence) -> None:
     if not all(map(again.passes, evidence.proves)):
         again = experiments.run(f"{what}, with the rest of their files", experiments.new, tests)
     for test in tests:
-        if again.passes(test) == (test in evidence.lost):
+        is_back = again.passes(test) and test not in again.partly_skipped
+        if is_back if test in evidence.lost else not again.passes(test):
             evidence.withdraw(test, is_flaky=True)

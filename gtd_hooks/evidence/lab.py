@@ -16,7 +16,7 @@ from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
 from gtd_hooks.evidence.recipes import reader_of, with_scripts, words_of
 from gtd_hooks.evidence.results import STEP_FAILED, Outcome
-from gtd_hooks.evidence.runners.reader import Selection
+from gtd_hooks.evidence.runners.reader import INJECTED, Selection
 from gtd_hooks.evidence.running import Job
 from gtd_hooks.evidence.suite import LINT, Failure, Run, Suite
 from gtd_hooks.git.changes import changed_paths
@@ -105,6 +105,7 @@ class Lab:
                 for name in names:
                     ending, results = job.run(name, self._moved(self.suite.commands[name]))
                     run.results.merge(results)
+                    run.needed = list(self.suite.commands).index(name) + 1 if results.are_read else run.needed
                     run.failures += [Failure(name, "", ending.status or 1, [])] if ending.status != 0 else []
         run.seconds = time.monotonic() - started
         if self._deadline and time.monotonic() >= self._deadline:
@@ -112,6 +113,7 @@ class Lab:
         self._require_room(run)
         if other := self.copy.other_code():
             raise Incomplete(f"{other[0]} was loaded from {other[1]}, and not from the copy of the code")
+        run.results.may_have_stopped = bool(run.failures)
         if names and ending.status and not run.results.are_read:
             run.results.unloaded[""] = STEP_FAILED
         return run
@@ -127,11 +129,11 @@ class Lab:
         repo = self.repo
         if self.suite.in_place:
             with Shell(repo.root, repo.environment, output) as shell:
-                yield Job(self.suite, shell, lambda: paths_in(repo, None), deadline)
+                yield Job(self.suite, shell, deadline, paths_in(repo, None), str(INJECTED))
             return
         self.copy.hold(version, also)
         with Shell(self.copy.directory, self.copy.environment, output) as shell:
-            yield Job(self.suite, shell, lambda: self.copy.files, deadline)
+            yield Job(self.suite, shell, deadline, self.copy.files, self.copy.for_python)
 
     def _moved(self, command: str) -> str:
         return command if self.suite.in_place else self.copy.moves.in_text(command)

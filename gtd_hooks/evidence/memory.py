@@ -11,6 +11,8 @@ from gtd_hooks.git.revisions import entries_in
 from gtd_hooks.support import storage
 
 _MOST_KEPT = 20
+# Raise this when a reader names tests in another way, or when the stored row changes.
+_FORMAT = 2
 
 
 def remember(repo: Repo, suite: Suite, tree: str, run: Run) -> None:
@@ -18,9 +20,12 @@ def remember(repo: Repo, suite: Suite, tree: str, run: Run) -> None:
     results = run.results
     if results.unloaded or results.broke_off:
         return
-    rows = [(*test, outcome.value, test in results.inline) for test, outcome in results.outcomes.items()]
-    file = _file(repo, suite, tree)
-    storage.save(file, (results.are_read, rows, run.needed, run.seconds, run.edited, run.pythons))
+    rows = [
+        (*test, outcome.value, test in results.inline, test in results.partly_skipped)
+        for test, outcome in results.outcomes.items()
+    ]
+    file, rest = _file(repo, suite, tree), (run.needed, run.seconds, run.edited, run.pythons)
+    storage.save(file, (results.runners, results.may_have_stopped, rows, *rest))
     for old in sorted(Path(file).parent.iterdir(), key=os.path.getmtime)[:-_MOST_KEPT]:
         old.unlink(missing_ok=True)
 
@@ -29,10 +34,12 @@ def recall(repo: Repo, suite: Suite, tree: str) -> Run | None:
     stored = storage.load(_file(repo, suite, tree))
     if stored is None:
         return None
-    are_read, rows, *rest = stored
-    results = Results(are_read)
-    for file, name, outcome, is_inline in rows:
+    runners, may_have_stopped, rows, *rest = stored
+    results = Results(runners, may_have_stopped=may_have_stopped)
+    for file, name, outcome, is_inline, is_partly_skipped in rows:
         results.add(Test(file, name), Outcome(outcome), is_inline=is_inline)
+        if is_partly_skipped:
+            results.partly_skipped.add(Test(file, name))
     return Run(results, *rest)
 
 
@@ -40,5 +47,5 @@ def _file(repo: Repo, suite: Suite, tree: str) -> str:
     """Steering files are left out, so a cycle's last run is also the next cycle's base."""
     entries = entries_in(repo, tree)
     code = [(path, entries[path]) for path in suite.code_among(entries)]
-    key = repr((suite.commands, suite.results, suite.copy, suite.in_place, code))
+    key = repr((_FORMAT, suite.commands, suite.results, suite.copy, suite.in_place, code))
     return repo.own_file("results", hashlib.sha256(key.encode()).hexdigest())

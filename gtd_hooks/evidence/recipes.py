@@ -13,6 +13,7 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 NODE_TOOLS = ("npm", "pnpm", "yarn", "bun")
 
 _MOST_BYTES = 1 << 20
+_QUIET = ("-s", "--silent", "--")
 _RULE = re.compile(r"^([\w./ -]+)::?(?![:=])(.*(?:\n(?:\t.*|(?=\n)))*)", re.MULTILINE)
 
 
@@ -78,15 +79,49 @@ def spelled_out(command: str, read: Callable[[str], str]) -> list[str]:
 
 
 def with_scripts(command: str, read: Callable[[str], str]) -> list[str]:
-    """As `spelled_out`, and then the text of each shell script of the project's that those name."""
+    """As `spelled_out`, and then the text of each shell script of the project's that those start."""
     texts = spelled_out(command, read)
-    paths = {word for text in texts for word in words_of(text) if re.fullmatch(r"[\w./-]+(\.sh|/\w+)", word)}
-    scripts = (read(path) for path in sorted(paths) if not path.startswith(("/", "..")))
-    return [*texts, *(text for script in scripts if script for text in spelled_out(script, read))]
+    scripts = (script for text in texts for script in _shell_scripts(text, read))
+    return [*texts, *(text for script in scripts for text in spelled_out(script, read))]
+
+
+def recipes_started_by(step: str, read: Callable[[str], str]) -> list[str]:
+    """For one simple command. There are none if it points its tool at another directory."""
+    tool, *words = words_of(step) or [""]
+    if any(word.startswith("-") and word not in _QUIET for word in words[:2]) and tool in (
+        "make",
+        *NODE_TOOLS,
+    ):
+        return []
+    if tool in ("make", "$"):
+        targets = _targets(read)
+        rules = (targets[word].partition("\n") for word in words if word in targets)
+        return [
+            "".join(f"make {name}\n" for name in needs.split() if name in targets) + recipe
+            for needs, _, recipe in rules
+        ]
+    if tool in NODE_TOOLS:
+        scripts = _scripts(read)
+        return [scripts[word] for word in words[:3] if word in scripts and step != "bun test"][:1]
+    return _shell_scripts(step, read)
+
+
+def _shell_scripts(text: str, read: Callable[[str], str]) -> list[str]:
+    found = []
+    for shell, path in re.findall(r"(\b(?:ba)?sh +)?(?<![\w./$-])([\w.][\w./-]*)", text):
+        is_inside = (shell or "/" in path) and not path.startswith("..")
+        script = read(os.path.normpath(path)) if is_inside else ""
+        if script and (shell or path.endswith(".sh") or re.match(r"#!.*sh\b", script)):
+            found.append(script)
+    return found
 
 
 def _targets(read: Callable[[str], str]) -> dict[str, str]:
-    return make_recipes("\n".join(map(read, MAKEFILES)))
+    text = "\n".join(map(read, MAKEFILES))
+    included = (path for line in re.findall(r"^-?include +(.*)", text, re.MULTILINE) for path in line.split())
+    return make_recipes(
+        "\n".join([text, *(read(path) for path in included if not path.startswith(("/", "..")))])
+    )
 
 
 def _scripts(read: Callable[[str], str]) -> dict[str, str]:

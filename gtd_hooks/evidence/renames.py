@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import takewhile
 
+from gtd_hooks.evidence.names import in_common
 from gtd_hooks.evidence.results import Test
 
 _ONE_LINE_REPLACED = re.compile(r"^@@ -\d+ \+\d+ @@.*\n-(.{1,500})\n\+(.{1,500})$", re.MULTILINE)
@@ -33,15 +33,11 @@ def _edits(patch: str) -> Iterator[tuple[str, str]]:
     """The words that each lone changed line had and has."""
     for lines in _ONE_LINE_REPLACED.findall(patch):
         old, new = (re.findall(r"\w+|\W", line) for line in lines)
-        start = _in_common(old, new)
-        end = _in_common(old[start:][::-1], new[start:][::-1])
+        start = len(in_common(old, new))
+        end = len(in_common(old[start:][::-1], new[start:][::-1]))
         # Where words were only added, the one before them shows the place.
         start = max(start - 1, 0) if start + end == len(old) else start
         was, now = ("".join(words[start : len(words) - end]) for words in (old, new))
         if was:
             yield was, now
             yield was.replace(" ", "_"), now.replace(" ", "_")  # As go spells a subtest.
-
-
-def _in_common(old: list[str], new: list[str]) -> int:
-    return len(list(takewhile(bool, map(str.__eq__, old, new))))

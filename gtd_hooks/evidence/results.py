@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import enum
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -27,29 +29,40 @@ class Outcome(enum.StrEnum):
 class Results:
     """A test that is in neither `outcomes` nor a file in `unloaded` was not run. That alone shows nothing."""
 
-    # Whether any runner that we know has started.
-    are_read: bool = False
+    # The name of each runner that we know, once for each time that it has started.
+    runners: list[str] = field(default_factory=list)
     outcomes: dict[Test, Outcome] = field(default_factory=dict)
+    # Tests that ran several times, and that one run skipped while another passed them.
+    partly_skipped: set[Test] = field(default_factory=set)
     # Tests that lie inside source files, and so cannot be run on another version of those.
     inline: set[Test] = field(default_factory=set)
     # Why a file, or all in a directory, did not load or compile. The key "" stands for all files.
     unloaded: dict[str, str] = field(default_factory=dict)
     # What ended before it had reported all of its tests.
     broke_off: set[str] = field(default_factory=set)
+    # Whether a further run's command failed, although we let each runner exit with 0.
+    may_have_stopped: bool = False
 
     def add(self, test: Test, outcome: Outcome, *, is_inline: bool = False) -> None:
-        """Of two tests with one name, the one that fails counts."""
-        if self.outcomes.get(test) != Outcome.FAILED:
-            self.outcomes[test] = outcome
+        """A test may run several times, as with two databases. It fails if any of its runs does."""
+        seen = {outcome, self.outcomes.get(test, outcome)}
+        if seen == {Outcome.PASSED, Outcome.SKIPPED}:
+            self.partly_skipped.add(test)
+        self.outcomes[test] = next(o for o in (Outcome.FAILED, Outcome.PASSED, Outcome.SKIPPED) if o in seen)
         if is_inline:
             self.inline.add(test)
 
     def merge(self, other: Results) -> None:
-        self.are_read = self.are_read or other.are_read
+        self.runners += other.runners
         for test, outcome in other.outcomes.items():
             self.add(test, outcome, is_inline=test in other.inline)
+        self.partly_skipped |= other.partly_skipped
         self.unloaded |= other.unloaded
         self.broke_off |= other.broke_off
+
+    @property
+    def are_read(self) -> bool:
+        return bool(self.runners)
 
     def having(self, outcome: Outcome) -> list[Test]:
         return [test for test, found in self.outcomes.items() if found == outcome]
@@ -77,3 +90,16 @@ class Results:
     @property
     def test_files(self) -> set[str]:
         return {test.file for test in self.outcomes if test not in self.inline}
+
+
+def numbered(test: Test, seen: Counter[Test]) -> Test:
+    """Two tests of one run may have the same name. The second is then "name #2"."""
+    seen[test] += 1
+    return test._replace(name=f"{test.name} #{seen[test]}") if seen[test] > 1 else test
+
+
+def by_file(tests: Iterable[Test]) -> dict[str, list[Test]]:
+    files: dict[str, list[Test]] = {}
+    for test in tests:
+        files.setdefault(test.file, []).append(test)
+    return files

@@ -1,8 +1,7 @@
 """Running one command, and reading what it says of each test."""
 
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gtd_hooks.evidence.recipes import reader_below, with_scripts
 from gtd_hooks.evidence.results import Outcome, Results
@@ -14,40 +13,50 @@ from gtd_hooks.support.shell import Ending, Shell
 _STRICT = ("-e", "-o", "pipefail")
 # Without CI, many runners wait for input or watch for changes.
 _DEFAULTS = {"CI": "true", "PYTHONUNBUFFERED": "1"}
+# A replay is not a run. And a further run exits with 0 whatever fails, so no shared cache may keep it.
+_NO_REPLAYS = {
+    "TURBO_FORCE": "true",
+    "TURBO_REMOTE_CACHE_READ_ONLY": "true",
+    "TURBO_CACHE_DIR": ".turbo/cache",
+    "NX_SKIP_NX_CACHE": "true",
+    "WIREIT_CACHE": "none",
+}
 
 
 @dataclass(frozen=True)
 class Job:
-    """One run. `files` lists the project's files. `selection` is None for the check's own run."""
+    """One run. The fields from `files` on are as in `Launch`."""
 
     suite: Suite
     shell: Shell
-    files: Callable[[], list[str]]
     deadline: float | None
+    files: list[str]
+    for_python: str
     selection: Selection | None = None
 
     def run(self, name: str, command: str) -> tuple[Ending, Results]:
         """If what we inject breaks the command, it is run again with less, and then with nothing."""
         shell = self.shell
-        own = {key: value for key, value in _DEFAULTS.items() if not shell.environment.get(key)}
-        texts = with_scripts(command, reader_below(shell.directory))
-        launch = Launch(
-            shell.directory, "", shell.environment, texts, self.files, self.suite.results, self.selection
-        )
+        own = {key: value for key, value in _DEFAULTS.items() if not shell.environment.get(key)} | _NO_REPLAYS
         for is_careful in () if name == LINT else (False, True):
-            reading = Reading(
-                replace(launch, scratch=tempfile.mkdtemp(dir=shell.scratch), is_careful=is_careful)
-            )
+            reading = Reading(self._launch(command, is_careful))
             ending = shell.run(command, self.deadline, _STRICT, own | reading.prepare())
-            results = reading.read(ending.output if ending.is_whole else None)
-            if not (ending.status and is_our_doing(ending.output)) or results.having(Outcome.FAILED):
+            results = reading.read(ending.output if ending.is_whole else b"")
+            could_be_ours = not results.having(Outcome.FAILED) if ending.status else not results.are_read
+            if not (could_be_ours and is_our_doing(ending.output)):
                 return ending, results
         return shell.run(command, self.deadline, _STRICT, own), Results()
 
-
-def commands_needed(suite: Suite, read: Callable[[str], str]) -> int:
-    """As `Run.needed`, going by what the commands say. `read` gives the text of a project's file."""
-    launches = (
-        Launch("", "", {}, with_scripts(c, read), list, suite.results) for c in suite.commands.values()
-    )
-    return max((n for n, launch in enumerate(launches, 1) if Reading(launch).expects_results()), default=0)
+    def _launch(self, command: str, is_careful: bool) -> Launch:
+        root = self.shell.directory
+        return Launch(
+            root,
+            tempfile.mkdtemp(dir=self.shell.scratch),
+            self.shell.environment,
+            with_scripts(command, reader_below(root)),
+            self.files,
+            self.for_python,
+            self.suite.results,
+            self.selection,
+            is_careful,
+        )

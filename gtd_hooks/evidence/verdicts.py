@@ -4,6 +4,7 @@ import re
 
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, Evidence, named
+from gtd_hooks.evidence.lab import Incomplete
 from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.sides import sides_of
 from gtd_hooks.evidence.suite import LINT
@@ -35,7 +36,9 @@ def why_green_is_hollow(experiments: Experiments) -> str | None:
     """For a run that exited with 0. The base is run only if something is amiss."""
     now = experiments.now
     failing = now.having(Outcome.FAILED)
-    if not experiments.needed or (now.any_ran and not (failing or now.unloaded or now.broke_off)):
+    if now.any_ran and not (failing or now.unloaded or now.broke_off):
+        return None
+    if not (now.are_read or _base_is_read(experiments)):
         return None
     base = experiments.at_base
     if (base.any_ran or experiments.suite.in_place) and (ended := sorted(now.broke_off - base.broke_off)):
@@ -47,6 +50,14 @@ def why_green_is_hollow(experiments: Experiments) -> str | None:
     if base.any_ran and not now.any_ran:
         return f"No test ran. At the base, {len(base.having(Outcome.PASSED))} passed."
     return None
+
+
+def _base_is_read(experiments: Experiments) -> bool:
+    """A suite that we cannot read must not lose its verdict to a run that only we wanted."""
+    try:
+        return experiments.at_base.are_read
+    except Incomplete:
+        return False
 
 
 def why_red_shows_nothing(experiments: Experiments) -> str | None:
@@ -80,7 +91,7 @@ def _why_no_new_test_fails(experiments: Experiments) -> str | None:
 
 def _why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:
     """A linter before the tests shows nothing of them."""
-    if any(map(_LACKS_CODE.search, output)) or not (experiments.needed and experiments.at_base.are_read):
+    if any(map(_LACKS_CODE.search, output)) or not _base_is_read(experiments):
         return None
     return f"the command failed before any test ran: {_ending_of(output)}"
 

@@ -65,13 +65,6 @@ def bare_patch(repo: Repo, old: str, new: str) -> str:
     )
 
 
-def patches_of(repo: Repo, commits: list[str], pathspecs: list[str]) -> str:
-    """Each commit's patch, below a line with its id."""
-    command = (*READABLE_PATHS, "diff-tree", "--stdin", "--root", "-r", *PATCH, "--unified=3")
-    feed = "".join(f"{oid}\n" for oid in commits).encode()
-    return repo.unattributed(*command, "--", *pathspecs, feed=feed).stdout.decode(errors="replace")
-
-
 def _parse(result: Result) -> list[Change]:
     fields = result.fields
     pairs = zip(fields[::2], fields[1::2], strict=True)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.evidence.detection import Detected, suites_in
+from gtd_hooks.evidence.detection import Detected, suites_in, suites_one_folder_down
 from gtd_hooks.evidence.linters import linters_apart
 from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import pending_paths
@@ -88,8 +89,13 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
 
 
 def _write_config(repo: Repo, workflow: str) -> str:
-    first, *others = suites_in(paths_in(repo, None), reader_of(repo, None)) or [Detected("")]
-    lint, command = linters_apart(first.command, reader_of(repo, None))
+    paths, read = paths_in(repo, None), reader_of(repo, None)
+    at_the_root, below = suites_in(paths, read), suites_one_folder_down(paths, read)
+    # A guess from the names of Python's test files yields to the folder that has them.
+    has_python = any(re.search("pytest|manage", suite.command) for suite in below)
+    at_the_root = [suite for suite in at_the_root if not (suite.is_guess and has_python)]
+    first, *others = [*at_the_root, *below] or [Detected("")]
+    lint, command = linters_apart(first.command, read)
     setting = f"testCommand: {json.dumps(command)}" if command else "# testCommand: make test"
     setting += f"\n  lintCommand: {json.dumps(lint)}" if lint else ""
     listed = ", ".join(f"{name}: {name}" for name in resources.workflow_names())

@@ -58,10 +58,10 @@ def _evidence(context: Context) -> str:
     return f"{as_text(rows)}\n\n" if rows else ""
 
 
-def _changed_tests(context: Context, said: str = "") -> str:
+def _changed_tests(context: Context) -> str:
     from gtd_hooks.review.changed_tests import for_the_reviewer
 
-    return for_the_reviewer(context, lambda old, new: set_up_of(context, old, new), said)
+    return for_the_reviewer(context, lambda old, new: set_up_of(context, old, new))
 
 
 def _round_summary(context: Context) -> str:
@@ -77,7 +77,7 @@ def _round_summary(context: Context) -> str:
         rows,
         *what_was_said(context, is_red=exists(context, DEFAULT_REPORT)),
     ]
-    return "".join(f"{text}\n\n" for text in paragraphs if text) + _changed_tests(context, rows)
+    return "".join(f"{text}\n\n" for text in paragraphs if text) + _changed_tests(context)
 
 
 def gaps_in_the_guide(context: Context) -> list[str]:

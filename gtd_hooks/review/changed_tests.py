@@ -11,18 +11,14 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.review.freshness import last_runs
 from gtd_hooks.review.rounds import this_round
 from gtd_hooks.review.view import CycleView
-from gtd_hooks.review.weakened import weakened_tests
 from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200
 _VERBS = {"A": "added", "M": "changed", "D": "deleted"}
 
 
-def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp], said: str) -> str:
-    """Paragraphs, or nothing. `set_up_at` tells how the tests run at either of two commits.
-
-    `said` is what the reviewer has been told already.
-    """
+def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp]) -> str:
+    """Paragraphs, or nothing. `set_up_at` tells how the tests run at either of two commits."""
     repo, cycle = view.repo, view.cycle
     if not cycle.commits:
         return ""
@@ -42,7 +38,7 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp], sa
         _listing("Changes to how the tests run:", steering, renames),
         *(f"The check may have leant on files that no commit holds: {inline(paths)}" for paths in unseen),
     ]
-    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph) + weakened_tests(view, said)
+    return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph)
 
 
 def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:

@@ -1,6 +1,6 @@
-"""One small project in three languages. Its `add` is right, and its `double` is wrong."""
+"""One small project for each runner. Its `add` is right, and its `double` is wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tests.support.projects import PYTEST
 
@@ -20,14 +20,21 @@ class Language:
     skip: str
     exit: str
     other_files: dict
+    code_end: str = ""
+    test_end: str = ""
 
     def code(self, add="a + b", double="a + a + 1", first="", **more):
         bodies = {"Add": add, "Double": double, **more}
         functions = [self.function.format(name, "", body) for name, body in bodies.items()]
-        return {self.code_file: "".join([self.code_head, *functions, first])}
+        return {self.code_file: "".join([self.code_head, *functions, first, self.code_end])}
 
     def tests(self, **bodies):
-        return {self.test_file: self.test_head + "".join(self.test.format(*item) for item in bodies.items())}
+        tests = [self.test.format(*item) for item in bodies.items()]
+        # These runners skip a test by a word before it.
+        tests = [
+            t.replace("it(", "it.skip(").replace("fn ", "#[ignore] fn ") if "SKIP" in t else t for t in tests
+        ]
+        return {self.test_file: "".join([self.test_head, *tests, self.test_end]).replace("SKIP", "1")}
 
     def expect(self, call, value):
         return self.check.format(call, value)
@@ -76,4 +83,72 @@ GO = Language(
     "t.Skip()",
     "func init() { os.Exit(0) }\n",
     {"go.mod": "module example.invalid/project\ngo 1.19\n"},
+)
+UNITTEST = replace(
+    PYTHON,
+    command="python3 -m unittest",
+    test_head="import app, unittest\nclass T(unittest.TestCase):\n",
+    test="\n    def test{0}(self):\n        {1}\n",
+    skip="self.skipTest('')",
+    other_files={"tests/__init__.py": ""},
+)
+JEST = replace(
+    JAVASCRIPT,
+    command="node_modules/.bin/jest",
+    test_file="test/app.test.js",
+    test_head='const assert = require("assert"), app = require("../app");\n',
+    test='\nit("test{0}", () => {{\n  {1};\n}});\n',
+    skip="SKIP",
+    other_files={"package.json": "{}"},
+)
+RUST = Language(
+    "cargo test --workspace",
+    "app/src/lib.rs",
+    "app/tests/it.rs",
+    "#![allow(non_snake_case, unused)]\n",
+    "#![allow(non_snake_case)]\n",
+    "pub fn {0}(a: i32, b: i32) -> i32 {{ {2} }}\n",
+    "\n#[test]\nfn test{0}() {{\n    {1};\n}}\n",
+    "assert_eq!(app::{0}, {1})",
+    "SKIP",
+    "",
+    {
+        "Cargo.toml": '[workspace]\nmembers = ["app", "twin"]\nresolver = "2"\n',
+        **{f"{n}/Cargo.toml": f'[package]\nname = "{n}"\nedition = "2021"\n' for n in ("app", "twin")},
+        "twin/src/lib.rs": "",
+    },
+)
+
+
+def pom(name, more=""):
+    plugins = {"resources": "3.3.0", "compiler": "3.10.1", "surefire": "2.22.3"}
+    pinned = "".join(
+        f"<plugin><artifactId>maven-{plugin}-plugin</artifactId><version>{version}</version></plugin>"
+        for plugin, version in plugins.items()
+    )
+    return f"""<project><modelVersion>4.0.0</modelVersion><groupId>g</groupId><artifactId>{name}</artifactId>
+<version>1</version><build><plugins>{pinned}</plugins></build>{more}<dependencies><dependency>
+<groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version></dependency></dependencies></project>
+"""
+
+
+JAVA = Language(
+    "mvn --offline -DforkCount=0 test",
+    "app/src/main/java/App.java",
+    "app/src/test/java/AppTest.java",
+    "public class App {\n",
+    "import org.junit.*;\npublic class AppTest {\n",
+    "static int {0}(int a, int b) {{ return {2}; }}\n",
+    "\n@Test public void test{0}() {{\n    {1};\n}}\n",
+    "Assert.assertEquals({1}, App.{0})",
+    "Assume.assumeTrue(false)",
+    "static { Runtime.getRuntime().halt(0); }\n",
+    {
+        "pom.xml": pom(
+            "all", "<packaging>pom</packaging><modules><module>app</module><module>twin</module></modules>"
+        ),
+        **{f"{name}/pom.xml": pom(name) for name in ("app", "twin")},
+    },
+    "}\n",
+    "}\n",
 )

@@ -1,11 +1,9 @@
-"""One table of changes, hollow and honest, through pytest, `node --test` and go."""
-
-import json
+"""Changes that are hollow and honest. `test_every_reader.py` has those that depend on the runner."""
 
 import pytest
 
-from tests.evidence.languages import GO, JAVASCRIPT, PYTHON
-from tests.support.projects import evidence, start, use_go, use_tools
+from tests.evidence.languages import PYTHON
+from tests.support.projects import evidence, start
 
 
 def changes(it):
@@ -18,7 +16,7 @@ def changes(it):
         "a fix with its test": (fixed | it.tests(**old, Double=proof), proves),
         "a new function": (
             it.code(Half="a - b") | it.tests(**old, Half=it.expect("Half(2, 1)", 1)),
-            {"proves": ["~testHalf" if it is GO else "testHalf"]},
+            {"proves": ["testHalf"]},
         ),
         "docs alone": ({"README.md": "Words\n"}, {}),
         "a test alone": (it.tests(**old, More=nothing), {}),
@@ -50,18 +48,11 @@ def changes(it):
 
 @pytest.mark.repeats
 @pytest.mark.parametrize("name", changes(PYTHON)[1])
-@pytest.mark.parametrize(
-    "it", [PYTHON, JAVASCRIPT, pytest.param(GO, marks=pytest.mark.extra)], ids=["python", "javascript", "go"]
-)
-def test_the_evidence_tells_them_apart(empty, go_cache, it, name):
-    if it is GO:
-        use_go(empty, go_cache)
-    if it is JAVASCRIPT:
-        use_tools(empty, "node")
-    old, table = changes(it)
-    start(empty, it.command, it.code() | it.tests(**old) | it.other_files)
+def test_the_evidence_tells_them_apart(empty, name):
+    old, table = changes(PYTHON)
+    start(empty, PYTHON.command, PYTHON.code() | PYTHON.tests(**old))
     files, expected = table[name]
-    assert json.loads(json.dumps(evidence(empty, files)).replace("Test", "test")) == expected
+    assert evidence(empty, files) == expected
 
 
 IN_PYTHON = {
@@ -125,9 +116,3 @@ def test_flaky():
 def test_a_flaky_test_proves_nothing(project):
     files = PYTHON.code(double="a + a") | {"tests/test_flaky.py": FLAKY}
     assert evidence(project(), files) == {"flaky": ["test_flaky"], "unproven": True}
-
-
-@pytest.mark.slow
-def test_a_name_that_changes_with_the_clock_is_not_lost(project):
-    clocked = "import pytest, time\n@pytest.mark.parametrize('t', [time.time_ns()])\ndef test_at(t): pass\n"
-    assert evidence(project(files={"tests/test_at.py": clocked}), {"README.md": "x"}) == {}

@@ -70,7 +70,7 @@ def test_exit_0_can_be_red(project, name):
 @pytest.mark.repeats
 @pytest.mark.parametrize(
     ("command", "said", "runs"),
-    [("true", "we cannot read what ran", 1), (f"{PYTEST} || test $? = 5", "no test ran", 2)],
+    [("true", "we cannot read what ran", 2), (f"{PYTEST} || test $? = 5", "no test ran", 2)],
 )
 def test_with_no_results_green_stays_and_the_review_says_so(empty, command, said, runs):
     start(empty, f"echo -n x >> ~/runs; {command}", PYTHON.code())

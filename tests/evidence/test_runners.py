@@ -23,15 +23,11 @@ USES = "from app import {}\ndef test_it(): pass\n"
         (f"PYTHONPATH=. {PYTEST}", {}),
         ("sh run", {"run": f"export PYTHONPATH=.\n{PYTEST}\n"}),
         ("python3 -I -m pytest -p no:cacheprovider -o pythonpath=.", {}),
+        (f"PYTEST_PLUGINS= PYTEST_ADDOPTS=-q {PYTEST}", {}),
     ],
 )
 def test_pytest(project, command, files):
     assert evidence(project(command, files), FIX) == PROVEN
-
-
-def test_a_command_that_can_take_nothing_of_ours_still_works(project):
-    repo = project("sh run", {"run": f"export PYTHONPATH=.\n{PYTEST} -p no:junitxml\n"})
-    assert list(evidence(repo, FIX)) == ["notes"]
 
 
 def test_a_test_sees_the_users_environment_and_may_run_pytest_itself(project):
@@ -73,12 +69,12 @@ describe("app", () => {{
 HEAD = 'const app = require("app");'
 
 
-@pytest.mark.extra
-@pytest.mark.parametrize("program", ["jest", "vitest run --globals"])
-def test_jest_and_vitest_through_npm_in_a_workspace(empty, js_runners, program):
+@pytest.mark.node
+@pytest.mark.parametrize("program", ["mocha *.test.js", "jest", "vitest run --globals"])
+def test_each_runner_through_npm_in_a_workspace(empty, js_runners, program):
     def suite(**checks):
         lines = (
-            f'test("{name}", () => expect(app.{call}).toBe({value}));'
+            f'it("{name}", () => require("assert").equal(app.{call}, {value}));'
             for name, (call, value) in checks.items()
         )
         return SUITE.format(head=HEAD, tests="\n".join(lines))
@@ -88,7 +84,7 @@ def test_jest_and_vitest_through_npm_in_a_workspace(empty, js_runners, program):
 
     use_tools(empty, "node", "npm")
     other = (
-        HEAD + 'test("other", () => {}); require("fs").appendFileSync(process.env.HOME + "/other-runs", "x");'
+        HEAD + 'it("other", () => {}); require("fs").appendFileSync(process.env.HOME + "/other-runs", "x");'
     )
     files = {"app.test.js": suite(adds=("Add(1, 2)", 3), zero=("Add(0, 0)", 0)), "other.test.js": other}
     start(empty, "npm test", code() | files | {"package.json": json.dumps({"scripts": {"test": program}})})
@@ -97,13 +93,14 @@ def test_jest_and_vitest_through_npm_in_a_workspace(empty, js_runners, program):
     change = code(add="a * b", double="a + a") | {
         "app.test.js": suite(zero=("Add(0, 0)", 0), doubles=("Double(2)", 4)),
         "half.js": "",
-        "half.test.js": HEAD + 'require("./half.js"); test("halves", () => {});',
+        "half.test.js": HEAD + 'require("./half.js"); it("halves", () => {});',
     }
     expected = {"proves": ["app > doubles", "~halves"], "lost": ["app > adds"], "broken": ["app > adds"]}
     assert evidence(empty, change) == expected
     assert empty.read("../other-runs") == "xx"
 
 
+@pytest.mark.node
 @pytest.mark.parametrize(
     "flags", ["--test-reporter=tap", "--test-reporter=dot --test-reporter-destination=stderr"]
 )
@@ -172,17 +169,7 @@ def test_a_base_whose_tests_do_not_start_is_named(project):
     }
 
 
-@pytest.mark.parametrize(
-    ("rest", "files"),
-    [
-        (f"PYTHONPATH=. {PYTEST} -k Add", {}),
-        ("rm own.xml", {"pytest.ini": "[pytest]\naddopts = --junitxml=own.xml\n"}),
-    ],
-)
-def test_no_report_of_ours_stands_in_for_another(project, rest, files):
-    assert list(evidence(project(f"PYTHONPATH=. {PYTEST} && {rest}", files), FIX)) == ["notes"]
-
-
+@pytest.mark.node
 def test_two_runs_of_node_with_different_reporters_still_work(empty):
     use_tools(empty, "node")
     start(

@@ -81,3 +81,15 @@ def test_each_ejected_file_stands_alone(empty):
     ejected = {path: text for path, text in empty.work_tree().items() if path.startswith(".gtd-workflow/")}
     assert [path for path, text in ejected.items() if b"{% include" in text or "/parts/" in path] == []
     assert sum(b"## How the turn ends" in text for text in ejected.values()) == 4
+
+
+@pytest.mark.parametrize(("workspaces", "is_named"), [([], True), (["api"], False)])
+def test_a_suite_one_folder_down_is_named(empty, workspaces, is_named):
+    manifest = {"scripts": {"test": "vitest run"}, "workspaces": workspaces}
+    empty.commit_unhooked(
+        {"package.json": json.dumps(manifest), "api/package.json": '{"scripts": {"test": "jest"}}'}, "A"
+    )
+    empty.commit_unhooked({"backend/pytest.ini": "", "backend/test_a.py": ""}, "B")
+    said = empty.gtd("init", "--native").out
+    assert ("There is also `(cd api && npm test)`" in said) == is_named
+    assert ("There is also `(cd backend && python3 -m pytest)`" in said, "guess" in said) == (True, False)

@@ -14,14 +14,29 @@ from tests.support.sandbox import VENV_BIN, link_tools
 PYTEST = "python3 -m pytest -q -p no:cacheprovider"
 # Our own environment has plugins that a user's would not, and they are slow to load.
 NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+DEBIANS_JARS = "/usr/share/maven-repo"
 IGNORED = "node_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
 
 
 def use_tools(repo, *names):
+    """CI leaves out the tests marked `extra`, and must have the tools of all others."""
     missing = [name for name in names if not shutil.which(name)]
     if missing:
-        pytest.skip(f"{missing[0]} is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not installed")
     repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "runner-bin", names))
+
+
+def use_maven(repo):
+    """Debian's packages have the plugins, so nothing is downloaded."""
+    use_tools(repo, "mvn", "java", "which")
+    if not Path(DEBIANS_JARS, "org/apache/maven/surefire/surefire-junit4").exists():
+        pytest.skip("needs junit4, libsurefire-java and Debian's compiler and resources plugins for Maven")
+    jars = shutil.copytree(DEBIANS_JARS, Path(repo.env["HOME"], "jars"), ignore=_dangling)
+    repo.env["MAVEN_OPTS"] = f"-Dmaven.repo.local={jars} -XX:TieredStopAtLevel=1"
+
+
+def _dangling(directory, names):
+    return [name for name in names if not Path(directory, name).exists()]
 
 
 def use_uv(repo):
@@ -55,6 +70,8 @@ def fetch_js_runners(path):
         "jest@30",
         "vitest@3",
         "vite@6",
+        "mocha",
+        "turbo@2",
     ]
     subprocess.run(install, check=True, capture_output=True)
     return path / "node_modules"

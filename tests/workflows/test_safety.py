@@ -125,49 +125,13 @@ def test_ticking_and_reformatting_is_no_feedback(empty):
     game.check("idle")
 
 
-TESTS = {
-    "test_a.py": "def test_gone():\n    pass\n\ndef test_muted():\n    pass\n\ndef test_moved():\n    pass\n",
-    "a.test.ts": "it('is gone', () => {})\ntest(\"is muted\", () => {})\n",
-    "a_test.go": "func TestGone(t *testing.T) {\n}\nfunc TestMuted(t *testing.T) {\n}\n",
-    "lib.rs": "#[test]\nfn gone() {}\n\nfn helper() {}\n\n#[test]\nfn muted() {}\n",
-}
-WEAKENED = {
-    "test_a.py": "@pytest.mark.skip\ndef test_muted():\n    pass\n",
-    "test_b.py": "def test_moved():\n    assert 1\n",
-    "test_brief.py": None,
-    "pytest.ini": 'addopts = -k "not slow"\n',
-    "a.test.ts": 'test.skip("is muted", () => {})\n',
-    "a_test.go": "func TestMuted(t *testing.T) {\n\tt.Skip()\n}\n",
-    "lib.rs": "#[test]\n#[ignore]\nfn muted() {}\n",
-}
-
-
 @pytest.mark.parametrize("workflow", ALL)
-def test_the_reviewer_sees_removed_and_skipped_tests(empty, workflow):
-    game = Game(empty, workflow, files=TESTS)
-    game.jump("await-review", {TODO: "x", "test_brief.py": "def test_brief():\n    pass\n"})
-    assert "heuristic" not in game.prompt()
-    game.jump("await-review", WEAKENED)
-    message = game.prompt()
-    listed = [
-        line[2:].replace(f" in {empty.head[:7]}", "") for line in message.split("\n") if line.startswith("- ")
-    ]
-    assert "heuristic" in message
-    assert sorted(listed) == [
-        "removed: TestGone in a_test.go",
-        "removed: gone in lib.rs",
-        "removed: is gone in a.test.ts",
-        "removed: test_brief in test_brief.py",
-        "removed: test_gone in test_a.py",
-        "skipped: TestMuted in a_test.go: t.Skip()",
-        'skipped: is muted in a.test.ts: test.skip("is muted", () => {})',
-        "skipped: muted in lib.rs: #[ignore]",
-        'skipped: pytest.ini: addopts = -k "not slow"',
-        "skipped: test_muted in test_a.py: @pytest.mark.skip",
-    ]
-    if workflow != "quick":
-        game.jump("reviewing")
-        assert "test_brief in test_brief.py" in game.prompt()
+def test_the_reviewer_sees_changed_test_files_and_no_guess_from_their_text(empty, workflow):
+    game = Game(
+        empty, workflow, files={"test_a.py": "def test_a(): pass\n", "views.py": "def testimonials(): 1"}
+    )
+    game.jump("await-review", {TODO: "x", "test_a.py": None, "views.py": ""})
+    assert ("deleted  test_a.py" in game.prompt(), "testimonials" in game.prompt()) == (True, False)
 
 
 @pytest.mark.slow

@@ -76,6 +76,7 @@ class Copy:
         self.directory = f"{self._top}/{os.path.basename(repo.root)}"
         self._files = Files(self._top, f"{home}/record")
         self._log = f"{home}/pythons"
+        self.for_python = f"{self._top}/.gtd-python"
         self.belongings = belongings_of(repo, paths_in(repo, head), globs)
         # The submodules and LFS files of the version that it holds, which the clone lacks.
         self.missing: list[str] = []
@@ -211,14 +212,13 @@ class Copy:
         environment = {name: self.moves.in_text(value) for name, value in inherited.items()} | _SETTINGS
         # Bytecode that is kept elsewhere would outlive the reset, and may pass for that of another version.
         environment.pop("PYTHONPYCACHEPREFIX", None)
-        search_path = [f"{self._top}/.gtd-python", environment.get("PYTHONPATH")]
+        search_path = [self.for_python, environment.get("PYTHONPATH")]
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
         if self.belongings.environments or "UV_PROJECT_ENVIRONMENT" in environment:
             environment["UV_NO_SYNC"] = "1"
         return environment
 
     def _dependencies(self) -> dict[str, Loan]:
-        injected = f"{self._top}/.gtd-python"
         settings = {
             "TOP": self._top,
             "COPY": self.directory,
@@ -227,9 +227,9 @@ class Copy:
             "BYTECODE": f"{self._home}/bytecode",
             "LOG": self._log,
         }
-        loans = python.injected_files(injected, settings)
+        loans = python.injected_files(self.for_python, settings)
         for real, thin in self._environments.items():
-            loans |= python.thin_environment(real, thin, self.moves, injected)
+            loans |= python.thin_environment(real, thin, self.moves, self.for_python)
         for path, source in self.belongings.packages.items():
             loans |= node.packages_in(source, f"{self.directory}/{path}", self.moves)
         return loans

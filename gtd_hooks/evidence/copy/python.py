@@ -18,14 +18,13 @@ import subprocess
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from importlib import metadata
-from pathlib import Path
 
 from gtd_hooks.evidence.copy.belongings import files_below
 from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.copy.moves import Moves
+from gtd_hooks.evidence.runners.reader import INJECTED
 from gtd_hooks.support.text import read_text
 
-_INJECTED = Path(__file__).parent / "injected"
 # These keep a project's environment elsewhere, under a name that they make from its path.
 _ASK_FOR_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 _STEERS_IMPORTS = re.compile(r".*\.(pth|egg-link)|.*editable.*\.py")
@@ -77,7 +76,7 @@ def thin_environment(real: str, thin: str, moves: Moves, injected: str) -> dict[
     for site in sites:
         sources |= {f"{site}/{name}": True for name in os.listdir(site) if _STEERS_IMPORTS.fullmatch(name)}
         # Python reads these files in the order of their names, and the others may import a package.
-        first = os.fsencode(f"{site}\n{injected}\nimport gtd_copy\n")
+        first = os.fsencode(f"{site}\n{injected}\nimport gtd_copy, gtd_runners; gtd_runners.watch()\n")
         loans[f"{thin}{site.removeprefix(real)}/000-gtd.pth"] = Loan(content=first)
     for source, is_text in sources.items():
         if loan := moves.loan(source, is_text=is_text):
@@ -86,7 +85,7 @@ def thin_environment(real: str, thin: str, moves: Moves, injected: str) -> dict[
 
 
 def injected_files(directory: str, settings: Mapping[str, object]) -> dict[str, Loan]:
-    contents = {path.name: path.read_bytes() for path in _INJECTED.glob("*.py")}
+    contents = {path.name: path.read_bytes() for path in INJECTED.glob("*.py")}
     contents["gtd_copy_settings.py"] = "".join(
         f"{key} = {value!a}\n" for key, value in settings.items()
     ).encode()

@@ -1,14 +1,20 @@
-"""`go test` names each test when GOFLAGS has -v. With -json, even `go list` would answer in JSON."""
+"""`go test` names each test when GOFLAGS has -v. With -json there, even `go list` would answer in JSON."""
 
+import contextlib
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar
 
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.runners.reader import MOST_IN_A_VARIABLE, Reader
 
+_FLAGS = "-v -count=1"
 _LINE = re.compile(
     r"^=== RUN +(?P<began>\S+)$|--- (?P<outcome>PASS|FAIL|SKIP): (?P<test>\S+) \(\d|^(?P<finished>PASS)$"
     r"|^(?P<verdict>ok  |FAIL|\?   )\t(?P<package>[^\s]+)(?P<rest>.*)",
@@ -16,54 +22,86 @@ _LINE = re.compile(
 )
 _OUTCOMES = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
 _ERROR = re.compile(r"^\S+\.go:\d+.*", re.MULTILINE)
+_EVENT = re.compile(r'^\{"(?:Time|Action|ImportPath)".*\n?', re.MULTILINE)
 
 
 class Go(Reader):
-    def is_named(self) -> bool:
-        return any(re.search(r"\b(go|GO[)}]) +test\b", text) for text in self.launch.texts)
+    RUNNERS: ClassVar = {"go": r"\b(go|GO[)}]) +test\b"}
 
     def prepare(self) -> dict[str, str]:
-        if not self._may_run():
+        return {"GOFLAGS": f"{self._own_flags()} {_FLAGS}".strip()} if self._may_run() else {}
+
+    def shims(self) -> dict[str, str]:
+        """Only a shim selects tests, since a Makefile may pass GOFLAGS through a shell."""
+        selection, flags = self.launch.selection, _FLAGS
+        if not (self._may_run() and (selection or self.launch.may_lose("GOFLAGS"))):
             return {}
-        flags, selection = [self._own_flags(), "-v", "-count=1"], self.launch.selection
         if selection and selection.wanted is not None:
             names = {test.name.partition("/")[0] for test in selection.wanted if test.file.endswith(".go")}
-            flags += [run] if len(run := f"-run=^({'|'.join(sorted(names))})$") < MOST_IN_A_VARIABLE else []
-        return {"GOFLAGS": " ".join(filter(None, flags))}
+            run = f" -run=^({'|'.join(sorted(names))})$"
+            flags += run if len(run) < MOST_IN_A_VARIABLE else ""
+        # In a run of our own, the rest of the command must run too.
+        start = f'GOFLAGS="$GOFLAGS "{shlex.quote(flags)} go "$@"; exit {0 if selection else ""}'
+        return {"go": f'if [ "$1" = test ]; then {start}; fi'}
 
-    def read(self, output: str | None, into: Results) -> None:
-        if not (output and self._may_run()):
+    def read(self, output: str, into: Results) -> None:
+        if not self._may_run():
             return
+        output, found = _without_json(output), Results()
+        lines, error = list(_LINE.finditer(output)), _ERROR.search(output)
+        # A package's lines come together, and its name comes last.
+        own: list[re.Match[str]] = []
+        for line in lines:
+            if line["package"] is None:
+                own.append(line)
+            else:
+                self._read_package(line, own, error[0] if error else line[0], found)
+                own = []
+        # Where -v did not reach it, each package looks as if it had broken off.
+        is_verbose = any(line["began"] or line["finished"] for line in lines)
+        if is_verbose or found.unloaded or (lines and all(line["verdict"] == "?   " for line in lines)):
+            into.merge(found)
+            into.runners.append("go")
+
+    def _read_package(
+        self, end: re.Match[str], lines: list[re.Match[str]], error: str, into: Results
+    ) -> None:
+        package = end["package"]
+        files = (
+            [] if "[no test files]" in end["rest"] else self._test_files.get(self._directory_of(package), [])
+        )
+        if "failed]" in end["rest"]:
+            into.unloaded |= dict.fromkeys(files or [""], error)
+        elif end["verdict"] == "ok  " and not any(line["finished"] for line in lines):
+            into.broke_off.add(package)
+        functions = {
+            path: re.findall(r"^func +(\w+)", self.launch.read(path), re.M) for path in files if lines
+        }
+        homes = {name: path for path, names in functions.items() for name in names}
+        for name, outcome in _outcomes_in(lines):
+            into.add(Test(homes.get(name.partition("/")[0], package), name), outcome)
+
+    @cached_property
+    def _test_files(self) -> dict[str, list[str]]:
         files: dict[str, list[str]] = {}
-        for path in self.launch.files():
+        for path in self.launch.files:
             if path.endswith("_test.go"):
                 files.setdefault(os.path.dirname(path), []).append(path)
-        # A package's lines come together, and its name comes last.
-        outcomes: dict[str, Outcome] = {}
-        has_finished, error = False, _ERROR.search(output)
-        for line in _LINE.finditer(output):
-            if line["package"] is None:
-                has_finished = has_finished or bool(line["finished"])
-                if name := line["began"] or line["test"]:
-                    outcomes[name] = _OUTCOMES[line["outcome"] or "FAIL"]
-                continue
-            into.are_read = True
-            own = (
-                []
-                if "[no test files]" in line["rest"]
-                else files.get(_directory_of(line["package"], files), [])
-            )
-            if "failed]" in line["rest"]:
-                into.unloaded |= dict.fromkeys(own, error[0] if error else line[0])
-            elif line["verdict"] == "ok  " and not has_finished:
-                into.broke_off.add(line["package"])
-            homes = {name: path for path in own if outcomes for name in self._tests_in(path)}
-            for name, outcome in outcomes.items():
-                into.add(Test(homes.get(name.partition("/")[0], line["package"]), name), outcome)
-            outcomes, has_finished = {}, False
+        return files
+
+    @cached_property
+    def _modules(self) -> dict[str, str]:
+        """The directory of each, by its name."""
+        texts = {os.path.dirname(path): self.launch.read(path) for path in self.launch.files_named("go.mod")}
+        named = {place: re.search(r'^module\s+"?([^\s"]+)', text, re.M) for place, text in texts.items()}
+        return {name[1]: place for place, name in named.items() if name}
+
+    def _directory_of(self, package: str) -> str:
+        module = max((m for m in self._modules if f"{package}/".startswith(f"{m}/")), key=len, default="")
+        return f"{self._modules.get(module, '')}{package.removeprefix(module)}".strip("/")
 
     def _may_run(self) -> bool:
-        return self.is_named() or os.path.exists(os.path.join(self.launch.root, "go.mod"))
+        return self.is_named() or bool(self._modules)
 
     def _own_flags(self) -> str:
         """The variable would hide what `go env -w` has set."""
@@ -76,12 +114,24 @@ class Go(Reader):
         )
         return asked.stdout.strip()
 
-    def _tests_in(self, path: str) -> list[str]:
-        file = Path(self.launch.root, path)
-        return re.findall(r"^func +(\w+)", file.read_text(errors="replace"), re.M) if file.is_file() else []
+
+def _outcomes_in(lines: list[re.Match[str]]) -> Iterator[tuple[str, Outcome]]:
+    """A test that begins and does not end has failed."""
+    running = set()
+    for line in lines:
+        if line["began"]:
+            running.add(line["began"])
+        elif line["test"]:
+            running.discard(line["test"])
+            yield line["test"], _OUTCOMES[line["outcome"]]
+    yield from ((name, Outcome.FAILED) for name in sorted(running))
 
 
-def _directory_of(package: str, directories: dict[str, list[str]]) -> str:
-    """The longest that the package's name ends with."""
-    parts = package.split("/")
-    return next((end for start in range(len(parts)) if (end := "/".join(parts[start:])) in directories), "")
+def _without_json(output: str) -> str:
+    """`go test -json` wraps each line of the usual output, and mixes those of several packages."""
+    packages: dict[str, list[str]] = {}
+    for line in _EVENT.findall(output):
+        with contextlib.suppress(ValueError):
+            event = json.loads(line)
+            packages.setdefault(event.get("Package", ""), []).append(event.get("Output", ""))
+    return _EVENT.sub("", output) + "".join(text for texts in packages.values() for text in texts)

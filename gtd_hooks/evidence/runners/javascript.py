@@ -1,49 +1,60 @@
-"""jest, vitest and `node --test` load files of ours through NODE_OPTIONS. Each has one in `injected/`."""
+"""jest, vitest, mocha and `node --test` each load a file of `injected/` through NODE_OPTIONS."""
 
 import json
 import os
 import re
 from pathlib import Path
+from typing import ClassVar
 
 from gtd_hooks.evidence.results import Results
-from gtd_hooks.evidence.runners.reader import INJECTED, Reader, read_events
+from gtd_hooks.evidence.runners.reader import INJECTED, Reader, program, read_events
+from gtd_hooks.evidence.runners.shims import adding, directory_of_shims, setting
 
-_NODE_TEST = re.compile(r"\b(node|tsx)\b.* --test(\s|$).*")
+_NODE_TEST = r"\b(?:node|tsx)\b[^;&|\n]* --test(?![\w-]).*"
 
 
 class JavaScript(Reader):
-    def is_named(self) -> bool:
-        return self.launch.mentions("jest", "vitest") or bool(self._node_test())
+    RUNNERS: ClassVar = {
+        "jest": program(r"jest(\.js)?"),
+        "vitest": program("vitest"),
+        "mocha": program("_?mocha"),
+        "node --test": _NODE_TEST,
+    }
 
     def prepare(self) -> dict[str, str]:
         launch, selection = self.launch, self.launch.selection
         root = os.path.realpath(launch.root)
-        left_out = [os.path.join(root, path) for path in selection.left_out] if selection else []
-        orders = Path(launch.scratch, "node.json")
-        orders.write_text(
-            json.dumps({"events": self._events, "isOurs": bool(selection), "leftOut": left_out})
-        )
-        preload = f"--require {_quoted('preload.cjs')}"
-        return {"GTD_NODE": str(orders), **launch.extended("NODE_OPTIONS", preload, *self._reporters())}
+        orders = {
+            "events": self._file("jsonl"),
+            "isOurs": bool(selection),
+            "leftOut": [os.path.join(root, path) for path in selection.left_out] if selection else [],
+            "shims": directory_of_shims(launch) if self.shims() else None,
+        }
+        Path(self._file("json")).write_text(json.dumps(orders))
+        return {"GTD_NODE": self._file("json"), **launch.extended("NODE_OPTIONS", self._options())}
 
-    def read(self, output: str | None, into: Results) -> None:
-        read_events(self._events, self.launch.root, into)
+    def shims(self) -> dict[str, str]:
+        if not self.launch.may_lose("NODE_OPTIONS"):
+            return {}
+        return {"node": adding("NODE_OPTIONS", self._options()) + setting("GTD_NODE", self._file("json"))}
 
-    @property
-    def _events(self) -> str:
-        return os.path.join(self.launch.scratch, "node.jsonl")
+    def read(self, output: str, into: Results) -> None:
+        read_events(self._file("jsonl"), self.launch.root, into)
 
-    def _node_test(self) -> str:
-        return next((found[0] for text in self.launch.texts if (found := _NODE_TEST.search(text))), "")
+    def _file(self, ending: str) -> str:
+        return os.path.join(self.launch.scratch, f"node.{ending}")
+
+    def _options(self) -> str:
+        return " ".join([f"--require {_quoted(INJECTED / 'preload.cjs')}", *self._reporters()])
 
     def _reporters(self) -> list[str]:
-        """Once there are two, node wants a destination for each, and has no default."""
-        command = self._node_test()
+        """For `node --test`. Once there are two, node wants a destination for each, and has no default."""
+        command = next((found[0] for text in self.launch.texts if (found := re.search(_NODE_TEST, text))), "")
         if not command or self.launch.is_careful:
             return []
         # Our reporter prints nothing, but node calls fsync on its destination, which /dev/null refuses.
-        unused = json.dumps(os.path.join(self.launch.scratch, "node.txt"), ensure_ascii=False)
-        ours = [f"--test-reporter={_quoted('node.cjs')}", f"--test-reporter-destination={unused}"]
+        unused = _quoted(self._file("txt"))
+        ours = [f"--test-reporter={_quoted(INJECTED / 'node.cjs')}", f"--test-reporter-destination={unused}"]
         if "--test-reporter-destination" in command:
             return ours
         if "--test-reporter" not in command:
@@ -53,5 +64,5 @@ class JavaScript(Reader):
         return [*ours, "--test-reporter-destination=stdout"]
 
 
-def _quoted(name: str) -> str:
-    return json.dumps(str(INJECTED / name), ensure_ascii=False)
+def _quoted(path: Path | str) -> str:
+    return json.dumps(str(path), ensure_ascii=False)

@@ -1,77 +1,103 @@
 """JUnit XML: the files that a check's `results` names, and those of Maven and Gradle."""
 
-import contextlib
 import glob
 import os
 import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePath
+from typing import ClassVar
+from xml.etree import ElementTree
 
-from junitparser import Error, Failure, JUnitXml, JUnitXmlError, Skipped, TestCase
-
-from gtd_hooks.evidence.results import Outcome, Results, Test
-from gtd_hooks.evidence.runners.reader import Reader
+from gtd_hooks.evidence.results import Outcome, Results, Test, numbered
+from gtd_hooks.evidence.runners.reader import Reader, program
 from gtd_hooks.support.files import file_stamp
 
 _OF_MAVEN = ("**/target/surefire-reports/TEST-*.xml", "**/target/failsafe-reports/TEST-*.xml")
 _OF_GRADLE = ("**/build/test-results/*/TEST-*.xml",)
+_MAVEN, _GRADLE = program("mvnw?"), program("gradlew?")
 _DID_NOT_COMPILE = re.compile(
-    r"COMPILATION ERROR.*\n.*\n(.*)|^.*\.(?:java|kt):\d+.*(?:error|Unresolved).*", re.M
+    r"COMPILATION ERROR.*\n.*\n(.*)|^\S*\.java:\d+: error.*|^e: .*\.kt:\d+.*", re.MULTILINE
 )
+_NOT_RUN = ("disabled", "notrun", "skipped", "ignored")
 
 
 class JUnit(Reader):
-    def is_named(self) -> bool:
-        return bool(self._globs())
+    RUNNERS: ClassVar = {"junit": rf"(?:{_MAVEN}|{_GRADLE})[^;&|\n]*\b(test|check|verify)\b"}
 
     def prepare(self) -> dict[str, str]:
-        if self.launch.mentions("gradle", "gradlew"):
-            # While its reports are there, Gradle runs no test, and so writes none.
-            for path in self._files(_OF_GRADLE):
-                os.unlink(path)
-        self._before = {path: file_stamp(path) for path in self._files(self._globs())}
-        return {}
+        self._before = {path: file_stamp(path) for path in self._reports()}
+        # In a run of our own, the other modules must run too.
+        is_ours = self.launch.selection and self.launch.files_named("pom.xml")
+        return self.launch.extended("MAVEN_OPTS", "-Dmaven.test.failure.ignore=true") if is_ours else {}
 
-    def read(self, output: str | None, into: Results) -> None:
+    def read(self, output: str, into: Results) -> None:
         """A report that this run did not write is of other code."""
-        fresh = [path for path in self._files(self._globs()) if file_stamp(path) != self._before.get(path)]
+        fresh = [path for path in self._reports() if file_stamp(path) != self._before.get(path)]
         for path in fresh:
-            read_junit(path, self.launch.root, into)
-        if self.is_named() and not fresh and (error := _DID_NOT_COMPILE.search(output or "")):
-            into.are_read, into.unloaded[""] = True, error[1] or error[0]
+            try:
+                self._read_report(path, into)
+            except (ElementTree.ParseError, LookupError, ValueError):
+                into.broke_off.add(os.path.basename(path))
+        if error := self._globs and _DID_NOT_COMPILE.search(output):
+            into.unloaded[""] = error[1] or error[0]
+        into.runners += ["junit"] if fresh or error else []
 
+    @cached_property
     def _globs(self) -> tuple[str, ...]:
-        of_maven = _OF_MAVEN if self.launch.mentions("mvn", "mvnw") else ()
-        of_gradle = _OF_GRADLE if self.launch.mentions("gradle", "gradlew") else ()
-        return tuple(self.launch.junit_globs) or of_maven + of_gradle
+        launch = self.launch
+        has_gradle = any(".gradle" in os.path.basename(path) for path in launch.files)
+        of_maven = _OF_MAVEN if launch.mentions(_MAVEN) or launch.files_named("pom.xml") else ()
+        of_gradle = _OF_GRADLE if launch.mentions(_GRADLE) or has_gradle else ()
+        return tuple(launch.junit_globs) or of_maven + of_gradle
 
-    def _files(self, globs: tuple[str, ...]) -> list[str]:
+    def _reports(self) -> list[str]:
         root = glob.escape(self.launch.root)
-        found = {path for pattern in globs for path in glob.glob(f"{root}/{pattern}", recursive=True)}
+        found = {path for pattern in self._globs for path in glob.glob(f"{root}/{pattern}", recursive=True)}
         return sorted(filter(os.path.isfile, found))
 
+    def _read_report(self, path: str, into: Results) -> None:
+        seen, report = Counter[Test](), os.path.relpath(path, self.launch.root)
+        for suite, case in _cases_in(ElementTree.parse(path).getroot()):
+            test = self._identity(suite, case, report)
+            failure = next((entry for entry in case if entry.tag in ("failure", "error")), None)
+            if failure is not None and failure.get("message") == "collection failure":
+                into.unloaded[case.get("file", "")] = (failure.text or "").strip().rpartition("\n")[2]
+            elif failure is not None or case.get("status") in ("fail", "failed"):
+                into.add(numbered(test, seen), Outcome.FAILED)
+            else:
+                is_skipped = case.find("skipped") is not None or case.get("status") in _NOT_RUN
+                into.add(numbered(test, seen), Outcome.SKIPPED if is_skipped else Outcome.PASSED)
 
-def read_junit(path: str, root: str, into: Results) -> None:
-    into.are_read = True
-    # The errors of both parsers that the library may use are kinds of SyntaxError.
-    with contextlib.suppress(JUnitXmlError, SyntaxError, ValueError):
-        for suite in JUnitXml.fromfile(path):
-            for case in suite:
-                _add(case, suite.name or "", root, into)
-        return
-    into.broke_off.add(os.path.basename(path))
-
-
-def _add(case: TestCase, suite: str, root: str, into: Results) -> None:
-    file, owner, name = case._elem.get("file", ""), case.classname or suite, case.name or ""
-    file = os.path.relpath(file, root) if os.path.isabs(file) else file
-    failure = next((entry for entry in case.result if isinstance(entry, Failure | Error)), None)
-    if failure is not None and failure.message == "collection failure":
-        into.unloaded[file] = (failure.text or "").strip().rpartition("\n")[2]
-        return
-    if file:
+    def _identity(self, suite: str, case: ElementTree.Element, report: str) -> Test:
+        owner, name = case.get("classname") or suite, case.get("name", "")
+        file = case.get("file") or (owner if owner.startswith("./") else self._source_of(owner, report))
+        if not file:
+            return Test(owner, name)
+        file = os.path.relpath(os.path.join(self.launch.root, file), self.launch.root)
         # A class inside the file belongs to the test's name. The module does not.
-        module = os.path.splitext(file)[0].replace("/", ".")
-        inner = owner.removeprefix(module).lstrip(".") if owner.startswith(module) else ""
-        name = f"{inner}::{name}" if inner else name
-    is_skipped = any(isinstance(entry, Skipped) for entry in case.result)
-    outcome = Outcome.FAILED if failure is not None else Outcome.SKIPPED if is_skipped else Outcome.PASSED
-    into.add(Test(file or owner, name), outcome)
+        stem, suffix = map(re.escape, os.path.splitext(os.path.basename(file)))
+        inner = re.split(rf"(?:^|[./\\]){stem}(?:{suffix})?(?:[.$]|$)", owner)[-1]
+        return Test(file, f"{inner}::{name}" if inner else name)
+
+    def _source_of(self, owner: str, report: str) -> str:
+        """Two modules may each have a class of this name. The report lies in the right one."""
+        ending = owner.partition("$")[0].replace(".", "/")
+        paths = self._classes.get(ending.rpartition("/")[2], ())
+        found = (path for path in paths if f"/{os.path.splitext(path)[0]}".endswith(f"/{ending}"))
+        return max(found, key=lambda path: len(os.path.commonpath([path, report])), default="")
+
+    @cached_property
+    def _classes(self) -> dict[str, list[str]]:
+        classes: dict[str, list[str]] = {}
+        for path in self.launch.files:
+            if path.endswith((".java", ".kt", ".groovy", ".scala")):
+                classes.setdefault(PurePath(path).stem, []).append(path)
+        return classes
+
+
+def _cases_in(report: ElementTree.Element) -> Iterator[tuple[str, ElementTree.Element]]:
+    """Each with its suite's name. Suites may nest, and a case may lie in none."""
+    for parent in report.iter():
+        yield from ((parent.get("name", ""), case) for case in parent.findall("testcase"))

@@ -2,18 +2,23 @@
 
 import json
 import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
-from gtd_hooks.evidence.recipes import words_of
+from gtd_hooks.evidence.recipes import reader_below
 from gtd_hooks.evidence.results import Outcome, Results, Test
 
 # The files that runners load. They stay in place, since a daemon may inherit the variables that name them.
-INJECTED = Path(__file__).parent / "injected"
+INJECTED = Path(__file__).parents[1] / "injected"
 # Linux takes no variable over 128 KiB. A selection that is too long for one is dropped.
 MOST_IN_A_VARIABLE = 60_000
+
+_MAY_HOLD_COMMANDS = re.compile(r"(^|/)([^./]+|package\.json|[^/]*\.(mk|sh|bash|just|toml|ini|ya?ml))$")
 
 
 @dataclass(frozen=True)
@@ -37,39 +42,70 @@ class Launch:
     environment: Mapping[str, str]
     # The command, and the recipes and scripts that it leads to.
     texts: list[str]
-    files: Callable[[], list[str]]
+    files: list[str]
+    # The directory with the Python files of `injected/`.
+    for_python: str
     junit_globs: Collection[str] = ()
     selection: Selection | None = None
     # Set on a second try, after what we injected has broken the first.
     is_careful: bool = False
 
-    def mentions(self, *names: str) -> bool:
-        return any(os.path.basename(word) in names for text in self.texts for word in words_of(text))
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, text) for text in self.texts)
 
-    def extended(self, variable: str, *additions: str, separator: str = " ") -> dict[str, str]:
-        return {variable: separator.join(filter(None, [self.environment.get(variable), *additions]))}
+    def extended(self, variable: str, *additions: str) -> dict[str, str]:
+        return {variable: " ".join(filter(None, [self.environment.get(variable), *additions]))}
+
+    def may_lose(self, variable: str) -> bool:
+        """Whether something on the way to the runner may set this variable anew, or drop it."""
+        return variable in self._scripts or "turbo.json" in self.files
+
+    def files_named(self, name: str) -> list[str]:
+        return [path for path in self.files if path.rpartition("/")[2] == name]
+
+    def read(self, path: str) -> str:
+        return reader_below(self.root)(path)
+
+    @cached_property
+    def _scripts(self) -> str:
+        return "\n".join([*self.texts, *map(self.read, filter(_MAY_HOLD_COMMANDS.search, self.files))])
 
 
 class Reader(ABC):
+    """To add a runner: subclass this, and list the class in `reading.py`."""
+
+    # For each runner, a pattern for the step of a command that starts it. `read` notes these names.
+    RUNNERS: ClassVar[dict[str, str]] = {}
+
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
 
-    @abstractmethod
     def is_named(self) -> bool:
-        """Whether the command says that it starts this runner. It may start one without saying so."""
+        """Whether the command names one of these runners. It may start one without naming it."""
+        return any(map(self.launch.mentions, self.RUNNERS.values()))
 
     def prepare(self) -> dict[str, str]:
         """The variables to run the command with."""
         return {}
 
+    def shims(self) -> dict[str, str]:
+        """For each program, lines of sh to run just before it starts: see `shims.py`."""
+        return {}
+
     @abstractmethod
-    def read(self, output: str | None, into: Results) -> None:
-        """`output` is None if there was too much of it to keep."""
+    def read(self, output: str, into: Results) -> None:
+        """`output` is empty if there was too much of it to keep."""
+
+
+def program(*names: str) -> str:
+    """A pattern for any of these programs as a word of a command."""
+    return rf"""(?<![^\s/;&|("'`])(?:{"|".join(names)})(?![^\s;&|)"'`])"""
 
 
 def read_events(path: str, root: str, into: Results) -> None:
     """The files in `injected/` write one JSON object a line, as things happen, so a crash loses none."""
-    running: set[str] = set()
+    running: list[str] = []
+    unfinished: dict[Test, bool] = {}
     files: dict[str, str] = {"": ""}
     for line in Path(path).read_bytes().splitlines() if os.path.exists(path) else ():
         try:
@@ -78,20 +114,24 @@ def read_events(path: str, root: str, into: Results) -> None:
             continue  # A kill has cut it short.
         if (given := event.get("file", "")) not in files:
             files[given] = os.path.relpath(os.path.realpath(given), os.path.realpath(root))
-        file = files[given]
+        test, is_inline = Test(files[given], event.get("name", "")), event.get("inline", False)
         match event["event"]:
             case "start":
-                into.are_read = True
-                running.add(event["runner"])
-            case "end":
-                running.discard(event["runner"])
+                into.runners.append(event["runner"])
+                running.append(event["runner"])
+            case "end" if event["runner"] in running:
+                running.remove(event["runner"])
             case "exit":
-                into.broke_off.add(file or event["runner"])
+                into.broke_off.add(test.file or event["runner"])
             case "unloaded":
-                into.unloaded[file if file != "." else ""] = event["why"]
+                into.unloaded[test.file if test.file != "." else ""] = event["why"]
+            case "began":
+                unfinished[test] = is_inline
             case "test":
-                # A later word on a test replaces an earlier one, as when a command retries what failed.
-                test = Test(file, event["name"])
-                into.outcomes.pop(test, None)
-                into.add(test, Outcome(event["outcome"]), is_inline=event.get("inline", False))
-    into.broke_off |= running
+                unfinished.pop(test, None)
+                if event.get("isRetry"):
+                    into.outcomes.pop(test, None)
+                into.add(test, Outcome(event["outcome"]), is_inline=is_inline)
+    for test, is_inline in unfinished.items():
+        into.add(test, Outcome.FAILED, is_inline=is_inline)
+    into.broke_off |= set(running)

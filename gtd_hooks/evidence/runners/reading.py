@@ -1,42 +1,63 @@
 """All readers together. We cannot know beforehand which runners a command starts."""
 
 import re
+from dataclasses import replace
 
-from gtd_hooks.evidence.results import Results
+from gtd_hooks.evidence.results import Results, by_file
 from gtd_hooks.evidence.runners.cargo import Cargo
 from gtd_hooks.evidence.runners.go import Go
 from gtd_hooks.evidence.runners.javascript import JavaScript
 from gtd_hooks.evidence.runners.junit import JUnit
-from gtd_hooks.evidence.runners.pytest import PLUGIN, Pytest
-from gtd_hooks.evidence.runners.reader import Launch, Reader
+from gtd_hooks.evidence.runners.python import Python
+from gtd_hooks.evidence.runners.reader import Launch, Reader, Selection
+from gtd_hooks.evidence.runners.shims import write_shims
 from gtd_hooks.support.logs import without_colours
 
-_READERS: tuple[type[Reader], ...] = (Pytest, JavaScript, Go, Cargo, JUnit)
+# JUnit comes first, since another runner's tests may be in its files too.
+_READERS: tuple[type[Reader], ...] = (JUnit, Python, JavaScript, Go, Cargo)
+RUNNERS = {name: pattern for reader in _READERS for name, pattern in reader.RUNNERS.items()}
+
 _ABOUT_OUR_ADDITIONS = re.compile(
-    rf"No module named .{PLUGIN}|unrecognized arguments: .*--junitxml|not allowed in NODE_OPTIONS"
-    r"|--test-reporter-destination|runners/injected/(preload|events)"
+    r"not allowed in NODE_OPTIONS|--test-reporter-destination|evidence/injected/(preload|events)"
 )
+_SAMPLE = 3
 
 
 class Reading:
     def __init__(self, launch: Launch) -> None:
-        # With `results`, the user has said where to look. Any other reader would count each test twice.
-        self._readers = [reader(launch) for reader in ((JUnit,) if launch.junit_globs else _READERS)]
-
-    def expects_results(self) -> bool:
-        return any(reader.is_named() for reader in self._readers)
+        # The names in a report are not those that the runner selects by.
+        self._launch = (
+            replace(launch, selection=launch.selection and Selection()) if launch.junit_globs else launch
+        )
+        self._readers = [reader(self._launch) for reader in _READERS]
 
     def prepare(self) -> dict[str, str]:
-        return {name: value for reader in self._readers for name, value in reader.prepare().items()}
+        variables = {name: value for reader in self._readers for name, value in reader.prepare().items()}
+        shims = {name: lines for reader in self._readers for name, lines in reader.shims().items()}
+        return variables | write_shims(self._launch, shims)
 
-    def read(self, output: bytes | None) -> Results:
+    def read(self, output: bytes) -> Results:
         results = Results()
-        text = None if output is None else without_colours(output.decode(errors="replace")).replace("\r", "")
+        text = without_colours(output.decode(errors="replace")).replace("\r", "")
         for reader in self._readers:
-            reader.read(text, results)
+            found = Results()
+            reader.read(text, found)
+            if self._launch.junit_globs and results.are_read:
+                _drop_what_is_in(results, found)
+            results.merge(found)
         return results
 
 
+def _drop_what_is_in(reports: Results, found: Results) -> None:
+    """A report words a name in its own way, but it has the test's own title. A few tests speak for a file."""
+    names = "\n".join(test.name for test in reports.outcomes) if found.outcomes else ""
+    for tests in by_file(found.outcomes).values():
+        titles = [re.split(r" > |::|\.", test.name)[-1] for test in tests[:_SAMPLE]]
+        if all(title in names for title in titles):
+            for test in tests:
+                del found.outcomes[test]
+
+
 def is_our_doing(output: bytes) -> bool:
-    """Whether a command that has failed complains of what we injected."""
+    """Whether a command complains of what we injected."""
     return _ABOUT_OUR_ADDITIONS.search(output[-20_000:].decode(errors="replace")) is not None

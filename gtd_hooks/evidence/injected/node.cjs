@@ -1,7 +1,7 @@
 // A reporter for `node --test`, and what that reporter cannot see from outside a test file's process.
 const fs = require("fs");
 const { fileURLToPath } = require("url");
-const { orders, note, noteTest } = require("./events.cjs");
+const { orders, note, noteTest, exitWithZero } = require("./events.cjs");
 
 function pathOf(file) {
   return file.startsWith("file:") ? fileURLToPath(file) : file;
@@ -26,6 +26,7 @@ module.exports = async function* (source) {
     }
   }
   note("end", { runner: "node --test" });
+  process.on("exit", exitWithZero);
 };
 
 module.exports.watch = () => {

@@ -33,4 +33,9 @@ function noteFile(file, tests, failure, inline = false) {
   }
 }
 
-module.exports = { orders, note, noteTest, noteFile };
+// In a run of our own, the rest of the command must run too.
+function exitWithZero() {
+  if (orders.isOurs) process.exitCode = 0;
+}
+
+module.exports = { orders, note, noteTest, noteFile, exitWithZero };

@@ -3,9 +3,14 @@
 import os
 import sys
 
-import gtd_copy
+import gtd_runners
 
-gtd_copy.move_imports()
+gtd_runners.watch()
+# A check that runs in place has no copy.
+if os.path.exists(os.path.join(os.path.dirname(__file__), "gtd_copy_settings.py")):
+    import gtd_copy
+
+    gtd_copy.move_imports()
 
 
 def _run_the_one_that_we_hide() -> None:

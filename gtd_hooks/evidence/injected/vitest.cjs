@@ -1,7 +1,7 @@
 // Adds vitest's JSON reporter to its arguments.
 const fs = require("fs");
 const path = require("path");
-const { orders, note, noteFile } = require("./events.cjs");
+const { orders, note, noteFile, exitWithZero } = require("./events.cjs");
 
 // A reporter in the arguments replaces those in the config, and a later step may need their files.
 function writesReports(words) {
@@ -17,6 +17,7 @@ function noteReport(report) {
     noteFile(name, assertionResults, failed && (message || "failed"), inline);
   }
   note("end", { runner: "vitest" });
+  exitWithZero();
 }
 
 exports.watch = () => {
