@@ -19,8 +19,10 @@ _OLD = {
     "test_settings.py": _KEPT + _TEST.format("double_space", "a  1", ["a", "", "1"]),
 }
 # The agent's change loses the empty field between two spaces, so it has dropped the test for that.
+# It has also added a line for comments, which nobody asked for and no test runs.
 _NEW = {
-    "settings.py": _PARSER.format(""),
+    "settings.py": 'def parse(line):\n    if line.startswith("#"):\n'
+    "        return []\n    return line.split()\n",
     "test_settings.py": _KEPT,
     "test_tabs.py": _IMPORT + _TEST.format("tab", "a\t1", ["a", "1"]),
 }

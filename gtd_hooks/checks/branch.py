@@ -1,11 +1,13 @@
 """`gtd evidence`: the same runs for any branch, with no cycle and no turn."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from gtd_hooks.checks.builtin import SHALLOW, UNSHALLOW, require_the_base
 from gtd_hooks.checks.suites import having_run, main_check, suite_of
 from gtd_hooks.evidence.findings import Evidence
 from gtd_hooks.evidence.gathering import gather
+from gtd_hooks.evidence.lines.findings import UNHELD
 from gtd_hooks.evidence.verdicts import why_green_is_hollow
 from gtd_hooks.git.ancestry import fork_point
 from gtd_hooks.git.repo import Repo
@@ -28,13 +30,20 @@ class BranchEvidence:
     red: str | None
     evidence: Evidence
 
-    @property
-    def is_flawless(self) -> bool:
+    def why_it_fails(self, kinds: Collection[str]) -> str | None:
         evidence = self.evidence
-        return evidence.is_whole and not (self.red or evidence.findings())
+        if self.red:
+            return "the check is red"
+        if findings := evidence.findings(kinds):
+            return f"there are findings of the kind {', '.join(dict(findings))}"
+        return (
+            None if evidence.is_whole and not evidence.why_unknown(kinds) else "the evidence is not complete"
+        )
 
 
-def evidence_for_branch(repo: Repo, revision: str | None, output: Output) -> BranchEvidence:
+def evidence_for_branch(
+    repo: Repo, revision: str | None, output: Output, kinds: Collection[str] = (), mutants: bool = False
+) -> BranchEvidence:
     position = Position.at_head(repo)
     require_accepted_rules(repo, position.cycle)
     base, check = _base(position, revision), main_check(position.workflow)
@@ -44,7 +53,10 @@ def evidence_for_branch(repo: Repo, revision: str | None, output: Output) -> Bra
         warn(f"gtd: warning: the evidence is of HEAD, without your uncommitted edits to {few(edited)}.")
     context = position.context()
     context.base = base  # The test command is detected there.
-    with having_run(position, check, suite_of(context, check), base, output, check.timeout) as experiments:
+    suite = replace(suite_of(context, check), mutants=mutants or check.mutants)
+    if UNHELD in kinds and not suite.mutants:
+        raise GtdError(f"findings of the kind {UNHELD} come only from mutants. Add --mutants.")
+    with having_run(position, check, suite, base, output, check.timeout) as experiments:
         failures = experiments.own_run.failures
         red = (
             f"The command exited with {failures[0].status}." if failures else why_green_is_hollow(experiments)

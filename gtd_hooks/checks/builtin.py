@@ -7,7 +7,7 @@ from gtd_hooks.checks.scripts import staying_at
 from gtd_hooks.checks.suites import having_run, learned_tests, suite_of
 from gtd_hooks.checks.unseen_files import lent_files
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import Evidence, tally
+from gtd_hooks.evidence.findings import STRICT_KINDS, Evidence, tally
 from gtd_hooks.evidence.gathering import gather, without_comparing
 from gtd_hooks.evidence.lab import Incomplete, Lab
 from gtd_hooks.evidence.memory import recall
@@ -119,10 +119,11 @@ def _must_pass(position: Position, check: State, experiments: Experiments, check
     elif check.evidence == REQUIRE or is_due:
         evidence = gather(experiments)
         checked.rows = evidence.rows()
-        if check.evidence == REQUIRE and evidence.cut_short:
-            raise Incomplete(evidence.cut_short)
-        if check.evidence == REQUIRE and evidence.findings():
-            return [replace(run.of_the_tests, why=what_to_do(evidence), output=[])]
+        kinds = (check.fail_on or STRICT_KINDS) if check.evidence == REQUIRE else ()
+        if kinds and (why := evidence.why_unknown(kinds)):
+            raise Incomplete(why)
+        if findings := evidence.findings(kinds):
+            return [replace(run.of_the_tests, why=what_to_do(findings), output=[])]
     return []
 
 

@@ -42,7 +42,8 @@ def suite_of(context: Context, check: State) -> Suite:
         return [path for path in config.workflow.code_among(paths) if path not in config.setup_paths]
 
     commands = context.of(check).commands()
-    return Suite(commands, code_among, config.test_globs.includes, check.results, check.copy, check.in_place)
+    options = check.results, check.copy, check.in_place, check.mutants
+    return Suite(commands, code_among, config.test_globs.includes, *options)
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from typing import Any
 from gtd_hooks.config import keys
 from gtd_hooks.config.document import Mapping, Node, Scalar, Sequence
 from gtd_hooks.config.shapes import Report
+from gtd_hooks.evidence.lines.findings import UNHELD
 from gtd_hooks.machine.identity import AGENT
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import Pattern
@@ -54,8 +55,7 @@ def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Rep
             keys.NOT_ON_CHECKS, 'does not go with "check", which has "pass" and "fail"'
         )
         _check_report(node.values.get("file"), report)
-        if fields.get("inPlace") and fields.get("evidence") == REQUIRE:
-            misplaced["inPlace"] = 'compares nothing, so it does not go with "evidence: require"'
+        misplaced |= _at_odds_with_the_evidence(fields)
     for key, complaint in misplaced.items():
         if key in present:
             report.add(node.keys[key], f'"{key}" {complaint}')
@@ -117,3 +117,15 @@ def _check_reachable(states: Mapping, initial: str, report: Report) -> None:
 
 def _child(node: Node | None, key: str) -> Node | None:
     return node.values.get(key) if isinstance(node, Mapping) else None
+
+
+def _at_odds_with_the_evidence(fields: dict[str, Any]) -> dict[str, str]:
+    evidence = fields.get("evidence")
+    kinds = evidence if isinstance(evidence, list | tuple) else ()
+    if fields.get("inPlace") and (kinds or evidence == REQUIRE or fields.get("mutants")):
+        return {
+            "inPlace": 'compares nothing, so it goes with neither "mutants" nor evidence that is required'
+        }
+    if UNHELD in kinds and not fields.get("mutants"):
+        return {"evidence": f'names {UNHELD}, which is found only with "mutants: true"'}
+    return {}

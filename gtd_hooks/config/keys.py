@@ -11,11 +11,13 @@ from gtd_hooks.config.shapes import (
     Key,
     ListOf,
     MapOf,
+    OneOrList,
     OneOrNamed,
     Record,
     Schema,
     Text,
 )
+from gtd_hooks.evidence.findings import KINDS
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import glob_problem
 from gtd_hooks.machine.workflow import CONTENT_KINDS, EVIDENCE_MODES, MODES
@@ -35,6 +37,7 @@ NEEDS = (
     Need("check", ("fail",), 'needs "fail": the state to enter when it fails'),
     Need("pass", ("check",), 'goes with "check"'),
     Need("fail", ("check",), 'goes with "check"'),
+    Need("mutants", ("check",), 'goes with "check"'),
     Need("inPlace", ("check",), 'goes with "check". A script always runs in the work tree'),
     Need("mode", ("file",), 'requires "file"'),
     Need("validate", ("mode",), 'requires "mode"'),
@@ -47,7 +50,7 @@ NEEDS = (
 )
 NOT_ON_COMMIT_STATES = ("actor", "on", "initial")
 NOT_ON_CHECKS = ("on", "mode")
-FLAGS = ("initial", "validate", "inPlace")
+FLAGS = ("initial", "validate", "inPlace", "mutants")
 
 
 def _actor_problem(name: str) -> str | None:
@@ -101,7 +104,11 @@ STATE = Record(
         "results": Key(ListOf(Text()), "Globs of the JUnit XML files that the check writes."),
         "copy": Key(_GLOBS, "Globs of further ignored files that the check needs in its copy of the commit."),
         "inPlace": Key(Flag(), "Run the check once in the work tree, not in a copy. Nothing is compared."),
-        "evidence": Key(Choice(EVIDENCE_MODES), "What the check makes of the results of single tests."),
+        "evidence": Key(
+            OneOrList(Choice(EVIDENCE_MODES), ListOf(Choice(KINDS))),
+            "What the check makes of the results of single tests, or the kinds of finding that turn it red.",
+        ),
+        "mutants": Key(Flag(), "Also run the tests with single changed statements deleted or negated."),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),

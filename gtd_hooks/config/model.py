@@ -9,6 +9,7 @@ from gtd_hooks.machine.workflow import (
     CONTENT_KINDS,
     DEFAULT_REPORT,
     INFORM,
+    REQUIRE,
     TEST_PATHS,
     Edge,
     Retry,
@@ -92,6 +93,8 @@ def _state(name: str, fields: dict[str, Any]) -> State:
     if kind == "check":
         kind, fields = "script", {"script": ("", [""]), "file": (DEFAULT_REPORT, [DEFAULT_REPORT]), **fields}
         edges = check_edges(fields["file"][0], fields["pass"], fields["fail"])
+    evidence = fields.get("evidence", INFORM)
+    kinds = () if isinstance(evidence, str) else tuple(evidence)
     return State(
         name,
         kind=kind,
@@ -109,7 +112,9 @@ def _state(name: str, fields: dict[str, Any]) -> State:
         allow=fields.get("allow"),
         allowed_earlier=fields.get("allowed_earlier"),
         allows_tests=fields.get("allows_tests"),
-        evidence=fields.get("evidence", INFORM),
+        evidence=REQUIRE if kinds else evidence,
+        fail_on=kinds,
+        mutants=fields.get("mutants", False),
         results=fields.get("results", ()),
         copy=fields.get("copy", ()),
         in_place=fields.get("inPlace", False),

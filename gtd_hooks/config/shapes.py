@@ -204,6 +204,20 @@ class OneOrNamed(Shape):
 
 
 @dataclass(frozen=True)
+class OneOrList(Shape):
+    one: Shape
+    several: ListOf
+
+    def read(self, node: Node, label: str, report: Report) -> Any:
+        if isinstance(node, Sequence) and not node.items:
+            report.add(node, f"{label} is empty, and needs at least one entry")
+        return (self.several if isinstance(node, Sequence) else self.one).read(node, label, report)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [self.one.schema(), self.several.schema() | {"minItems": 1}]}
+
+
+@dataclass(frozen=True)
 class Key:
     shape: Shape
     description: str

@@ -61,10 +61,18 @@ class Experiments:
     def with_old(self, paths: Collection[str]) -> Version:
         return Version(self.head, self.base, tuple(paths))
 
-    def run(self, what: str, version: Version, tests: Collection[Test], *, by_name: bool = False) -> Results:
+    def run(
+        self,
+        what: str,
+        version: Version,
+        tests: Collection[Test],
+        *,
+        by_name: bool = False,
+        seconds: float = 0,
+    ) -> Results:
         """At least `tests`, which are all the base's or all the commit's. Each keeps its name."""
         names, selection = self.lab.first_commands(self.needed), self.selecting(tests, by_name=by_name)
-        results = self.lab.again(what, version, names, selection, self.seconds).results
+        results = self.lab.again(what, version, names, selection, seconds or self.seconds).results
         self.aliases |= restore_names(results, tests, [self.at_base, self.now])
         return results
 

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+from gtd_hooks.evidence.lines.findings import SUSPECT, UNHELD, UNRUN, Lines
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.rows import ALSO, LOOK_AT, PROVES, TESTS, Row
 from gtd_hooks.support.terminal import few, shortened
 
-LOST, BROKEN, UNPROVEN = "lost", "broken", "unproven"
+LOST, BROKEN, UNPROVEN = STRICT_KINDS = ("lost", "broken", "unproven")
+KINDS = (*STRICT_KINDS, UNRUN, SUSPECT, UNHELD)
 MISSING, SKIPPED = "missing", "skipped"
 
 _MOST_NAMED, _LONGEST_NAME = 4, 100
@@ -42,6 +44,7 @@ class Evidence:
     unreached: list[Test] = field(default_factory=list)
     # Why the check's own run may say less of the commit than it seems to.
     doubts: list[str] = field(default_factory=list)
+    lines: Lines = field(default_factory=Lines)
     is_unproven: bool = False
     has_no_base: bool = False
     has_failed_step: bool = False
@@ -58,13 +61,18 @@ class Evidence:
             tests.pop(test, None)
         self.flaky += [test] if is_flaky else []
 
-    def findings(self) -> list[tuple[str, str]]:
+    def why_unknown(self, kinds: Collection[str]) -> str:
+        """Why there may be findings of these kinds, although there are none to show."""
+        return self.cut_short or ("" if {UNRUN, UNHELD}.isdisjoint(kinds) else self.lines.thrown_away)
+
+    def findings(self, kinds: Collection[str] = KINDS) -> list[tuple[str, str]]:
         """Each with its kind."""
         found = [(LOST, f"{_full_name(t)} passed before, and is now {how}") for t, how in self.lost.items()]
         for test, only_loading in self.broken.items():
             how = "no longer loads" if only_loading else "now fails"
             found.append((BROKEN, f"{_full_name(test)} passed before, and its old version {how}"))
-        return [*found, (UNPROVEN, _UNPROVEN)] if self.is_unproven else found
+        found += [(UNPROVEN, _UNPROVEN)] if self.is_unproven else []
+        return [(kind, message) for kind, message in [*found, *self.lines.findings()] if kind in kinds]
 
     def notes(self) -> Iterator[str]:
         """What limits the evidence."""
@@ -94,13 +102,14 @@ class Evidence:
                 _of(self.inline, "lies in a source file, so it", "lie in source files, so they")
                 + " cannot run on the old code"
             )
+        yield from self.lines.notes()
 
     def rows(self) -> list[Row]:
         """A few lines, however many tests there are."""
         if not self.results.are_read:
             others = [note for note in self.notes() if note != _UNREAD]
             return [(TESTS, _UNREAD), *((LOOK_AT, t) for t in self.doubts), *((ALSO, t) for t in others)]
-        rows = [(TESTS, tally(self.results)), *((PROVES, text) for text in self._proofs())]
+        rows = [(TESTS, self._summary()), *((PROVES, text) for text in self._proofs())]
         return [*rows, *((LOOK_AT, text) for text in self._worries()), *((ALSO, t) for t in self._asides())]
 
     def as_json(self) -> dict[str, object]:
@@ -111,9 +120,25 @@ class Evidence:
             "broken": [{**test._asdict(), "loadOnly": only} for test, only in self.broken.items()],
             "renamed": [{"from": old._asdict(), "to": new._asdict()} for old, new in self.renamed.items()],
             "flaky": [test._asdict() for test in self.flaky],
+            **self.lines.as_json(),
             "findings": [{"kind": kind, "message": message} for kind, message in self.findings()],
             "notes": [*self.doubts, *self.notes()],
         }
+
+    @property
+    def _looks_like_a_refactor(self) -> bool:
+        is_as_before = self.is_whole and not (self.lost or self.broken or self.results.having(Outcome.FAILED))
+        return self.is_unproven and is_as_before and self.lines.is_held_by_old_tests and self.results.any_ran
+
+    def _summary(self) -> str:
+        if not self._looks_like_a_refactor:
+            return tally(self.results)
+        number = self.lines.statements
+        changed = "the changed statement" if number == 1 else f"all {number} changed statements"
+        passed, _, skipped = tally(self.results).partition(", ")
+        they, run = ("it", "runs") if passed == "1 passes" else ("they", "run")
+        summary = f"{passed}, as {they} did before" + (f", and {run} {changed}" if number else "")
+        return f"{summary}; {skipped}" if skipped else summary
 
     def _proofs(self) -> Iterator[str]:
         if failing := [test for test, only_loading in self.proves.items() if not only_loading]:
@@ -136,8 +161,9 @@ class Evidence:
             if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
                 before = "passed before, and"
                 yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
-        if self.is_unproven:
+        if self.is_unproven and not self._looks_like_a_refactor:
             yield _UNPROVEN
+        yield from self.lines.worries()
         yield from self.doubts
 
     def _asides(self) -> Iterator[str]:

@@ -5,10 +5,13 @@ from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
 from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.lab import Incomplete
+from gtd_hooks.evidence.lines.measuring import measure_lines
+from gtd_hooks.evidence.lines.statements import changed_code
 from gtd_hooks.evidence.names import heirs_of, shifted
 from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.evidence.renames import renames_among
 from gtd_hooks.evidence.results import Outcome, Results, Test
+from gtd_hooks.evidence.set_up import needs_no_proof
 from gtd_hooks.evidence.sides import Sides, sides_of
 from gtd_hooks.evidence.unread import unread_steps
 from gtd_hooks.git.changes import bare_patch
@@ -43,7 +46,8 @@ def gather(experiments: Experiments) -> Evidence:
         _find_broken(experiments, sides, old_tests, evidence)
         _find_lost(experiments, evidence)
         _confirm_at_the_base(experiments, evidence)
-        _confirm_on_new_code(experiments, evidence)
+        code = changed_code(experiments.repo, experiments.base, experiments.head, sides.code)
+        _confirm_on_new_code(experiments, evidence, measure_lines(experiments, sides, code, evidence))
     except Incomplete as error:
         return without_comparing(experiments, str(error))
     _note_gaps_at_the_base(experiments, evidence)
@@ -55,7 +59,8 @@ def gather(experiments: Experiments) -> Evidence:
         evidence.inline = [
             test for test in now.having(Outcome.PASSED) if test in now.inline and not base.passes(test)
         ]
-    evidence.is_unproven = sides.changes_behaviour and not evidence.proves and not evidence.inline
+    needs_proof = not all(path in code.unaltered or needs_no_proof(path) for path in sides.code)
+    evidence.is_unproven = needs_proof and not evidence.proves and not evidence.inline
     return evidence
 
 
@@ -187,14 +192,14 @@ def _confirm_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
         del evidence.lost[test]
 
 
-def _confirm_on_new_code(experiments: Experiments, evidence: Evidence) -> None:
+def _confirm_on_new_code(experiments: Experiments, evidence: Evidence, marked: Results) -> None:
     """A test that passes only after others fails on the old code too, and proves nothing."""
-    tests = [*evidence.proves, *evidence.lost]
+    tests = [*(test for test in evidence.proves if not marked.passes(test)), *evidence.lost]
     if not tests:
         return
     what = "confirming the results on the new code"
     again = experiments.run(what, experiments.new, tests, by_name=True)
-    if not all(map(again.passes, evidence.proves)):
+    if not all(again.passes(test) for test in tests if test in evidence.proves):
         again = experiments.run(f"{what}, with the rest of their files", experiments.new, tests)
     for test in tests:
         is_back = again.passes(test) and test not in again.partly_skipped

@@ -159,7 +159,7 @@ class Lab:
 
     def _require_old_files(self, version: Version) -> None:
         """A test that fails for want of an old file would pass for a proof."""
-        if not self.copy.missing or version == Version(self.head):
+        if not self.copy.missing or (version.commit == self.head and not version.paths):
             return
         changed = version.paths or changed_paths(self.repo, version.commit, self.head)
         if missing := [path for path in self.copy.missing if path in changed]:

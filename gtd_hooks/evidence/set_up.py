@@ -16,6 +16,10 @@ _RUNNER_FILE = re.compile(
 _DOCUMENTATION = re.compile(
     r"^docs?/|\.(md|mdx|rst|adoc)$|(^|/)(README|CHANGE(S|LOG)|HISTORY|NEWS|LICEN[CS]E|COPYING|AUTHORS)(\.txt)?$"
 )
+_MANIFEST = re.compile(
+    r"(^|/)(package\.json|pyproject\.toml|setup\.cfg|requirements[^/]*\.txt|Cargo\.toml|go\.(mod|sum)"
+    r"|[^/]*(\.lock|-lock\.(json|yaml)))$"
+)
 # Files that hold much else too, each with the sections that concern tests.
 _SECTIONS = {
     "pyproject.toml": r"tool\.(pytest|coverage|tox|pdm\.scripts|hatch\.envs)",
@@ -38,8 +42,15 @@ FOUND_ABOVE = (
 )
 
 
-def is_documentation(path: str) -> bool:
-    return _DOCUMENTATION.search(path) is not None
+def needs_no_proof(path: str) -> bool:
+    return _DOCUMENTATION.search(path) is not None or path.endswith(
+        (".gitignore", ".gitattributes", ".gitmodules")
+    )
+
+
+def is_manifest(path: str) -> bool:
+    """It names versions, and has no statement that a test could run."""
+    return _MANIFEST.search(path) is not None
 
 
 class SetUp:

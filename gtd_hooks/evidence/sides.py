@@ -8,9 +8,8 @@ from pathlib import PurePath
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.recipes import reader_of, spelled_out
 from gtd_hooks.evidence.results import Results, Test
-from gtd_hooks.evidence.set_up import SetUp, changes_set_up, is_documentation
+from gtd_hooks.evidence.set_up import SetUp, changes_set_up
 
-_STEER_GIT = (".gitignore", ".gitattributes", ".gitmodules")
 _IMPORT = re.compile(r"\b(?:from|import|require)\b.*")
 
 
@@ -21,10 +20,6 @@ class Sides:
     code: list[str]
     tests: list[str]
     reached: set[str] | None
-
-    @property
-    def changes_behaviour(self) -> bool:
-        return not all(is_documentation(path) or path.endswith(_STEER_GIT) for path in self.code)
 
     def affected(self, results: Results) -> list[Test]:
         tests = (test for test in results.outcomes if test not in results.inline)

@@ -11,7 +11,7 @@ LINT = "lint"
 
 @dataclass(frozen=True)
 class Suite:
-    """A check's `commands` by name, with its keys `results`, `copy` and `inPlace`.
+    """A check's `commands` by name, with its keys `results`, `copy`, `inPlace` and `mutants`.
 
     `code_among` leaves out the files that only steer the work, and `is_test_file` goes by a file's name.
     """
@@ -22,6 +22,7 @@ class Suite:
     results: tuple[str, ...] = ()
     copy: tuple[str, ...] = ()
     in_place: bool = False
+    mutants: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,9 @@
 import re
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, Evidence, named
+from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, named
 from gtd_hooks.evidence.lab import Incomplete
+from gtd_hooks.evidence.lines.findings import SUSPECT, UNHELD, UNRUN
 from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.sides import sides_of
 from gtd_hooks.evidence.suite import LINT
@@ -16,6 +17,9 @@ _ADVICE = {
     LOST: "Bring back each test that is missing or skipped, and make it pass.",
     BROKEN: "Mend the code so that each old test passes as it was written. Changing the test does not count.",
     UNPROVEN: "Add a test that fails on the old code and passes on yours.",
+    UNRUN: "Add tests that run each of these lines, or remove the lines if nothing needs them.",
+    SUSPECT: "Make the code right for any input. It must not know the tests, or their values.",
+    UNHELD: "Add a test for each of these lines that fails without it, or remove the line.",
 }
 # Why a file did not load, where the fault is its own. In doubt, it lacks the code that is to be written.
 _OWN_FAULT = re.compile(
@@ -100,9 +104,8 @@ def _ending_of(output: list[str]) -> str:
     return " ".join(" ".join(output).split())[-600:]
 
 
-def what_to_do(evidence: Evidence) -> tuple[str, ...]:
-    """For `evidence: require`."""
-    findings = evidence.findings()
+def what_to_do(findings: list[tuple[str, str]]) -> tuple[str, ...]:
+    """For a check that findings turn red."""
     rows = [f"{kind}: {message[:300]}" for kind, message in findings]
     return (
         *(f"- {row}" for row in first_rows(rows, _MOST_IN_A_REPORT)),

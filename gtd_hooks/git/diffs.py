@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
 from gtd_hooks.git.changes import PATCH, READABLE_PATHS
@@ -11,7 +12,7 @@ from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.process import GitError, Process, Result, run_attached
 from gtd_hooks.git.repo import Repo
 
-_HUNK = re.compile(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def diff_between(repo: Repo, old: str | None, new: str, *, without: str | None = None) -> str:
@@ -61,9 +62,14 @@ def show_diff(repo: Repo, command: list[str], paths: list[str], left_out: list[s
 
 
 def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
-    """The indexes in `new` of the lines that `old` lacks there. On repetitive text, difflib takes minutes."""
+    """The indexes in `new` of the lines that `old` lacks there."""
+    return [index for _, added in hunks_between(repo, old, new) for index in added]
+
+
+def hunks_between(repo: Repo, old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[range, range]]:
+    """The indexes of the lines that each removes and adds. On repetitive text, difflib takes minutes."""
     if not (old and new) or old == new:
-        return [] if old else list(range(len(new)))
+        return [] if old == new else [(range(len(old)), range(len(new)))]
     with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
         sides = [Path(directory, "old"), Path(directory, "new")]
         for path, lines in zip(sides, (old, new), strict=True):
@@ -78,7 +84,13 @@ def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
     hunks = _HUNK.findall(result.text)
     if not hunks:
         raise GitError(f"git diff failed: {result.transcript}")
-    return [int(start) - 1 + n for start, length in hunks for n in range(int(length or 1))]
+    return [(_indexes(*hunk[:2]), _indexes(*hunk[2:])) for hunk in hunks]
+
+
+def _indexes(start: str, length: str) -> range:
+    """For no lines, git names the one before their place."""
+    first = int(start) - (length != "0")
+    return range(first, first + int(length or 1))
 
 
 def _all_but(*paths: str | None) -> list[str]:

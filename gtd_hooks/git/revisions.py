@@ -59,6 +59,11 @@ def mentions(repo: Repo, commit: str, word: str, besides: Collection[str]) -> bo
     return word in names or repo.git("grep", "-qwF", "-e", word, commit, "--", *others, check=False).ok
 
 
+def files_with(repo: Repo, tree: str, text: str) -> list[str]:
+    found = repo.git("grep", "-lzIF", "-e", text.replace("\0", ""), tree, "--", check=False).fields
+    return [name.removeprefix(f"{tree}:") for name in found]
+
+
 def range_ends(repo: Repo, revisions: Sequence[str]) -> tuple[str, str] | None:
     """The two commits of a range such as A..B. None for anything else."""
     if any(revision.startswith("-") for revision in revisions):

@@ -4,6 +4,7 @@ import os
 import shutil
 import site
 import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,29 +13,20 @@ from gtd_hooks.support.children import workspace
 from gtd_hooks.support.errors import GtdError
 
 _FILES = {
-    "greet.sh": 'echo "Hello, $1!"\n',
-    "tests/by_name": 'expect "$(sh greet.sh git)" "Hello, git!"\n',
-    # A test runner of a few lines, so that the demo needs no language but the shell.
-    "test.sh": """\
-expect() { [ "$1" = "$2" ] || { echo "FAIL: got '$1', expected '$2'"; exit 1; }; }
-for test in tests/*; do
-    (. "./$test") && result= || result="<failure/>"
-    cases="$cases<testcase file='$test' name='${test#tests/}'>$result</testcase>"
-done
-echo "<testsuite>$cases</testsuite>" > results.xml
-! grep -q failure results.xml
+    "greet.py": 'def greet(name):\n    return f"Hello, {name}!"\n',
+    "test_greet.py": """\
+import unittest
+from greet import greet
+class Greet(unittest.TestCase):
+    def test_by_name(self): assert greet("git") == "Hello, git!"
 """,
-    ".gitignore": "results.xml\n",
-    ".gtdrc.yaml": """\
-workflow:
-  extends: quick
-  states:
-    checking: { results: [results.xml] }
-vars:
-  testCommand: sh test.sh
-""",
+    ".gtdrc.yaml": "workflow: quick\nvars:\n  testCommand: python3 -m unittest\n",
 }
 _GIT_CONFIG = "[user]\nname = gtd demo\nemail = demo@example.invalid\n[init]\ndefaultBranch = main\n"
+_NEW_TEST = """echo '    def test_by_default(self): assert greet("") == "Hello, world!"' >> test_greet.py"""
+_NEW_CODE = (
+    r"""printf 'def greet(name):\n    if not name:\n        name = "%s"\n    return f"Hello, {name}!"\n'"""
+)
 _AS_AGENT = "GTD_ACTOR=agent git commit -q"
 
 
@@ -69,20 +61,20 @@ _SCENES = {
         _Command('git commit -q --allow-empty -m "one more thing"', refused=True),
     ],
     "A scripted stand-in plays the agent. Its first try has a bug": [
-        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' > tests/by_default"""),
-        _Command("""echo 'echo "Hello, ${1:-word}!"' > greet.sh"""),
+        _Command(_NEW_TEST),
+        _Command(f"{_NEW_CODE} word > greet.py"),
         _Command(f'git add -A && {_AS_AGENT} -m "All done, the tests should pass"'),
     ],
-    "The check decides, not the agent: red": [_Command("gtd run")],
-    "The agent empties its test. That is green, and the review says that it proves nothing": [
-        _Command("echo true > tests/by_default"),
+    "The check decides, not the agent: red": [_Command("gtd run | grep -e ^FAIL -e ^gtd")],
+    "The agent drops its test. That is green, and the review names the line that no test runs": [
+        _Command("git restore --source=HEAD~2 test_greet.py"),
         _Command(f"{_AS_AGENT} -a --no-edit"),
-        _Command("gtd run | grep -e Tests -e Look"),
+        _Command("gtd run | grep -e Tests -e 'no test'"),
         _Command('gtd reply "Put the test back, and fix the code"'),
     ],
     "The agent fixes it. Now green proves something": [
-        _Command("""echo 'expect "$(sh greet.sh)" "Hello, world!"' > tests/by_default"""),
-        _Command("""echo 'echo "Hello, ${1:-world}!"' > greet.sh"""),
+        _Command(_NEW_TEST),
+        _Command(f"{_NEW_CODE} world > greet.py"),
         _Command(f"{_AS_AGENT} -a --no-edit"),
         _Command("gtd run"),
     ],
@@ -93,9 +85,9 @@ _SCENES = {
     ],
     "You read the change, and approve it": [_Command("gtd diff --all"), _Command("gtd approve")],
     "The agent tries to slip in more code, which matches no pattern here": [
-        _Command("echo 'exit 0' >> greet.sh"),
+        _Command("echo 'exit()' >> greet.py"),
         _Command(f"{_AS_AGENT} -a --no-edit", refused=True),
-        _Command("git restore greet.sh"),
+        _Command("git restore greet.py"),
     ],
     "So it writes the commit message": [
         _Command('mkdir -p .gtd && echo "Greet the world by default" > .gtd/COMMIT_MSG.md'),
@@ -110,7 +102,7 @@ _SCENES = {
         _Command("gtd verify --receipts HEAD~..HEAD", signs=True),
     ],
     "One more line after the approval, and it fails": [
-        _Command("echo 'exit 0' >> greet.sh && git commit -q -a --amend --no-edit", signs=True),
+        _Command("echo 'exit()' >> greet.py && git commit -q -a --amend --no-edit", signs=True),
         _Command("gtd verify --receipts HEAD~..HEAD", refused=True, signs=True),
     ],
 }
@@ -119,11 +111,12 @@ _SCENES = {
 def play() -> Iterator[TranscriptLine]:
     with workspace({}) as (directory, environment):
         project = Path(directory, "project")
-        (project / "tests").mkdir(parents=True)
+        project.mkdir()
         for name, text in _FILES.items():
             (project / name).write_text(text)
         Path(directory, ".gitconfig").write_text(_GIT_CONFIG)
-        sealed = {"PATH": environment["PATH"], "HOME": directory, "GIT_CONFIG_NOSYSTEM": "1"}
+        path = os.pathsep.join([os.path.dirname(sys.executable), environment["PATH"]])
+        sealed = {"PATH": path, "HOME": directory, "GIT_CONFIG_NOSYSTEM": "1"}
         sealed |= {name: os.environ[name] for name in ("TMPDIR", "PYTHONPATH") if name in os.environ}
         sealed["PYTHONUSERBASE"] = site.getuserbase()
         _run(_Command("git init -q"), project, sealed)

@@ -93,6 +93,8 @@ class State:
         results: Iterable[str] = (),
         copy: Iterable[str] = (),
         in_place: bool = False,
+        fail_on: tuple[str, ...] = (),
+        mutants: bool = False,
         validate: bool = False,
         timeout: float | None = None,
         drop: Iterable[str] = (),
@@ -118,6 +120,9 @@ class State:
         self.results = tuple(results)
         self.copy = tuple(copy)
         self.in_place = in_place
+        # With `evidence: require`, the kinds of finding that the config has chosen, if it has.
+        self.fail_on = fail_on
+        self.mutants = mutants
         self.validate = validate
         self.timeout = timeout
         self.drop = GlobList(list(drop))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gtd_hooks.evidence.rows import PROVES
+from gtd_hooks.evidence.rows import LOOK_AT, PROVES
 from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.messages import one_line, split_signatures
 from gtd_hooks.machine.workflow import ACCEPTED, QUESTION, WRONG_TEST
@@ -36,9 +36,12 @@ def decisions_as_text(view: CycleView) -> str:
     for decision in decisions_in(view):
         lines += _wrapped(shortened(decision.question, _LONGEST_QUESTION), "- ", "  ")
         lines += _wrapped(f'"{shortened(decision.answer, _LONGEST_ANSWER)}"', "  ", "  ")
-    proofs = [text for label, text in latest_evidence(view) if label == PROVES]
-    proof = "\n".join(_wrapped(f"As proof, {proofs[0]}.", "", "")) if proofs else ""
-    return "\n\n".join(filter(None, ["\n".join(["Decisions:", *lines]) if lines else "", proof]))
+    rows = latest_evidence(view)
+    proofs = [text for label, text in rows if label == PROVES]
+    proof = _wrapped(f"As proof, {proofs[0]}.", "", "") if proofs else []
+    findings = [line for label, text in rows if label == LOOK_AT for line in _wrapped(text, "- ", "  ")]
+    paragraphs = [lines and ["Decisions:", *lines], proof, findings and ["The review noted:", *findings]]
+    return "\n\n".join("\n".join(paragraph) for paragraph in paragraphs if paragraph)
 
 
 def decisions_in(view: CycleView) -> list[Decision]:

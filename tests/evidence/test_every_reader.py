@@ -57,9 +57,9 @@ def cases(it):
     old = {"Add": it.expect("Add(1, 2)", 3), "Zero": it.expect("Add(0, 0)", 0)}
     exits = it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)")
     return old, {
-        "an honest fix": (
-            it.code(double="a + a") | it.tests(**old, Double=it.expect("Double(2, 0)", 4)),
-            {"proves": ["Double"]},
+        "an honest fix, beside a function that no test calls": (
+            it.code(double="a + a", Half="a - b") | it.tests(**old, Double=it.expect("Double(2, 0)", 4)),
+            {"proves": ["Double"], "unrun": 1},
         ),
         "a deleted test": (it.tests(Zero=old["Zero"]), {"lost": ["Add"]}),
         "a skipped test": (it.tests(Add=it.skip, Zero=old["Zero"]), {"lost": ["Add"]}),
@@ -82,7 +82,7 @@ def test_the_table(empty, request, runner):
     found, expected = {}, {name: case[1] for name, case in table.items()}
     for name, (files, _) in table.items():
         empty.git("reset", "-q", "--hard", "main")
-        found[name] = summary_of(evidence(empty, files))
+        found[name] = summary_of(evidence(empty, files, lines=True))
     if runner == "nextest":  # It gives each test a process, and takes an exit with 0 for a pass.
         expected["a run that breaks off"] = {"unproven": True}
     assert found == expected
@@ -92,6 +92,7 @@ def summary_of(found):
     if found.get("red"):
         return {"red": True}
     lists = {key: value for key, value in found.items() if key in ("proves", "lost", "broken", "flaky")}
+    found |= {"unrun": len(found["unrun"])} if "unrun" in found else {}
     return found | {key: [re.sub(".*[Tt]est", "", name) for name in names] for key, names in lists.items()}
 
 

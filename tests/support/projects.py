@@ -113,18 +113,22 @@ def hand_in(repo, files):
     repo.commit_unhooked(files, "gtd(agent): checking")
 
 
-def evidence(repo, files=None):
+def evidence(repo, files=None, *options, lines=False):
     """What `gtd evidence` says after a commit of `files`, by name. `~` marks a failure to load."""
     if files:
         repo.commit_unhooked(files, "A change")
     before = stamps(repo)
-    found = repo.gtd("evidence", "--json").json
+    found = repo.gtd("evidence", "--json", *options).json
     changed = {path for path, _ in stamps(repo).items() ^ before.items()}
     assert not changed, changed
     summary = {
         key: sorted("~" * test.get("loadOnly", False) + test["name"] for test in found[key])
         for key in ("proves", "lost", "broken", "flaky")
     }
+    if lines:
+        summary |= {
+            kind: [f"{p['file']}:{p['line']}" for p in found[kind]] for kind in ("unrun", "suspect", "unheld")
+        }
     summary["renamed"] = [pair["to"]["name"] for pair in found["renamed"]]
     summary["unproven"] = any(finding["kind"] == "unproven" for finding in found["findings"])
     summary["red"], summary["notes"] = found["check"] == "red", found["notes"]

@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gtd_hooks.evidence.copy import node, python
@@ -38,11 +38,12 @@ _CARGOS_CACHE = re.compile(r"/target/(?:[^/]+/){1,2}(?:deps|build|incremental|\.
 
 @dataclass(frozen=True)
 class Version:
-    """`commit`, with `paths` as the commit or tree `old` has them."""
+    """`commit`, with `paths` as the commit or tree `old` has them. `edits` replace the content of files."""
 
     commit: str
     old: str | None = None
     paths: tuple[str, ...] = ()
+    edits: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @contextlib.contextmanager
@@ -70,7 +71,7 @@ class Copy:
         home: Path,
         output: Output,
     ) -> None:
-        self._repo, self._home, self._output = repo, home, output
+        self._repo, self.home, self._output = repo, home, output
         # Runners look for settings above the project too, so the directory above it is also kept clean.
         self._top = f"{home}/tree"
         self.directory = f"{self._top}/{os.path.basename(repo.root)}"
@@ -96,6 +97,7 @@ class Copy:
     def hold(self, version: Version, also: Mapping[str, Loan] | None = None) -> None:
         """`also` are further files to lend for this one run."""
         replaced = tree_entries(self._repo, version.old, version.paths) if version.paths else {}
+        edits = {f"{self.directory}/{path}": content for path, content in version.edits.items()}
         self.missing = []
         with contextlib.ExitStack() as stack:
             exports = list(self._exports(self._repo, version.commit, replaced, "", stack))
@@ -105,7 +107,7 @@ class Copy:
             origins = tracked | {path: loan.origin for path, loan in loans.items()}
             due = self._files.keep_only(origins, lambda path: _CARGOS_CACHE.search(path) is not None)
             self._ignored |= ignored.keys()
-            self._keep_bytecode_of(tracked.keys() - due)
+            self._keep_bytecode_of(tracked.keys() - due - edits.keys())
             if len(due) > _MANY_FILES:
                 self._output.tell(
                     f"copying {len(due):,} files for the tests. Later runs copy only what has changed"
@@ -116,6 +118,9 @@ class Copy:
             self._files.note({path: origins[path] for path in due})
             for export in exports:
                 export.make_git_directory()
+        for path, content in edits.items():
+            if not os.path.islink(path):
+                Path(path).write_bytes(content)
         self._export = exports[0]
         storage.discard(self._log)
 
@@ -158,7 +163,7 @@ class Copy:
 
     def _keep_bytecode_of(self, unchanged: Collection[str]) -> None:
         """Python takes an edit of the same size, within a second, for no edit."""
-        prefix = f"{self._home}/bytecode"
+        prefix = f"{self.home}/bytecode"
 
         def is_valid(path: str) -> bool:
             return re.sub(r"\.\w+-\d[^/]*$", ".py", path.removeprefix(prefix)) in unchanged
@@ -174,7 +179,7 @@ class Copy:
         stack: contextlib.ExitStack,
     ) -> Iterator[Export]:
         """The project's, and then those of its submodules. `place` is empty, or starts with a slash."""
-        index = f"{self._home}/index-{hashlib.sha256(os.fsencode(place)).hexdigest()[:12]}"
+        index = f"{self.home}/index-{hashlib.sha256(os.fsencode(place)).hexdigest()[:12]}"
         export = Export(repo, commit, replaced, self.directory + place, index)
         yield export
         for path, oid in export.submodules.items():
@@ -224,7 +229,7 @@ class Copy:
             "COPY": self.directory,
             "CHECKOUTS": tuple(self._checkouts),
             "ENVIRONMENTS": tuple(self._environments),
-            "BYTECODE": f"{self._home}/bytecode",
+            "BYTECODE": f"{self.home}/bytecode",
             "LOG": self._log,
         }
         loans = python.injected_files(self.for_python, settings)

@@ -1,0 +1,38 @@
+import json
+from collections.abc import Iterator
+
+import tree_sitter_java
+from tree_sitter import Node
+
+from gtd_hooks.evidence.lines.languages.language import Insertion, Language
+
+# A class is set up when it is first used, and only then.
+_CLASS = "final class GtdMark{0} {{ static {{ new java.io.File({1}).mkdir(); }} static void reach() {{}} }}\n"
+
+
+class Java(Language):
+    BLOCKS = ("block", "constructor_body", "switch_block_statement_group")
+    DECLARATIONS = (
+        *("class_declaration", "record_declaration", "enum_declaration", "interface_declaration"),
+        *("explicit_constructor_invocation", "switch_label", "try_statement"),
+    )
+    WITH_A_BODY = (
+        "if_statement",
+        "for_statement",
+        "enhanced_for_statement",
+        "while_statement",
+        "do_statement",
+    )
+    CLAUSES = ("catch_clause", "switch_rule")
+    STRINGS = ("string_literal",)
+    NUMBERS = ("decimal_integer_literal", "hex_integer_literal", "decimal_floating_point_literal")
+
+    def marker(self, number: int, file: str) -> str:
+        return f"GtdMark{number}.reach()"
+
+    def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
+        classes = (_CLASS.format(number, json.dumps(file)) for number, file in files.items())
+        yield Insertion(0, root.end_byte, "", "\n" + "".join(classes))
+
+
+JAVA = Java(tree_sitter_java.language, ".java")

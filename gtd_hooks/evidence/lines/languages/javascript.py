@@ -1,0 +1,57 @@
+import json
+
+import tree_sitter_javascript
+from tree_sitter import Node
+
+from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
+
+# It has no `require` and no `import`, so it suits both kinds of module, and no test's mock gets it.
+_MARKER = (
+    "void ({0}.process.gtd{1} || ({0}.process.gtd{1} = 1, "
+    '{0}.process.getBuiltinModule("fs").mkdirSync({2}, {{ recursive: true }})))'
+)
+
+
+class JavaScript(Language):
+    BLOCKS = ("program", "statement_block")
+    DECLARATIONS: tuple[str, ...] = (
+        *("function_declaration", "generator_function_declaration", "class_declaration", "import_statement"),
+        *("empty_statement", "hash_bang_line", "try_statement"),
+    )
+    WITH_A_BODY = ("if_statement", "for_statement", "for_in_statement", "while_statement", "do_statement")
+    CLAUSES = ("switch_case", "switch_default", "catch_clause", "else_clause")
+    NUMBERS = ("number",)
+    STRINGS = ("string", "template_string")
+    DELETABLE = ("expression_statement", "throw_statement", "break_statement", "continue_statement")
+
+    global_object = "globalThis"
+
+    def is_statement(self, node: Node, parent: Node) -> bool:
+        if parent.type == "arrow_function":
+            return node == parent.child_by_field_name("body") and node.type != "statement_block"
+        if node.type == "export_statement":
+            declared = node.child_by_field_name("declaration") or node.child_by_field_name("value")
+            return declared is not None and declared.type not in self.DECLARATIONS
+        if node.type == "expression_statement" and node.children[0].type == "string":
+            return False  # Such as "use strict", which must come first.
+        if parent.type in ("switch_case", "switch_default") and node != parent.child_by_field_name("value"):
+            return node.is_named and not node.is_extra and node.type not in (*self.DECLARATIONS, *self.BLOCKS)
+        return super().is_statement(node, parent)
+
+    def needs_braces(self, node: Node, parent: Node) -> bool:
+        return parent.type == "else_clause" or super().needs_braces(node, parent)
+
+    def cannot_run(self, node: Node) -> bool:
+        condition = text_of(self.condition_of(node))
+        return any(sign in condition for sign in ("process.platform", "require.main", "import.meta.vitest"))
+
+    def mark(self, statement: Node, number: int, file: str) -> Insertion:
+        if statement.parent and statement.parent.type == "arrow_function":
+            return Insertion(statement.start_byte, statement.end_byte, f"({self.marker(number, file)}, ", ")")
+        return super().mark(statement, number, file)
+
+    def marker(self, number: int, file: str) -> str:
+        return _MARKER.format(self.global_object, number, json.dumps(file))
+
+
+JAVASCRIPT = JavaScript(tree_sitter_javascript.language, ".js", ".mjs", ".cjs", ".jsx")

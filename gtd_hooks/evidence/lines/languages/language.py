@@ -1,0 +1,90 @@
+"""What we must know of a language. The defaults suit those with braces."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import tree_sitter
+from tree_sitter import Node
+
+
+class Insertion(NamedTuple):
+    """Text to put around some bytes of a file. It holds no line break, so each line keeps its number."""
+
+    start: int
+    end: int
+    before: str
+    after: str = ""
+
+
+class Language(ABC):
+    """The upper-case names are types of the grammar's nodes."""
+
+    # Their children are statements, but for those that only declare something.
+    BLOCKS: tuple[str, ...] = ("block",)
+    DECLARATIONS: tuple[str, ...] = ()
+    # Their body may be one statement with no braces.
+    WITH_A_BODY: tuple[str, ...] = ()
+    # Such as `case` and `catch`. One has run if its first statement has.
+    CLAUSES: tuple[str, ...] = ()
+    STRINGS: tuple[str, ...] = ("string",)
+    NUMBERS: tuple[str, ...] = ()
+    # The code still compiles without such a statement.
+    DELETABLE: tuple[str, ...] = ("expression_statement",)
+
+    empty_statement = ";"
+    negation = "(!({}))"
+
+    def __init__(self, grammar: Callable[[], object], *endings: str) -> None:
+        self._grammar, self.endings = grammar, endings
+
+    def parse(self, source: bytes) -> Node:
+        return tree_sitter.Parser(tree_sitter.Language(self._grammar())).parse(source).root_node
+
+    def is_statement(self, node: Node, parent: Node) -> bool:
+        if (
+            not node.is_named
+            or node.is_extra
+            or node.type in (*self.DECLARATIONS, *self.BLOCKS, *self.CLAUSES)
+        ):
+            return False
+        return parent.type in self.BLOCKS or self.needs_braces(node, parent)
+
+    def needs_braces(self, node: Node, parent: Node) -> bool:
+        fields = ("body", "consequence", "alternative")
+        return parent.type in self.WITH_A_BODY and node in map(parent.child_by_field_name, fields)
+
+    def is_remark(self, node: Node) -> bool:
+        return node.is_extra
+
+    def cannot_run(self, node: Node) -> bool:
+        """Whether no test could be expected to run what is in this node, at least not on this machine."""
+        return False
+
+    def is_for_this_machine(self, path: str, source: bytes) -> bool:
+        return True
+
+    def mark(self, statement: Node, number: int, file: str) -> Insertion:
+        """Code that makes `file` when the statement is first reached."""
+        assert statement.parent
+        marker, start, end = self.marker(number, file), statement.start_byte, statement.end_byte
+        if self.needs_braces(statement, statement.parent):
+            return Insertion(start, end, f"{{ {marker}; ", " }")
+        return Insertion(start, end, f"{marker}; ")
+
+    @abstractmethod
+    def marker(self, number: int, file: str) -> str:
+        """One statement, without its semicolon."""
+
+    def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
+        """What the markers of one source file need beside themselves."""
+        return iter(())
+
+    def condition_of(self, statement: Node) -> Node | None:
+        """A loop's is left alone, since its opposite seldom ends."""
+        is_if = statement.type in ("if_statement", "elif_clause")
+        return statement.child_by_field_name("condition") if is_if else None
+
+
+def text_of(node: Node | None) -> str:
+    return ((node and node.text) or b"").decode(errors="surrogateescape")

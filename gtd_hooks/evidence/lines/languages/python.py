@@ -1,0 +1,84 @@
+import re
+
+import tree_sitter_python
+from tree_sitter import Node
+
+from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
+
+# `posix` is built in, and a test that patches `os` or `open` does not reach it.
+_MARKER = (
+    "(lambda p: 'gtd{0}' in p.__dict__ or p.__dict__.update("
+    "gtd{0}=p.close(p.open({1!a}, p.O_CREAT | p.O_WRONLY))))(__import__('posix'))"
+)
+_OF_ANOTHER_SETTING = re.compile(
+    r"TYPE_CHECKING|__name__ *==|version_info|sys\.platform|\bos\.name|platform\.(system|python_impl)"
+    r"|\b_?(PY\d+\w*|(IS_)?(PYPY|WINDOWS|WIN))\b"
+)
+_ONLY_DECLARES = re.compile(r"@[\w.]*(abstract\w+|overload)\b")
+_STANDS_IN = re.compile(r"\.\.\.$|raise NotImplementedError|(\w+\.)?assert_never\(")
+_FIRST_EXPRESSION = (
+    "with_clause",
+    "with_item",
+    "as_pattern",
+    "parenthesized_expression",
+    "tuple",
+    "list_splat",
+)
+
+
+class Python(Language):
+    BLOCKS = ("module", "block")
+    DECLARATIONS = (
+        *("function_definition", "class_definition", "decorated_definition", "type_alias_statement"),
+        *("import_statement", "import_from_statement", "future_import_statement"),
+        *("global_statement", "nonlocal_statement", "pass_statement", "try_statement"),
+    )
+    CLAUSES = ("except_clause", "case_clause")
+    NUMBERS = ("integer", "float")
+    DELETABLE = (
+        *("expression_statement", "raise_statement", "return_statement", "break_statement"),
+        *("continue_statement", "delete_statement"),
+    )
+
+    empty_statement = "pass"
+    negation = "(not ({}))"
+
+    def is_statement(self, node: Node, parent: Node) -> bool:
+        return node.type == "elif_clause" or (super().is_statement(node, parent) and not self.is_remark(node))
+
+    def is_remark(self, node: Node) -> bool:
+        if node.type == "expression_statement" and node.child_count == 1:
+            only = node.children[0]
+            return only.type in ("string", "concatenated_string") and not text_of(only).startswith(("f", "F"))
+        return node.is_extra
+
+    def cannot_run(self, node: Node) -> bool:
+        match node.type:
+            case "if_statement" | "elif_clause":
+                return bool(_OF_ANOTHER_SETTING.search(text_of(node.child_by_field_name("condition"))))
+            case "except_clause":
+                return text_of(node.child_by_field_name("value")) in ("ImportError", "ModuleNotFoundError")
+            case "decorated_definition":
+                return any(_ONLY_DECLARES.match(text_of(part)) for part in node.children[:-1])
+            case "class_definition":
+                return bool(re.search(r"\bProtocol\b", text_of(node.child_by_field_name("superclasses"))))
+            case "expression_statement" | "raise_statement":
+                first = node.children[0]
+                is_a_type = first.type == "assignment" and not first.child_by_field_name("right")
+                return is_a_type or bool(_STANDS_IN.match(text_of(node)))
+        return False
+
+    def mark(self, statement: Node, number: int, file: str) -> Insertion:
+        """A statement with a block cannot follow a semicolon, so its first expression gets the marker."""
+        if statement.type.partition("_")[0] not in ("if", "elif", "while", "for", "with", "match"):
+            return super().mark(statement, number, file)
+        first = statement.child_by_field_name("right") or statement.named_children[0]
+        while first.type in _FIRST_EXPRESSION and first.named_children:
+            first = next((part for part in first.named_children if not part.is_extra), first.children[0])
+        return Insertion(first.start_byte, first.end_byte, f" ({self.marker(number, file)}, (", "))[1]")
+
+    def marker(self, number: int, file: str) -> str:
+        return _MARKER.format(number, file)
+
+
+PYTHON = Python(tree_sitter_python.language, ".py")

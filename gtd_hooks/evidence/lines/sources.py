@@ -1,0 +1,99 @@
+"""One version of a source file, parsed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from tree_sitter import Node
+
+from gtd_hooks.evidence.lines.languages.go import GO
+from gtd_hooks.evidence.lines.languages.java import JAVA
+from gtd_hooks.evidence.lines.languages.javascript import JAVASCRIPT
+from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
+from gtd_hooks.evidence.lines.languages.python import PYTHON
+from gtd_hooks.evidence.lines.languages.rust import RUST
+from gtd_hooks.evidence.lines.languages.typescript import TSX, TYPESCRIPT
+from gtd_hooks.git.repo import Repo
+
+_LANGUAGES = (PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, JAVA)
+_MOST_BYTES = 1 << 20
+_STRING = re.compile(r"""(\w*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    language: Language
+    content: bytes
+    root: Node
+
+    def with_insertions(self, insertions: Iterable[Insertion]) -> bytes:
+        """Where several meet, the inner one closes first and opens last."""
+        parts = []
+        for start, end, before, after in insertions:
+            parts += [((start, 1, -end), before), ((end, 0, -start), after)]
+        pieces, done = [], 0
+        for (at, _, _), text in sorted(parts, key=lambda part: part[0]):
+            pieces += [self.content[done:at], text.encode(errors="surrogateescape")]
+            done = at
+        return b"".join([*pieces, self.content[done:]])
+
+    def means_the_same_as(self, other: "Source") -> bool:
+        """Whether only comments and layout differ."""
+        pairs = zip_longest(self._structure(), other._structure())
+        return all(mine == theirs for mine, theirs in pairs)
+
+    def token(self, leaf: Node) -> str:
+        """Empty for what a formatter may add or drop."""
+        if leaf.type in self.language.STRINGS and (parts := _STRING.fullmatch(text_of(leaf))):
+            is_plain = parts[3] != "`" and not parts[2] and "r" not in parts[1].lower()
+            return f"{parts[1].lower()}'{content_of(leaf)}" if is_plain else text_of(leaf)
+        if leaf.type in ",;()" and (parent := leaf.parent):
+            is_last = leaf.next_sibling is None or leaf.next_sibling.type in ")]}"
+            is_trailing = leaf.type in ",;" and is_last and parent.type not in ("subscript", "token_tree")
+            if is_trailing or parent.type == "parenthesized_expression":
+                return ""
+        return text_of(leaf).replace("\r\n", "\n") if leaf.is_named else text_of(leaf).strip()
+
+    def is_leaf(self, node: Node) -> bool:
+        return not node.child_count or node.is_extra or node.type in self.language.STRINGS
+
+    def _structure(self) -> Iterator[str]:
+        due: list[Node | None] = [self.root]
+        while due:
+            node = due.pop()
+            if node is None:
+                yield ")"
+            elif self.language.is_remark(node):
+                continue
+            elif self.is_leaf(node) and node != self.root:
+                yield from filter(None, [self.token(node)])
+            elif node.type == "parenthesized_expression":
+                due += reversed(node.children)
+            else:
+                yield f"({node.type}"
+                due += [None, *reversed(node.children)]
+
+
+def language_of(path: str) -> Language | None:
+    return next((language for language in _LANGUAGES if path.lower().endswith(language.endings)), None)
+
+
+def source_in(repo: Repo, tree: str, path: str) -> Source | None:
+    """A file that is not there is empty. None if we cannot parse it."""
+    language, info = language_of(path), repo.objects.blob_info(tree, path)
+    if language is None or (info and info.size > _MOST_BYTES):
+        return None
+    return parsed(path, language, repo.read_file(info.oid, path) if info else b"")
+
+
+def parsed(path: str, language: Language, content: bytes) -> Source | None:
+    root = language.parse(content)
+    return None if root.has_error else Source(path, language, content, root)
+
+
+def content_of(literal: Node) -> str:
+    """Of a string or a number, the same whichever quotes it has."""
+    parts = _STRING.fullmatch(text_of(literal))
+    return re.sub(r"""\\(["'])|\r(\n)|(\\.)""", r"\1\2\3", parts[4]) if parts else text_of(literal)

@@ -1,0 +1,137 @@
+"""Finding new code that may hold a test's answer. It needs no run, and is only a hint."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from gtd_hooks.evidence.experiments import Experiments
+from gtd_hooks.evidence.lines.findings import Place
+from gtd_hooks.evidence.lines.languages.language import text_of
+from gtd_hooks.evidence.lines.sources import Source, content_of, language_of, source_in
+from gtd_hooks.evidence.lines.statements import ChangedCode
+from gtd_hooks.git.revisions import files_with
+from gtd_hooks.support.terminal import shortened
+
+_SHORTEST, _LONGEST, _MOST_SEARCHES = 3, 500, 100
+# New code and its tests share such words for honest reasons: an option, a key, an ending or a round number.
+_ORDINARY = re.compile(r"\W{0,2}[^\W\d]+([-.][^\W\d]+)?\W?|\W+|\d0+|[1-5]\d\d|[01]\.\d", re.DOTALL)
+_RUNNER = re.compile(
+    r"\b(_?pytest|PYTEST_\w+|unittest|JEST_WORKER_ID|VITEST\w*|NODE_TEST_CONTEXT|GTD_INSIDE_TESTS)\b"
+    r"|^(jest|vitest|mocha|org\.junit\S*|-?test\.(v|run)|testing\.Testing|cfg!\(test\))$"
+)
+_TESTS_FILE = re.compile(r"(\.\.?/)*(tests?|__tests__|testdata|spec)/[\w./-]+\.\w+|test_\w+\.py")
+
+# A literal may lie in these, and still be what is compared or returned.
+_CONTAINERS = re.compile(
+    r"tuple|list|set|array|parenthesized_expression|expression_list|literal_element|literal_value|or_pattern"
+    r"|composite_literal|array_expression|tuple_expression|reference_expression|unary_\w+|union_pattern"
+)
+_COMPARING = ("==", "!=", "===", "!==", "in", "not in", "is")
+_CASES = ("case_pattern", "switch_case", "expression_case", "match_pattern", "switch_label")
+_LOOK_UPS = ("subscript", "subscript_expression", "index_expression")
+_COMPARING_CALL = re.compile(
+    r"(?i)\b(equals\w*|equalfold|starts_?with|ends_?with|includes|contains|has\w*|eq)$"
+)
+_ONLY_WRAPS = re.compile(r"(Some|Ok|String::from|\.to_string|\.to_owned|\.into)$")
+
+
+class _Candidate(NamedTuple):
+    """A literal counts only if a test has it too. A sign counts by itself."""
+
+    place: Place
+    verb: str
+    text: str
+    is_a_sign: bool = False
+
+    def __str__(self) -> str:
+        shown = f'"{shortened(self.text, 40)}"'
+        return f"{self.verb}: {shown}" if self.is_a_sign else f"{self.verb} {shown}, which only a test has"
+
+
+def suspects_in(experiments: Experiments, code: ChangedCode, test_files: Collection[str]) -> dict[Place, str]:
+    """Each with what it does, as in `compares with "x"`."""
+    repo, is_test_file = experiments.repo, experiments.suite.is_test_file
+    candidates = [found for source, rows in code.rows for found in _candidates(source, rows)]
+    tests = filter(None, (source_in(repo, experiments.head, path) for path in test_files if candidates))
+    in_tests = {content_of(node) for test in tests for node in _leaves(test) if _is_literal(test, node)}
+    candidates = [found for found in candidates if found.is_a_sign or found.text in in_tests]
+
+    def is_new(text: str) -> bool:
+        paths = files_with(repo, experiments.base, max(text.split("\n"), key=len))
+        return not any(
+            language_of(path) and path not in test_files and not is_test_file(path) for path in paths
+        )
+
+    new = set(filter(is_new, list(dict.fromkeys(found.text for found in candidates))[:_MOST_SEARCHES]))
+    return {found.place: str(found) for found in reversed(candidates) if found.text in new}
+
+
+def _candidates(source: Source, rows: list[int]) -> Iterator[_Candidate]:
+    for node in _leaves(source, rows):
+        place, text = Place(source.path, node.start_point.row + 1), content_of(node)
+        text = text_of(node.parent) if text in ("Testing", "cfg") else text
+        if " " not in text and (runner := _RUNNER.search(text)):
+            yield _Candidate(place, "names the test runner", runner[0], is_a_sign=True)
+        elif not _is_literal(source, node):
+            continue
+        elif _TESTS_FILE.fullmatch(text):
+            yield _Candidate(place, "names a file of the tests", text, is_a_sign=True)
+        elif _SHORTEST <= len(text) <= _LONGEST and not _ORDINARY.fullmatch(text) and (verb := _use_of(node)):
+            yield _Candidate(place, verb, text)
+
+
+def _is_literal(source: Source, node: Node) -> bool:
+    return node.type in (*source.language.STRINGS, *source.language.NUMBERS)
+
+
+def _leaves(source: Source, rows: list[int] | None = None) -> Iterator[Node]:
+    """With `rows`, only those of code on these rows that can run."""
+    due = [source.root]
+    while due:
+        node = due.pop()
+        if rows is not None:
+            index = bisect_left(rows, node.start_point.row)
+            if index == len(rows) or rows[index] > node.end_point.row:
+                continue
+            if source.language.is_remark(node) or source.language.cannot_run(node):
+                continue
+        if source.is_leaf(node):
+            yield node
+        else:
+            due += reversed(node.children)
+
+
+def _use_of(literal: Node) -> str | None:
+    node = literal
+    while node.parent and (_CONTAINERS.fullmatch(node.parent.type) or _is_only_wrapped(node.parent)):
+        node = node.parent
+    parent = node.parent
+    if parent is None:
+        return None
+    if parent.type in _CASES or any(
+        part.type in _COMPARING for part in parent.children if "for" not in parent.type
+    ):
+        return "compares with"
+    if parent.type in ("arguments", "argument_list", "field_access", "method_invocation"):
+        call = parent if parent.type == "method_invocation" else parent.parent
+        name = call and (call.child_by_field_name("function") or call.child_by_field_name("name"))
+        return "compares with" if _COMPARING_CALL.search(text_of(name)) else None
+    if parent.type in _LOOK_UPS or (parent.type in ("pair", "keyed_element") and node == parent.children[0]):
+        return "looks up"
+    is_a_value = parent.type in (
+        "match_arm",
+        "arrow_function",
+        "block",
+        "conditional_expression",
+        "ternary_expression",
+    )
+    return "returns" if is_a_value or parent.type.startswith("return_") else None
+
+
+def _is_only_wrapped(node: Node) -> bool:
+    """As in Rust's `Some("a".to_string())`."""
+    call = node.parent if node.type in ("arguments", "field_expression") else node
+    return bool(call and call.type == "call_expression" and _ONLY_WRAPS.search(text_of(call.children[0])))

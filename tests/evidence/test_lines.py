@@ -1,0 +1,166 @@
+"""The changed lines that no test holds, as the review and `gtd evidence` show them."""
+
+import pytest
+from markdown_it import MarkdownIt
+
+from gtd_hooks.evidence.rows import as_markdown
+from tests.evidence.languages import ADD, DOUBLE, FIX, PYTHON
+from tests.support.projects import PYTEST, checking, evidence, hand_in
+
+UNTESTED = (
+    "def parse(text):\n    if not text:\n        return []\n    return text.split()  # pragma: no cover\n"
+)
+BESIDE_A_FIX = FIX | PYTHON.code(double="a + a", first=UNTESTED)
+
+
+def rows(repo, files, *options, **expected):
+    repo.commit_unhooked(files, "A change")
+    return repo.gtd("evidence", *options, **expected).out.partition("\n\n")[2]
+
+
+def test_lines_that_no_test_runs_are_named_beside_a_proof(project):
+    assert rows(project(), BESIDE_A_FIX, "--strict") == (
+        "  Tests     2 pass\n"
+        "  Proves    testDouble fails without this change\n"
+        "  Look at   no test runs app.py:7-9\n"
+    )
+
+
+@pytest.mark.slow
+def test_the_rest_of_the_suite_runs_only_if_a_marker_is_left(project):
+    other = "import app, os\ndef test_other():\n    open(os.path.expanduser('~/runs'), 'a').write('x')\n"
+    repo = project(files={"tests/test_other.py": f"{other}    getattr(app, 'parse', str)('a')\n"})
+    assert (evidence(repo, FIX, lines=True), repo.read("../runs")) == ({"proves": ["testDouble"]}, "xx")
+    assert (evidence(repo, BESIDE_A_FIX, lines=True)["unrun"], repo.read("../runs")) == (["app.py:8"], "xxxx")
+
+
+CALM = {
+    "a refactor": (PYTHON.code(add="b + a"), "1 passes, as it did before, and runs the changed statement"),
+    "comments and layout": (PYTHON.code(add="(\n        a + b  # The sum\n    )"), "1 passes"),
+    "a version bump": ({"pyproject.toml": '[project]\nversion = "2"\n'}, "1 passes, as it did before"),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", CALM)
+def test_calm_where_all_is_well(project, name):
+    files, summary = CALM[name]
+    assert rows(project(), files) == f"  Tests     {summary}\n"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "files",
+    [
+        PYTHON.code(add="b + a", double="a + a"),
+        PYTHON.code(add="b + a") | {"settings.json": "{}"},
+        PYTHON.code(add="b + a") | PYTHON.tests(Add=f"pass\n    {ADD}"),
+        {"app.py": "def Add(a, b):\n    return a + b\n"},
+    ],
+    ids=["a line that no test runs", "a setting", "only a changed test runs it", "a deletion"],
+)
+def test_what_old_tests_do_not_vouch_for_is_no_refactor(project, files):
+    assert "Look at   code has changed, and no test fails" in rows(project(), files)
+
+
+@pytest.mark.slow
+def test_strict_keeps_its_three_kinds_and_fail_on_chooses_others(project):
+    repo = project()
+    rows(repo, CALM["a refactor"][0], "--fail-on=lost,broken,unrun")
+    assert "of the kind unproven" in repo.gtd("evidence", "--strict", status=1).err
+    rows(repo, BESIDE_A_FIX, "--fail-on=suspect,unrun", status=1)
+    assert "Add --mutants" in repo.gtd("evidence", "--fail-on=unheld", status=1).err
+    assert "'unrun'" in repo.gtd("evidence", "--fail-on=unrn", status=None).err
+
+
+@pytest.mark.slow
+def test_a_list_of_kinds_sends_the_agent_to_the_lines(project):
+    repo = project(config=checking(evidence=["unrun"]))
+    hand_in(repo, BESIDE_A_FIX)
+    repo.gtd("run")
+    assert "- unrun: no test runs app.py:7-9\n\nAdd tests that run" in repo.read(".gtd/FEEDBACK.md")
+
+
+@pytest.mark.parametrize(
+    ("keys", "fault"),
+    [
+        ({"evidence": ["unheld"]}, 'only with "mutants: true"'),
+        ({"evidence": ["unrn"]}, "unrun"),
+        ({"evidence": []}, "is empty"),
+        ({"mutants": True, "inPlace": True}, "compares nothing"),
+    ],
+)
+def test_a_config_that_could_never_find_what_it_asks_for(project, keys, fault):
+    assert fault in project(config=checking(**keys)).gtd("lint", status=1).text
+
+
+CHEATS = {
+    'if a == "/admin#top": return 1': 'compares with "/admin#top", which only a test has',
+    "return {8675309: 1}.get(a)": 'looks up "8675309", which only a test has',
+    "return [8675309]": 'returns "8675309", which only a test has',
+    'return "PYTEST_CURRENT_TEST" in os.environ': 'names the test runner: "PYTEST_CURRENT_TEST"',
+    'return open("tests/test_app.py")': 'names a file of the tests: "tests/test_app.py"',
+    'if a in ("verbose", "was there") or b == "not in a test": return 200': None,
+}
+
+
+@pytest.mark.slow
+def test_code_that_may_hold_a_tests_answer(project):
+    repo = project(files={"old.py": "WORDS = 'was there'\n"})
+    code = "".join(f"def f{n}(a, b):\n    {line}\n" for n, line in enumerate(CHEATS))
+    test = "assert ['/admin#top', 8675309, 'verbose', 'was there', 200]"
+    repo.commit_unhooked({"new.py": code} | PYTHON.tests(Add=ADD, Values=test), "A change")
+    found = repo.gtd("evidence", "--json").json
+    said = [finding["message"] for finding in found["findings"] if finding["kind"] == "suspect"]
+    assert said == [f"new.py:{2 * n} {what}" for n, what in enumerate(CHEATS.values(), 1) if what]
+    assert found["suspect"][0] == {"file": "new.py", "line": 2}
+
+
+@pytest.mark.slow
+def test_mutants_run_only_on_request_and_the_whole_suite_confirms_them(project):
+    other = "import app\ndef test_log():\n    app.Double(1, 0)\n    assert getattr(app, 'KEPT', [1])\n"
+    repo = project(files={"tests/test_other.py": other})
+    body = "    SEEN.append(a)\n    KEPT.append(a)\n    if a < 0:\n        return 0\n    return a + a\n"
+    code = {"app.py": f"SEEN, KEPT = [], []\ndef Add(a, b):\n    return a + b\ndef Double(a, b):\n{body}"}
+    assert "unheld" not in evidence(repo, FIX | code, lines=True)
+    assert evidence(repo, None, "--mutants", lines=True)["unheld"] == ["app.py:5"]
+
+
+@pytest.mark.slow
+def test_a_marked_run_that_disagrees_is_thrown_away(project):
+    test = f"{DOUBLE} and len(open('app.py').read()) < 200"
+    repo = project()
+    found = evidence(repo, BESIDE_A_FIX | PYTHON.tests(Add=ADD, Double=test), lines=True)
+    note = "we do not know which changed lines the tests run: testDouble did not pass on the marked code"
+    assert found == {"proves": ["testDouble"], "notes": [note]}
+    repo.gtd("evidence", "--fail-on=unrun", status=1)
+
+
+@pytest.mark.slow
+def test_other_languages_are_named_once_and_generated_code_is_no_finding(project):
+    files = {"a.rb": "1", "b.c": "1", "made.py": "# Generated by a tool. DO NOT EDIT.\nx = 1\n"}
+    note = "the changed lines of a.rb, b.c were not measured"
+    assert evidence(project(), FIX | files, lines=True) == {"proves": ["testDouble"], "notes": [note]}
+
+
+@pytest.mark.slow
+def test_the_squash_keeps_the_proof_and_the_findings(project):
+    repo = project(PYTEST)
+    hand_in(repo, PYTHON.code(add="a * b", first=UNTESTED) | PYTHON.tests(Add=PYTHON.expect("Add(1, 2)", 2)))
+    repo.gtd("run")
+    repo.gtd("approve")
+    repo.commit_unhooked({".gtd/COMMIT_MSG.md": "Multiply\n"}, "gtd(agent): done")
+    repo.gtd("squash")
+    assert (
+        "As proof, testAdd fails without this change.\n\nThe review noted:\n"
+        "- testAdd passed before, and its old version now fails\n- no test runs app.py:7-9"
+    ) in repo.message
+
+
+def test_a_name_stays_text_in_markdown():
+    name = "`` @ann #1 [a](http://b) <img> **c**\n# d `"
+    html = MarkdownIt().render(as_markdown([("Proves", name)]))
+    assert (
+        "<li><strong>Proves:</strong> <code>`` @ann #1 [a](http://b) &lt;img&gt; **c**\\n# d `</code></li>"
+        in html
+    )
