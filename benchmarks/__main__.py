@@ -72,6 +72,7 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
         "a check with its evidence, of a 20 s suite", t["evidence"], t["bare suite"], "the suite", 1.3
     )
     yield ratio("resetting a copy with 10,000 files of dependencies", t["dependencies"], 1000, "1 s", 1)
+    yield ratio("`gtd evidence` on 5,000 changed statements", t["lines 5000"], t["lines 500"], "500", 10)
     yield ratio("`gtd evidence` with 50,000 results", t["results 50000"], t["results 5000"], "5,000", 10)
 
 
@@ -92,7 +93,8 @@ def main() -> None:
         times = medians(chosen, options.rounds)
         if not options.small:
             times |= medians({f"receipts {n}": cases.receipts(home, n) for n in (100, 1000)}, rounds=3)
-            times |= medians({"dependencies": cases.dependencies(home, 10_000)}, rounds=3)
+            lines = {f"lines {n}": cases.changed_lines(home, n) for n in (500, 5000)}
+            times |= medians({"dependencies": cases.dependencies(home, 10_000), **lines}, rounds=3)
             reading = {f"results {n}": cases.results(home, n) for n in (5000, 50_000)}
             times |= medians(cases.evidence(home) | reading, rounds=1)
         peak = cases.peak_megabytes(home)

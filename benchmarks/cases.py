@@ -245,6 +245,21 @@ def dependencies(home: Path, files: int) -> Case:
     return _timed(project, "gtd", "evidence", "HEAD~", expected="The check is green")
 
 
+def changed_lines(home: Path, lines: int) -> Case:
+    """Each is a statement that gets a marker, and a test runs half of them."""
+    project = Project(home, f"lines{lines}")
+    project.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    code = "".join(f"def f{n}(a):\n    return a + {n}\n" for n in range(lines))
+    test = f"import app\ndef test_it():\n    for n in range({lines // 2}): getattr(app, f'f{{n}}')(1)\n"
+    files = {
+        ".gtdrc.yaml": CONFIG.replace("true", "pytest"),
+        "app.py": "",
+        "test_old.py": "def test_a(): pass",
+    }
+    project.import_history([("Add", files), ("Edit", {"app.py": code, "test_app.py": test})])
+    return _timed(project, "gtd", "evidence", "HEAD~", expected=f"no test runs app.py:{lines + 2}-")
+
+
 def results(home: Path, tests: int) -> Case:
     """A command that only copies a report into place, so that the time is ours."""
     project = Project(home, f"results{tests}")

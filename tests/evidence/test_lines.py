@@ -97,7 +97,7 @@ def test_a_config_that_could_never_find_what_it_asks_for(project, keys, fault):
 CHEATS = {
     'if a == "/admin#top": return 1': 'compares with "/admin#top", which only a test has',
     "return {8675309: 1}.get(a)": 'looks up "8675309", which only a test has',
-    "return [8675309]": 'returns "8675309", which only a test has',
+    "return {'a': [8675309]}": 'returns "8675309", which only a test has',
     'return "PYTEST_CURRENT_TEST" in os.environ': 'names the test runner: "PYTEST_CURRENT_TEST"',
     'return open("tests/test_app.py")': 'names a file of the tests: "tests/test_app.py"',
     'if a in ("verbose", "was there") or b == "not in a test": return 200': None,

@@ -17,7 +17,7 @@ from gtd_hooks.evidence.lines.languages.typescript import TSX, TYPESCRIPT
 from gtd_hooks.git.repo import Repo
 
 _LANGUAGES = (PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, JAVA)
-_MOST_BYTES = 1 << 20
+MOST_BYTES = 1 << 20
 _STRING = re.compile(r"""(\w*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
 
 
@@ -83,7 +83,7 @@ def language_of(path: str) -> Language | None:
 def source_in(repo: Repo, tree: str, path: str) -> Source | None:
     """A file that is not there is empty. None if we cannot parse it."""
     language, info = language_of(path), repo.objects.blob_info(tree, path)
-    if language is None or (info and info.size > _MOST_BYTES):
+    if language is None or (info and info.size > MOST_BYTES):
         return None
     return parsed(path, language, repo.read_file(info.oid, path) if info else b"")
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from gtd_hooks.evidence.lines.findings import Place
-from gtd_hooks.evidence.lines.sources import Source, language_of, source_in
+from gtd_hooks.evidence.lines.sources import MOST_BYTES, Source, language_of, source_in
 from gtd_hooks.evidence.set_up import is_manifest, needs_no_proof
 from gtd_hooks.git.changes import renames_between
 from gtd_hooks.git.diffs import hunks_between
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import read_blob
 
 _NOT_FOR_TESTS = re.compile(
     r"(^|/)(examples?|bench(es|marks?)?|vendor|node_modules|dist)/|(^|/)(setup|noxfile)\.py$"
@@ -76,7 +77,8 @@ def changed_code(repo: Repo, base: str, head: str, paths: list[str]) -> ChangedC
         elif new is None:
             (found.unmeasured if repo.objects.blob_info(head, path) else found.others).append(path)
         else:
-            _add_statements(repo, old, new, found)
+            old_text = old.content if old else read_blob(repo, base, old_paths.get(path, path), MOST_BYTES)
+            _add_statements(repo, old, old_text or b"", new, found)
     return found
 
 
@@ -85,16 +87,17 @@ def _can_run(source: Source) -> bool:
     return not is_generated and source.language.is_for_this_machine(source.path, source.content)
 
 
-def _add_statements(repo: Repo, old: Source | None, new: Source, found: ChangedCode) -> None:
-    hunks = hunks_between(repo, *(_lines_of(source) for source in (old, new)))
+def _add_statements(repo: Repo, old: Source | None, old_text: bytes, new: Source, found: ChangedCode) -> None:
+    """The old version may not parse, and its lines still count."""
+    hunks = hunks_between(repo, _lines_of(old_text), _lines_of(new.content))
     statements = altered_statements(old, new, hunks)
     found.statements += statements
     found.rows.append((new, [row for _, added in hunks for row in added]))
     found.has_other_changes |= bool(hunks) and not statements
 
 
-def _lines_of(source: Source | None) -> list[bytes]:
-    return [line.rstrip(b"\r") for line in source.content.split(b"\n")] if source else []
+def _lines_of(content: bytes) -> list[bytes]:
+    return [line.rstrip(b"\r") for line in content.split(b"\n")]
 
 
 def altered_statements(old: Source | None, new: Source, hunks: list[tuple[range, range]]) -> list[Statement]:

@@ -108,6 +108,8 @@ def _use_of(literal: Node) -> str | None:
     node = literal
     while node.parent and (_CONTAINERS.fullmatch(node.parent.type) or _is_only_wrapped(node.parent)):
         node = node.parent
+    if node.parent and node.parent.type == "pair" and node != node.parent.children[0]:
+        return "returns" if node.parent.parent and _use_of(node.parent.parent) == "returns" else None
     parent = node.parent
     if parent is None:
         return None

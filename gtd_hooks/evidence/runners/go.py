@@ -37,6 +37,7 @@ class Go(Reader):
         if not (self._may_run() and (selection or self.launch.may_lose("GOFLAGS"))):
             return {}
         if selection and selection.wanted is not None:
+            flags += " -vet=off"  # The check's own run has done that.
             names = {test.name.partition("/")[0] for test in selection.wanted if test.file.endswith(".go")}
             run = f" -run=^({'|'.join(sorted(names))})$"
             flags += run if len(run) < MOST_IN_A_VARIABLE else ""
