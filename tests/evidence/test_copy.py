@@ -131,7 +131,7 @@ def test_clean():
     assert subprocess.run("git diff-index --quiet HEAD", shell=True).returncode == 0
 """
     change = PYTHON.code(double="a + a + 0") | {"tests/test_git.py": test}
-    assert evidence(project(), change) == {"proves": ["test_committed"]}
+    assert evidence(project(), change)["proves"] == ["test_committed"]
 
 
 def test_small_ignored_files_are_there_for_the_run_alone(empty):

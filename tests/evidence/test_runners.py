@@ -22,12 +22,16 @@ USES = "from app import {}\ndef test_it(): pass\n"
         (f"{PYTEST} -x --junitxml=../own.xml", {}),
         (f"PYTHONPATH=. {PYTEST}", {}),
         ("sh run", {"run": f"export PYTHONPATH=.\n{PYTEST}\n"}),
-        ("python3 -I -m pytest -p no:cacheprovider -o pythonpath=.", {}),
         (f"PYTEST_PLUGINS= PYTEST_ADDOPTS=-q {PYTEST}", {}),
     ],
 )
 def test_pytest(project, command, files):
     assert evidence(project(command, files), FIX) == PROVEN
+
+
+def test_a_python_that_takes_nothing_of_ours_still_works(project):
+    repo = project("python3 -I -m pytest -p no:cacheprovider -o pythonpath=.")
+    assert "we cannot read what ran" in evidence(repo, FIX)["notes"][0]
 
 
 def test_a_test_sees_the_users_environment_and_may_run_pytest_itself(project):
@@ -158,7 +162,7 @@ def test_a_step_that_fails_before_the_runner_hides_nothing(project):
     repo = project(f"python3 -B - < tests/test_app.py && {PYTEST}", {"tests/test_app.py": USES.format("Add")})
     change = {"app.py": "def Sum(a, b): pass\n", "tests/test_app.py": USES.format("Sum")}
     found = evidence(repo, change)
-    assert found.pop("notes")[0].startswith("a step before the tests failed")
+    assert found.pop("notes")[-1].startswith("a step before the tests failed")
     assert found == {"proves": ["~test_it"], "broken": ["~test_it"]}
 
 
