@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installed by gtd-hooks, format 2. The three hooks beside this file load it.
+# Installed by gtd-hooks, format 2. The hooks beside this file load it.
 # `gtd install` writes it anew, and `gtd uninstall` removes it.
 
 gtd_python='@PYTHON@'
@@ -16,9 +16,23 @@ run_gtd_hooks() {
         # Ours goes first, so that the kept hook sees the commit as it will stay.
         run_our_hook "$@" || :
         run_kept_hook "$@" || :
+    elif [ "$1" = pre-push ]; then
+        gtd_updates=$(cat)
+        print_updates | run_our_hook "$@" || exit
+        print_updates | run_kept_hook "$@" || exit
+        # Git LFS installs no hook where one is, and without one its objects would stay behind.
+        if [ ! -e "$gtd_directory/pre-push.before-gtd" ] && [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] &&
+            command -v git-lfs >/dev/null && ! grep -qs 'lfs pre-push' "$gtd_directory/pre-push"; then
+            shift
+            print_updates | git lfs pre-push "$@" || exit
+        fi
     else
         run_kept_hook "$@" && run_our_hook "$@" || exit
     fi
+}
+
+print_updates() {
+    [ -z "$gtd_updates" ] || printf '%s\n' "$gtd_updates"
 }
 
 run_our_hook() {
@@ -36,6 +50,7 @@ run_our_hook() {
         [ "$1" != prepare-commit-msg ] || echo "gtd-hooks is not installed, so this commit is not judged"
     else
         echo "gtd: the $1 hook cannot run: gtd-hooks is no longer installed for $gtd_python" >&2
+        [ "$1" != pre-push ] || return 0
         # Failing would strand a rebase, merge, revert or cherry-pick halfway.
         for gtd_sign in rebase-merge rebase-apply MERGE_MSG; do
             [ ! -e "$(git rev-parse --git-path "$gtd_sign")" ] || return 0
@@ -119,7 +134,7 @@ link_hooks_as_they_were() {
 
 is_not_a_neighbour() {
     case $1 in
-    prepare-commit-msg | commit-msg | post-commit | .gitignore | *.sample) ;;
+    prepare-commit-msg | commit-msg | post-commit | pre-push | .gitignore | *.sample) ;;
     *) return 1 ;;
     esac
 }

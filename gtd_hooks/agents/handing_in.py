@@ -70,6 +70,6 @@ def _send_back(position: Position, turn: OpenTurn, refusal: Refused) -> SentBack
     # A person may have written any of this meanwhile, and the agent is about to be told to undo it.
     at_fault = [change.path for change in refusal.refusal.changes] if refusal.refusal else []
     if files := [path for path in at_fault or turn.agents_files if os.path.isfile(repo.path(path))]:
-        saved = copies.save(repo, repo.root, files)
+        saved = copies.save(repo, {path: repo.path(path) for path in files})
         say(f"The agent may now undo the changes to {few(files)}, and some may be yours. {saved}")
     return SentBack(_REFUSAL.format(refusal=clip(str(refusal), 6000)))

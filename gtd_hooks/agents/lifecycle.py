@@ -87,6 +87,7 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
     assert before
     # After an interruption, the person who sits beside a session goes on working.
     is_interrupted = ended_at is not None and not turn.holder.is_the_loop
+    popped = safekeeping.stashes_gone(repo, before)
     safekeeping.put_back_stashes(repo, before, may_be_a_persons_doing=is_interrupted)
     try:
         _move_to(repo, turn, take_back_own_commits(repo, turn, ended_at))
@@ -100,8 +101,11 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
     safekeeping.put_back(repo, turn.head, before)
     safekeeping.save_what_changed(repo, before)
     now = fingerprints(repo, set(pending_paths(repo)).difference(turn.persons_files))
-    if exposed := _exposed(repo, turn, before, now):
-        say(f"{few(exposed)} stays out of the agent's turn: it holds what you had ignored or left out.")
+    stashed = safekeeping.out_of_stashes(repo, turn.head, before, popped, now)
+    # Where the agent has edited such a file too, `require_apart` stops the turn.
+    before.on_disk |= {path: (0, "as in the stash") for path, is_edited in stashed.items() if is_edited}
+    if exposed := sorted({*_exposed(repo, turn, before, now), *stashed}):
+        say(f"{few(exposed)} stays out of the agent's turn: it holds what you had ignored or put aside.")
         turn.persons_files |= dict.fromkeys(exposed, LEAVE)
     safekeeping.put_back_index(repo, before, turn.chosen(LEAVE))
     turn.agents_files = {

@@ -10,7 +10,7 @@ from gtd_hooks.git.checkout import is_free, write_work_tree
 from gtd_hooks.git.copies import MOST_HELD_BYTES, Fingerprint, HeldFiles, fingerprint
 from gtd_hooks.git.index import IndexEntry, index_entries, set_index, tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.stashes import stashes, store_stash
+from gtd_hooks.git.stashes import stashed_files, stashes, store_stash
 from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits, repositories_among
 from gtd_hooks.support.terminal import few, say
 
@@ -91,9 +91,30 @@ def put_back_index(repo: Repo, before: Before, paths: Collection[str]) -> None:
         set_index(repo, {path: before.staged.get(path) for path in paths})
 
 
+def stashes_gone(repo: Repo, before: Before) -> set[str]:
+    return dict(before.stashes).keys() - dict(stashes(repo))
+
+
+def out_of_stashes(
+    repo: Repo, head: str | None, before: Before, gone: set[str], paths: Collection[str]
+) -> dict[str, bool]:
+    """Those of `paths` that hold what a person had stashed, each with whether it was edited since."""
+    found: dict[str, bool] = {}
+    for oid, _ in before.stashes if paths else ():
+        stashed = {path: entry for path, entry in stashed_files(repo, oid).items() if path in paths}
+        now = work_tree_entries(repo, head, stashed)
+        same = [path for path, entry in stashed.items() if entry and entry == now[path]]
+        was_applied = same or oid in gone
+        found |= {path: path not in same for path in stashed if was_applied}
+    return found
+
+
 def put_back_stashes(repo: Repo, before: Before, *, may_be_a_persons_doing: bool) -> None:
-    left = {oid for oid, _ in stashes(repo)} if before.stashes else set()
+    left = dict(stashes(repo))
     gone = [(oid, text) for oid, text in before.stashes if oid not in left]
+    for oid in left.keys() - dict(before.stashes) if not may_be_a_persons_doing else ():
+        files = few(list(stashed_files(repo, oid)))
+        say(f"The agent left work on {files} in a stash. To see it: git stash show -up {oid[:12]}")
     if may_be_a_persons_doing:
         for oid, _ in gone:
             say(f"A stash has gone since your last message. To get it back: git stash store {oid[:12]}")

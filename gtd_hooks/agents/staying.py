@@ -1,4 +1,4 @@
-"""`gtd-loop --stay`: waiting at a person's turn, with no lock and no polling, and offering the verbs."""
+"""`gtd-loop --stay`: waiting at a person's turn, with no lock, and offering the verbs."""
 
 import contextlib
 import os
@@ -7,15 +7,9 @@ import signal
 import sys
 import termios
 import time
-import tty
-from collections.abc import Iterator
-
-from watchdog import events
-from watchdog.observers import Observer
 
 from gtd_hooks.agents.loop import ENDED, PERSON, Loop, report_turn
 from gtd_hooks.git.operations import current_operation
-from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.referee.announce import WAITING_LOOP
 from gtd_hooks.referee.names import answers_at
@@ -32,9 +26,7 @@ from gtd_hooks.turns.taking import TakenTurn
 from gtd_hooks.turns.verbs import approve, needs_words, reply
 from gtd_hooks.turns.writing import repo_to_write
 
-# A network file system may report no change, so we also look this often.
-_LONGEST_SLEEP_SECONDS = 60
-_QUIT = ("q", "\x04", "")
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def stay(loop: Loop) -> None:
@@ -66,7 +58,9 @@ def _wait_for_a_commit(position: Position) -> bool:
     """False if the person quits."""
     repo, branch = position.repo, position.repo.branch()
     keys = _keys_at(position) if _has_the_terminal() else {}
-    offer = "  ".join(f"[{key}] {name}" for key, name in keys.items()) or "Ctrl-C stops it."
+    offer = "Ctrl-C stops it."
+    if keys:
+        offer = "Or type a letter, then Enter:\n" + "  ".join(f"[{key}] {name}" for key, name in keys.items())
 
     def has_moved() -> bool:
         # Another branch is not ours to work on, and a rebase is not over until it says so.
@@ -76,26 +70,32 @@ def _wait_for_a_commit(position: Position) -> bool:
         repo.close()
         return moved
 
-    with _watching(repo) as changes:
+    storage.save(repo.own_file(WAITING_LOOP), os.getpid())
+    try:
         while True:
-            with _single_keys() if keys else contextlib.nullcontext():
-                say(f"\nWaiting for your commit. {offer}")
-                key = None
-                while key not in (*keys, *_QUIT):
-                    # The commit's hooks may yet take it back, or have the person's files put away.
-                    while has_moved() and another_git_runs_in(repo.root):
-                        time.sleep(0.1)
-                    if has_moved():
-                        return True
-                    key = _sleep(changes, bool(keys))
-            if key in _QUIT:
+            if keys:
+                termios.tcflush(0, termios.TCIFLUSH)  # What was typed before the offer is no answer to it.
+            say(f"\nWaiting for your commit. {offer}")
+            typed = None
+            while typed is None:
+                # The commit's hooks may yet take it back, or have the person's files put away.
+                while (moved := has_moved()) and another_git_runs_in(repo.root):
+                    time.sleep(0.1)
+                if moved:
+                    return True
+                typed = _next_line(bool(keys))
+            # A whole line, so that no letter of a stray word can approve.
+            key = next((key for key, name in keys.items() if typed in (key, name)), None)
+            if key == "q":
                 return False
             try:
-                if not has_moved() and (taken := _carry_out(key or "", position)):
+                if key and not has_moved() and (taken := _carry_out(key, position)):
                     report_turn(taken)
                     return True
             except GtdError as error:
                 warn(f"gtd: {error}")
+    finally:
+        storage.discard(repo.own_file(WAITING_LOOP))
 
 
 def _keys_at(position: Position) -> dict[str, str]:
@@ -126,59 +126,14 @@ def _carry_out(key: str, position: Position) -> TakenTurn | None:
         return reply(repo, text or None) if key == "r" else approve(repo, text)
 
 
-def _sleep(changes: int, has_keys: bool) -> str | None:
-    """Until git writes something, or a key is pressed."""
-    ready = select.select([changes, *([0] if has_keys else [])], [], [], _LONGEST_SLEEP_SECONDS)[0]
-    if changes in ready:
-        os.read(changes, 1 << 16)
-    if 0 not in ready:
+def _next_line(has_the_terminal: bool) -> str | None:
+    """None if none comes soon. Ctrl-D quits."""
+    if not select.select([0] if has_the_terminal else [], [], [], _SECONDS_BETWEEN_LOOKS)[0]:
         return None
-    typed = os.read(0, 1024).decode(errors="replace")
-    # An arrow key or a paste is several characters, and must not approve.
-    return typed if len(typed) < 2 else None
-
-
-@contextlib.contextmanager
-def _watching(repo: Repo) -> Iterator[int]:
-    """Gives a pipe that can be read once git may have moved HEAD. It takes a lock file for that."""
-    reading, writing = os.pipe()
-    os.set_blocking(writing, False)
-
-    class Handler(events.FileSystemEventHandler):
-        def dispatch(self, event: events.FileSystemEvent) -> None:
-            with contextlib.suppress(BlockingIOError):
-                os.write(writing, b".")
-
-    observer = Observer()
-    reftables = {os.path.join(directory, "reftable") for directory in (repo.git_dir, repo.common_dir)}
-    for directory in filter(os.path.isdir, [repo.git_dir, *reftables]):
-        kinds = [events.FileMovedEvent, events.FileDeletedEvent, events.DirDeletedEvent]
-        observer.schedule(Handler(), directory, event_filter=kinds)
-    observer.start()
-    storage.save(repo.own_file(WAITING_LOOP), os.getpid())
-    try:
-        yield reading
-    finally:
-        storage.discard(repo.own_file(WAITING_LOOP))
-        observer.stop()
-        observer.join()
-        os.close(reading)
-        os.close(writing)
+    return (os.read(0, 4096) or b"q").decode(errors="replace").strip().lower()
 
 
 def _has_the_terminal() -> bool:
     with contextlib.suppress(OSError):
         return sys.stdout.isatty() and os.tcgetpgrp(0) == os.getpgrp()
     return False
-
-
-@contextlib.contextmanager
-def _single_keys() -> Iterator[None]:
-    """What was typed before the offer is dropped."""
-    settings = termios.tcgetattr(0)
-    tty.setcbreak(0, termios.TCSAFLUSH)
-    try:
-        yield
-    finally:
-        with contextlib.suppress(termios.error):
-            termios.tcsetattr(0, termios.TCSADRAIN, settings)

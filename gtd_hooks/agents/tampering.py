@@ -32,6 +32,8 @@ _HARMLESS_SETTINGS = re.compile(r"(branch|remote|submodule|safe|gc|maintenance|l
 _SETTINGS_FILE = re.compile(
     r"(^|/)(\.env[^/]*|\.[^/]*rc|[^/]*\.(env|ini|cfg|conf|toml)|[^/]*(settings|config)[^/]*\.(py|json|ya?ml|[cm]?[jt]s))$"
 )
+# Claude Code appends these, as when a subagent first gets a work tree.
+_CLAUDES_OWN_LINES = re.compile(rb"^# claude-code-runtime\n((\*\*/)?\.claude/[\w./*-]+\n)*", re.MULTILINE)
 _MOST_BYTES_COMPARED = 1 << 20
 
 
@@ -44,12 +46,18 @@ def fingerprints(repo: Repo, head: str | None) -> Fingerprints:
     found |= dict.fromkeys(replacements(repo), "there")
     for path in _files(repo, head):
         with contextlib.suppress(OSError):
-            if os.path.isfile(path):
-                status = os.stat(path)
-                with open(path, "rb") as file:
-                    content = b"%d %d %s" % (status.st_mode, status.st_size, file.read(_MOST_BYTES_COMPARED))
+            if os.path.isfile(path) and (content := _what_counts_in(path)):
                 found[display_path(path, repo.root)] = _digest(content)
     return found
+
+
+def _what_counts_in(path: str) -> bytes:
+    status = os.stat(path)
+    with open(path, "rb") as file:
+        content = file.read(_MOST_BYTES_COMPARED)
+    if path.endswith("/info/exclude") and status.st_size < _MOST_BYTES_COMPARED:
+        return _CLAUDES_OWN_LINES.sub(b"", content).rstrip()
+    return b"%d %d %s" % (status.st_mode, status.st_size, content)
 
 
 def require_untampered(repo: Repo, head: str | None, before: Fingerprints, again: str) -> None:

@@ -15,12 +15,21 @@ from gtd_hooks.turns.writing import repo_to_write
 @click.command("approve")
 @click.argument("refs", nargs=-1, metavar="[REF]")
 @click.option("-m", "--message", "notes", multiple=True, metavar="NOTE", help="A note, or your reason.")
+@click.option(
+    "-a", "--all", "with_edits", is_flag=True, help="First commit and check your edits to tracked files."
+)
 @click.option("-y", "--yes", is_flag=True, help="With REF: sign without asking.")
 @click.option("--push", is_flag=True, help="With REF: update the branch on its remote.")
 @click.option("--late", is_flag=True, help="Approve the named commits, which have landed without a receipt.")
 @click.option("--trunk", metavar="REF", help="With REF: the protected branch, if it is not the default one.")
 def command(
-    refs: tuple[str, ...], notes: tuple[str, ...], yes: bool, push: bool, late: bool, trunk: str | None
+    refs: tuple[str, ...],
+    notes: tuple[str, ...],
+    with_edits: bool,
+    yes: bool,
+    push: bool,
+    late: bool,
+    trunk: str | None,
 ) -> None:
     """Say yes to a review or a plan.
 
@@ -36,9 +45,11 @@ def command(
         raise click.UsageError("name one branch, with no -m: its messages stay as they are.")
     if not refs and (push or trunk):
         raise click.UsageError("--push and --trunk go with a branch: gtd approve REF --push")
+    if refs and with_edits:
+        raise click.UsageError("-a is for the review of a cycle, and goes with no branch.")
     if not refs:
         with repo_to_write("gtd approve") as repo:
-            show(said_of(repo, approve(repo, note)))
+            show(said_of(repo, approve(repo, note, with_edits=with_edits)))
         return
     # We must sign the very commits that every clone sees.
     with Repo(environment={**os.environ, "GIT_NO_REPLACE_OBJECTS": "1"}) as repo:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import full_name, is_ancestor
+from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.git.writing import commit_tree, internal_commit
 from gtd_hooks.machine.cycle import Cycle
 
@@ -93,66 +93,3 @@ def remote_tips(repo: Repo) -> Iterator[tuple[str, str, str]]:
         if row.strip():
             name, tip, message = row.lstrip("\n").split(" ", 2)
             yield name, tip, message
-
-
-def default_remote_branches(repo: Repo) -> list[str]:
-    """Each remote's default branch. Where no clone recorded that, the usual names stand in."""
-    rows = [
-        line.split(" ")
-        for line in repo.git(
-            "for-each-ref", "--format=%(refname:lstrip=2) %(symref:lstrip=2)", "refs/remotes"
-        ).lines
-    ]
-    recorded = {name.removesuffix("/HEAD"): target for name, target in rows if target}
-    usual = ("main", "master", repo.setting("init.defaultbranch"))
-    guessed = [
-        name for name, _ in rows if name.partition("/")[0] not in recorded and name.partition("/")[2] in usual
-    ]
-    return [*recorded.values(), *guessed]
-
-
-def trunks(repo: Repo) -> dict[str, str]:
-    """The refs that this branch will be merged into, by short name."""
-    if remote := default_remote_branches(repo):
-        return {name: f"refs/remotes/{name}" for name in remote}
-    local = _usual_local_trunks(repo)
-    return (
-        {} if repo.branch() in local.values() else {n: ref for n, ref in local.items() if repo.resolve(ref)}
-    )
-
-
-def trusted_trunks(repo: Repo, other_than: str | None = None) -> dict[str, str]:
-    """Where the team's rules may be, likeliest first. Not all exist, and none is a contributor's remote."""
-    local = _usual_local_trunks(repo)
-    tracked = (repo.setting(f"branch.{name}.remote") for name in local)
-    remote = next(filter(None, tracked), "origin")
-    recorded = full_name(repo, f"refs/remotes/{remote}/HEAD")
-    if other_than not in local and recorded == f"refs/remotes/{remote}/{other_than}":
-        recorded = None
-    refs = [recorded, *(f"refs/remotes/{remote}/{name}" for name in local), *local.values()]
-    if repo.is_enabled("core.bare"):
-        refs.insert(0, repo.branch())
-    return {ref.split("/", 2)[2]: ref for ref in refs if ref}
-
-
-def is_on_a_trunk(repo: Repo, commit: str) -> bool:
-    return any(is_ancestor(repo, commit, ref) for ref in trunks(repo).values())
-
-
-def fork_point(repo: Repo, tips: list[str], trunk: str | None = None) -> str | None:
-    """The newest commit of the trunk that `tips` hold."""
-    trunk = trunk or next(iter(trunks(repo).values()), None)
-    return (repo.git("merge-base", trunk, *tips, check=False).text or None) if trunk and tips else None
-
-
-def off_the_trunk(repo: Repo, tip: str, also: list[str], most: int) -> list[str] | None:
-    """The newest first parents that no trunk has, and none of `also`. None if there is no such ref here."""
-    local = _usual_local_trunks(repo).values()
-    refs = [*also, *trunks(repo).values(), *(ref for ref in local if ref != repo.branch())]
-    others = [f"^{ref}" for ref in refs if repo.resolve(ref) and not is_ancestor(repo, tip, ref)]
-    return repo.git("rev-list", "--first-parent", f"-{most}", tip, *others, "--").lines if others else None
-
-
-def _usual_local_trunks(repo: Repo) -> dict[str, str]:
-    names = filter(None, ("main", "master", repo.setting("init.defaultbranch")))
-    return {name: f"refs/heads/{name}" for name in names}

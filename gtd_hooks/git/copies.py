@@ -1,7 +1,7 @@
 """Copies of files that no commit holds, with their bytes and their modes.
 
-They are plain files in the git directory. As git's objects they would pass through its filters, and a ref
-that kept them alive would leave with `git push --mirror`.
+They lie in the git directory. As git's objects they would pass through its filters, and a ref that kept them
+alive would leave with `git push --mirror`. Under their own names, a test runner would find tests among them.
 """
 
 import contextlib
@@ -9,8 +9,9 @@ import hashlib
 import os
 import shutil
 import stat
+import tarfile
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from gtd_hooks.git.repo import Repo
@@ -20,7 +21,9 @@ from gtd_hooks.support.terminal import inline, shell_quote
 Fingerprint = tuple[int, str] | None
 
 MOST_HELD_BYTES = 256 << 20
-_MOST_SAVED, _MOST_SAVED_BYTES, _MOST_SAVED_DAYS = 100, 64 << 20, 30
+# Large copies are counted apart, so that they push out no small one.
+_MOST_SAVED, _MOST_LARGE, _LARGE_BYTES, _MOST_SAVED_DAYS = 100, 5, 4 << 20, 30
+_HELD = ".held"
 
 
 def fingerprint(path: str) -> Fingerprint:
@@ -43,68 +46,79 @@ class HeldFiles:
 
     def __init__(self, repo: Repo, name: str) -> None:
         self._repo = repo
-        self._directory = repo.own_file("held", name)
+        self._directory = repo.own_file("holding", name)
 
     def hold(self, paths: Collection[str]) -> None:
         """As many as there is room for, in the order given. Directories and unreadable files are left out."""
         # A run that was killed may have left the only copy of something.
-        self.save([os.path.relpath(path, self._directory) for path in _files_below(self._directory)])
+        self.save(
+            [os.path.relpath(p, self._directory).removesuffix(_HELD) for p in _files_below(self._directory)]
+        )
         self.release()
         room = MOST_HELD_BYTES
         for path in paths:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 status = os.lstat(self._repo.path(path))
                 if (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)) and status.st_size <= room:
-                    _make_private(self._directory)
-                    _copy(self._repo.root, self._directory, path)
+                    os.makedirs(self._directory, mode=stat.S_IRWXU, exist_ok=True)
+                    _make_parents(self._repo.root, self._directory, path)
+                    shutil.copy2(self._repo.path(path), self._copy_of(path), follow_symlinks=False)
                     room -= status.st_size
 
     def has(self, path: str) -> bool:
-        copy = os.path.join(self._directory, path)
-        return os.path.islink(copy) or os.path.isfile(copy)
+        return os.path.islink(self._copy_of(path)) or os.path.isfile(self._copy_of(path))
 
     def read(self, path: str) -> bytes:
-        copy = Path(self._directory, path)
+        copy = Path(self._copy_of(path))
         return os.fsencode(os.readlink(copy)) if copy.is_symlink() else copy.read_bytes()
 
     def is_lost(self, path: str) -> bool:
         """Whether the work tree no longer has what the copy says. Adding to a file loses nothing."""
         now = Path(self._repo.path(path))
-        if not self.has(path) or fingerprint(str(now)) == fingerprint(os.path.join(self._directory, path)):
+        if not self.has(path) or fingerprint(str(now)) == fingerprint(self._copy_of(path)):
             return False
         return not (now.is_file() and self.read(path).strip() in now.read_bytes())
 
     def put_back(self, path: str) -> None:
-        _copy(self._directory, self._repo.root, path)
+        _make_parents(self._directory, self._repo.root, path)
+        Path(self._repo.path(path)).unlink(missing_ok=True)
+        shutil.copy2(self._copy_of(path), self._repo.path(path), follow_symlinks=False)
 
     def save(self, paths: Collection[str]) -> str:
         """Keep these copies for good. Returns how to get them back."""
-        return save(self._repo, self._directory, paths)
+        return save(self._repo, {path: self._copy_of(path) for path in paths})
 
     def let_go(self, paths: Collection[str]) -> None:
         for path in filter(self.has, paths):
-            Path(self._directory, path).unlink()
+            os.unlink(self._copy_of(path))
 
     def release(self) -> None:
         shutil.rmtree(self._directory, ignore_errors=True)
 
+    def _copy_of(self, path: str) -> str:
+        # A file's name may have 255 bytes.
+        directory, name = os.path.split(path)
+        return os.path.join(
+            self._directory, directory, name + (_HELD if len(os.fsencode(name)) < 250 else "")
+        )
 
-def save(repo: Repo, source: str, paths: Collection[str]) -> str:
-    """Keep a copy of these files of the directory `source`. Returns how to get them back."""
-    if not paths:
+
+def save(repo: Repo, files: Mapping[str, str]) -> str:
+    """`files` has where each lies now, by its path in the work tree. Returns how to get them back."""
+    if not files:
         return ""
-    directory = _new_directory(saved_directory(repo))
-    for path in paths:
-        _copy(source, directory, path)
+    archive, them = _new_archive(saved_directory(repo)), "it" if len(files) == 1 else "them"
+    write_archive(archive, files)
     _forget_oldest(saved_directory(repo))
-    if len(paths) > 3 or any(_is_in_the_way(repo, path) for path in paths):
-        return f"{'It is' if len(paths) == 1 else 'They are'} kept in {inline(directory)}"
-    commands = []
-    for path in paths:
-        if not os.path.isdir(parent := os.path.dirname(repo.path(path))):
-            commands.append(f"mkdir -p {shell_quote(parent)}")
-        commands.append(f"cp -Pp {shell_quote(os.path.join(directory, path))} {shell_quote(repo.path(path))}")
-    return f"To get {'it' if len(paths) == 1 else 'them'} back: {' && '.join(dict.fromkeys(commands))}"
+    if any(_is_in_the_way(repo, path) for path in files):
+        return f"To get {them} back, unpack this somewhere else: {inline(archive)}"
+    return f"To get {them} back: tar -xpf {shell_quote(archive)} -C {shell_quote(repo.root)}"
+
+
+def write_archive(path: str, files: Mapping[str, str]) -> None:
+    with tarfile.open(path, "w") as archive:
+        for name, source in files.items():
+            archive.add(source, name, recursive=False)
 
 
 def saved_directory(repo: Repo) -> str:
@@ -113,59 +127,54 @@ def saved_directory(repo: Repo) -> str:
 
 
 def bytes_kept(repo: Repo) -> int:
-    return sum(map(_size_of, (saved_directory(repo), repo.own_file("held"), repo.own_file("overwritten"))))
+    return sum(map(_size_of, (saved_directory(repo), repo.own_file("holding"))))
 
 
-def _copy(source: str, target: str, path: str) -> None:
+def _make_parents(source: str, target: str, path: str) -> None:
     """A directory that must be made gets the mode of its original."""
     for parent in reversed(Path(path).parents[:-1]):
         if not Path(target, parent).is_dir():
             Path(target, parent).mkdir()
             Path(target, parent).chmod(stat.S_IMODE(Path(source, parent).stat().st_mode) | stat.S_IRWXU)
-    Path(target, path).unlink(missing_ok=True)
-    shutil.copy2(Path(source, path), Path(target, path), follow_symlinks=False)
 
 
 def _is_in_the_way(repo: Repo, path: str) -> bool:
-    """Whether `cp` would miss, since a file has become a directory or a link, or a directory a file."""
+    """Whether a file has become a directory, or a directory a file."""
     target = Path(repo.path(path))
-    return target.is_dir() or target.is_symlink() or any(parent.is_file() for parent in target.parents)
+    return target.is_dir() or any(parent.is_file() for parent in target.parents)
 
 
-def _make_private(directory: str) -> None:
+def _copies_in(directory: str) -> dict[int, str]:
+    """By number. Format 3 has a directory in the place of each archive."""
+    numbers = {name: name.removesuffix(".tar") for name in os.listdir(directory)}
+    return {
+        int(number): os.path.join(directory, name) for name, number in numbers.items() if number.isdecimal()
+    }
+
+
+def _new_archive(directory: str) -> str:
     os.makedirs(directory, mode=stat.S_IRWXU, exist_ok=True)
-
-
-def _numbers_in(directory: str) -> list[int]:
-    return sorted(int(name) for name in os.listdir(directory) if name.isdecimal())
-
-
-def _new_directory(parent: str) -> str:
-    _make_private(parent)
     while True:
-        directory = os.path.join(parent, str(max(_numbers_in(parent), default=0) + 1))
+        archive = os.path.join(directory, f"{max(_copies_in(directory), default=0) + 1}.tar")
         # A loop in another work tree may take the number first.
         with contextlib.suppress(FileExistsError):
-            os.mkdir(directory)
-            return directory
+            Path(archive).touch(exist_ok=False)
+            return archive
 
 
-def _forget_oldest(parent: str) -> None:
-    """The newest always stays."""
-    size, oldest = 0, time.time() - _MOST_SAVED_DAYS * 24 * 3600
-    for place, number in enumerate(reversed(_numbers_in(parent))):
-        directory = os.path.join(parent, str(number))
+def _forget_oldest(directory: str) -> None:
+    room, oldest = {False: _MOST_SAVED, True: _MOST_LARGE}, time.time() - _MOST_SAVED_DAYS * 24 * 3600
+    for _, copy in sorted(_copies_in(directory).items(), reverse=True):
         with contextlib.suppress(FileNotFoundError):
-            size += _size_of(directory)
-            if place and (
-                place >= _MOST_SAVED or size > _MOST_SAVED_BYTES or os.path.getmtime(directory) < oldest
-            ):
-                shutil.rmtree(directory)
+            is_large = _size_of(copy) > _LARGE_BYTES
+            room[is_large] -= 1
+            if room[is_large] < 0 or os.path.getmtime(copy) < oldest:
+                (shutil.rmtree if os.path.isdir(copy) else os.unlink)(copy)
 
 
 def _files_below(directory: str) -> list[str]:
     return [str(path) for path in Path(directory).rglob("*") if path.is_symlink() or path.is_file()]
 
 
-def _size_of(directory: str) -> int:
-    return sum(os.lstat(path).st_size for path in _files_below(directory))
+def _size_of(top: str) -> int:
+    return sum(os.lstat(path).st_size for path in ([top] if os.path.isfile(top) else _files_below(top)))

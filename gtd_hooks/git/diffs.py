@@ -1,9 +1,10 @@
 """Diffs as text, in one format whatever the user's git config says."""
 
+import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 
 from gtd_hooks.git.changes import PATCH, READABLE_PATHS
@@ -50,15 +51,25 @@ def diffstat(repo: Repo, old: str, new: str, left_out: list[str], *, most: int) 
     ).lines
 
 
-def show_diff(repo: Repo, command: list[str], paths: list[str], left_out: list[str]) -> int:
-    """On the user's terminal and with their settings, but with no attributes from the project's files."""
+def run_difftool(repo: Repo, arguments: list[str], paths: list[str], left_out: list[str]) -> int:
+    with without_attributes(repo) as (here, environment):
+        command = ["difftool", "--ignore-submodules=none", *arguments, *pathspecs(paths, left_out)]
+        return min(max(run_attached(here, command, environment), 0), 1)
+
+
+@contextlib.contextmanager
+def without_attributes(repo: Repo) -> Iterator[tuple[str, dict[str, str]]]:
+    """A directory and variables with which git has the user's settings, and none of the project's files."""
     with tempfile.TemporaryDirectory(prefix="gtd-") as empty:
-        # So that `paths` start from where the user stands.
+        # So that paths start from where the user stands.
         inside = os.path.relpath(os.getcwd(), repo.root)
         here = os.path.join(empty, "" if inside.startswith("..") else inside)
         os.makedirs(here, exist_ok=True)
-        arguments = ["-c", "diff.relative=false", *command, *_all_but(*left_out), *(paths or [":/"])]
-        return run_attached(here, arguments, repo.with_no_files(os.path.realpath(empty)))
+        yield here, repo.with_no_files(os.path.realpath(empty))
+
+
+def pathspecs(paths: Sequence[str], left_out: Sequence[str]) -> list[str]:
+    return [*_all_but(*left_out), *(paths or [":/"])]
 
 
 def inserted_lines(repo: Repo, old: list[str], new: list[str]) -> list[int]:
@@ -111,16 +122,3 @@ def unfiltered(repo: Repo, commit: str, paths: list[str]) -> str:
             plain = repo.git("hash-object", "-w", "--stdin", feed=repo.read_file(entry[1], path))
             entries[path] = entry[0], plain.text
     return tree_with(repo, commit, entries)
-
-
-def binary_paths(view: Repo, old: str | None, new: str) -> list[str]:
-    rows = view.git("diff-tree", "-r", "-z", "--numstat", old or view.empty_tree, new, "--").fields
-    return [row.removeprefix("-\t-\t") for row in rows if row.startswith("-\t-\t")]
-
-
-def full_patch(view: Repo, old: str | None, new: str, as_text: list[str]) -> str:
-    """`as_text` are files that git calls binary, and whose lines are added at the end."""
-    command = (*READABLE_PATHS, "--literal-pathspecs", "diff-tree", "-r", *PATCH, "--ignore-submodules=none")
-    ends = (old or view.empty_tree, new, "--")
-    patch = view.git(*command, "--stat=78", "--summary", *ends).text
-    return f"{patch}\n{view.git(*command, '--text', *ends, *as_text).text}" if as_text else patch

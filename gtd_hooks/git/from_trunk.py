@@ -2,26 +2,30 @@
 
 import contextlib
 from collections.abc import Iterator
+from itertools import chain
 
-from gtd_hooks.git.ancestry import trunks
 from gtd_hooks.git.process import GitError
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import merge_bases
 from gtd_hooks.git.sealed import merge_trees, sealed_view
+from gtd_hooks.git.trunk import merge_targets
 
 _MOST_COMMITS = 50
 
 
-def not_from_the_trunk(repo: Repo, was: str, content: str, paths: list[str]) -> list[str]:
+def not_from_the_trunk(repo: Repo, was: str, content: str, paths: list[str]) -> Iterator[str]:
     """`paths` differ between the commit `was` and `content`, which is a commit or STAGED."""
-    return [
-        path for path in paths if repo.objects.blob_id(content, path) not in _from_the_trunk(repo, was, path)
-    ]
+    refs, blob = [trunk.ref for trunk in merge_targets(repo)], repo.objects.blob_id
+    forks = {ref: merge_bases(repo, was, ref)[:1] for ref in refs}
+    for path in paths:
+        # A merge may bring thousands of files, and most are just as the trunk's tip has them.
+        tips = (blob(ref, path) for ref in refs for fork in forks[ref] if blob(fork, path) == blob(was, path))
+        if blob(content, path) not in chain(tips, _from_the_trunk(repo, refs, was, path)):
+            yield path
 
 
-def _from_the_trunk(repo: Repo, was: str, path: str) -> Iterator[str | None]:
+def _from_the_trunk(repo: Repo, refs: list[str], was: str, path: str) -> Iterator[str | None]:
     """Each version of `path` that the trunk could bring to `was`."""
-    refs = trunks(repo).values()
     ask = ("--literal-pathspecs", "rev-list", f"-{_MOST_COMMITS}", *refs, f"^{was}", "--", path)
     newer = [repo.objects.commit(oid) for oid in repo.git(*ask).lines]
     yield from (repo.objects.blob_id(commit.oid, path) for commit in newer)

@@ -28,6 +28,14 @@ def being_replayed(repo: Repo) -> str | None:
     return next(filter(None, map(repo.resolve, ids)), None)
 
 
+def rebasing_onto(repo: Repo) -> str | None:
+    try:
+        with open(os.path.join(repo.git_dir, "rebase-merge", "onto"), "rb") as file:
+            return decode(file.read()).strip()
+    except FileNotFoundError:
+        return None
+
+
 def is_folding(repo: Repo) -> bool:
     """Whether a rebase is folding a commit into HEAD."""
     return any(step[0] in ("fixup", "f", "squash", "s") for step in _steps_done(repo)[-1:])

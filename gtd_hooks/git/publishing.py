@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from gtd_hooks.git.ancestry import trusted_trunks
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, full_name
+from gtd_hooks.git.trunk import trunks
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, shell_quote
 
@@ -64,7 +64,7 @@ def find_branch(repo: Repo, revision: str) -> Branch:
     lease = repo.resolve(f"refs/remotes/{remote}/{name}") or ""
     upstream = full_name(repo, f"{name}@{{upstream}}")
     # As for `git push`, a branch that follows one of another name leaves in doubt which is meant.
-    is_in_doubt = upstream and not lease and upstream not in trusted_trunks(repo).values()
+    is_in_doubt = upstream and not lease and all(upstream != trunk.ref for trunk in trunks(repo))
     return Branch(tip, ref, None if is_in_doubt or remote not in remotes else remote, name, lease)
 
 

@@ -188,6 +188,12 @@ class Repo:
     def committer(self) -> Identity:
         return identify(self.environment, self.setting("gtd.actor"))
 
+    @property
+    def author_email(self) -> str:
+        """Empty if git would have to guess it."""
+        given = self.environment.get("GIT_AUTHOR_EMAIL") or self.setting("author.email")
+        return given or self.setting("user.email") or self.environment.get("EMAIL", "")
+
     def is_enabled(self, name: str) -> bool:
         return (self.setting(name) or "").lower() not in ("", "false", "no", "off", "0")
 

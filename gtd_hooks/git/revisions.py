@@ -59,6 +59,10 @@ def mentions(repo: Repo, commit: str, word: str, besides: Collection[str]) -> bo
     return word in names or repo.git("grep", "-qwF", "-e", word, commit, "--", *others, check=False).ok
 
 
+def has_commit_matching(repo: Repo, revisions: Sequence[str], pattern: str) -> bool:
+    return bool(repo.git("rev-list", "-1", "--basic-regexp", f"--grep={pattern}", *revisions, "--").text)
+
+
 def files_with(repo: Repo, tree: str, text: str) -> list[str]:
     found = repo.git("grep", "-lzIF", "-e", text.replace("\0", ""), tree, "--", check=False).fields
     return [name.removeprefix(f"{tree}:") for name in found]

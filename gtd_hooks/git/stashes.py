@@ -3,6 +3,8 @@
 import glob
 import os
 
+from gtd_hooks.git.changes import changed_paths
+from gtd_hooks.git.index import IndexEntry, tree_entries
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.processes import ancestors
 
@@ -15,6 +17,15 @@ def stashes(repo: Repo) -> list[tuple[str, str]]:
         return []
     log = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "refs/stash", "--")
     return [(oid, text) for oid, _, text in (row.partition(" ") for row in repo.git(*log).lines[::-1])]
+
+
+def stashed_files(repo: Repo, stash: str) -> dict[str, IndexEntry]:
+    """Its untracked files are in its third parent."""
+    base, _, *untracked = repo.objects.commit(stash).parents
+    files = tree_entries(repo, stash, changed_paths(repo, base, stash))
+    for commit in untracked:
+        files |= tree_entries(repo, commit, changed_paths(repo, None, commit))
+    return files
 
 
 def store_stash(repo: Repo, oid: str, description: str) -> bool:

@@ -15,7 +15,7 @@ from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.machine.reading import LOOKBACK
+from gtd_hooks.machine.reading import ASIDE, END, ORDINARY, TURN, walk
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
@@ -156,19 +156,13 @@ class History:
 
     def _line(self, own: list[Commit], *, merged: bool = False) -> Line:
         first_turn = next((commit for commit in own if messages.parse_subject(commit.subject)), None)
-        forgiven = LOOKBACK if first_turn and messages.RESUME in first_turn.trailers else 0
-        lead_in = []
-        for commit in first_parents(self.reader, own[0].parent):
-            if named := messages.parse_subject(commit.subject):
-                if self._is_initial(commit, named[1]):
-                    break
-                forgiven = LOOKBACK if messages.RESUME in commit.trailers else 0
-            elif not (commit.is_aside or commit.is_bare_merge):
-                if not forgiven:
-                    break
-                forgiven -= 1
-            lead_in.append(commit)
-        return Line(lead_in[::-1], own, merged)
+        is_resumed = first_turn is not None and messages.RESUME in first_turn.trailers
+        walked = walk(first_parents(self.reader, own[0].parent), self._role_of, resuming=is_resumed)
+        return Line([commit for commit, role in walked if role in (TURN, ASIDE)][::-1], own, merged)
+
+    def _role_of(self, commit: Commit) -> str:
+        named = messages.parse_subject(commit.subject)
+        return ORDINARY if named is None else END if self._is_initial(commit, named[1]) else TURN
 
     def _is_initial(self, commit: Commit, state: str) -> bool:
         rules = self.rulebooks.tracked(commit.oid) or self.rulebooks.reconstructed(commit, None)[0]

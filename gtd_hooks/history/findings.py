@@ -41,6 +41,9 @@ class PastFacts(CommitFacts):
             return Unrendered(f"its squash message is empty, unless {min(context.files_missed)} was on disk")
         return message
 
+    def undone_choice(self) -> str | None:
+        return None
+
     def last_run(self) -> dict[str, str]:
         return {}
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from gtd_hooks.git import kept
 from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.objects import commit_headers
 from gtd_hooks.git.reader import CommandReader
 from gtd_hooks.history.replay import Replay
 from gtd_hooks.history.rulebooks import OneRulebook, Rulebooks
@@ -11,6 +12,7 @@ from gtd_hooks.history.trail import Entry
 from gtd_hooks.machine import finishing
 from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.machine.finishing import Objection, SideLine
+from gtd_hooks.machine.messages import TREE
 from gtd_hooks.referee.position import Position
 from gtd_hooks.review.side_lines import side_lines
 
@@ -37,9 +39,18 @@ class _EndFacts:
     def __init__(self, position: Position, cycle: Cycle) -> None:
         self._position, self._repo, self._cycle = position, position.repo, cycle
 
-    def first_fault(self) -> tuple[Commit, str] | None:
-        findings = (found for entry in replay_cycle(self._position, self._cycle) for found in entry.findings)
-        return next(((found.commit, found.text) for found in findings if found.is_fault), None)
+    def faults(self) -> Iterator[tuple[Commit, str]]:
+        for entry in replay_cycle(self._position, self._cycle):
+            yield from [(found.commit, found.text) for found in entry.findings if found.is_fault][:1]
+
+    def was_rebased(self, commit: Commit) -> bool:
+        """Its own dates tell, or a later check that now lies on other files than it saw."""
+        repo, commits = self._repo, self._cycle.commits
+        headers = dict(commit_headers(repo.objects.read(commit.oid)))
+        is_redated = headers["author"].split()[-2] != headers["committer"].split()[-2]
+        later = commits[[other.oid for other in commits].index(commit.oid) :]
+        trees = ((other.trailers.get(TREE), repo.tree_of(other.parent)) for other in later)
+        return is_redated or any(seen and seen != tree for seen, tree in trees)
 
     def side_lines(self) -> Iterator[SideLine]:
         return side_lines(self._repo, self._position.workflow, self._cycle, remotes=True)

@@ -26,7 +26,7 @@ from gtd_hooks.history.trail import BROKEN_OFF, FINISHED, Entry, Finding, Trail
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.reading import LOOKBACK, as_turn, read_cycle, undeclared_name
+from gtd_hooks.machine.reading import ORDINARY, as_turn, read_cycle, roles_in, turns_in, undeclared_name, walk
 from gtd_hooks.machine.workflow import State, Workflow
 from gtd_hooks.referee.position import Position
 
@@ -80,7 +80,7 @@ class Replay:
         if self._open:
             rules = self._rulebooks.tracked(self._line[-1].oid)
             config = rules.config if rules and isinstance(rules.config, Config) else self._open.last.config
-            self._settle(goes_on=self._goes_on(self._for_the_open_cycle(config), forgiven=0))
+            self._settle(goes_on=self._goes_on(self._for_the_open_cycle(config)))
         return self
 
     def _pass(self, commit: Commit, changes: list[Change] | None) -> None:
@@ -107,7 +107,7 @@ class Replay:
             self._pass(commit, changes)
             return
         entry.findings = findings
-        self._settle(goes_on=self._goes_on(entry.config, LOOKBACK if entry.turn.is_resume else 0))
+        self._settle(goes_on=self._goes_on(entry.config, entry.turn.is_resume))
         self._append(entry, entry.turn)
 
     def _candidates(self, number: int, commit: Commit) -> list[Rulebook]:
@@ -131,7 +131,7 @@ class Replay:
             return None, [
                 undeclared(commit, undeclared_name(workflow, commit) or "", has_config=bool(config.files))
             ]
-        goes_on = self._goes_on(config, LOOKBACK if turn.is_resume else 0)
+        goes_on = self._goes_on(config, turn.is_resume)
         turn.follow(workflow, self._last_turn if goes_on else None)
         entry = Entry(commit, turn.source.name, changes, config, turn)
         # Format 1 did not record that a squash was given its message.
@@ -143,7 +143,7 @@ class Replay:
     def _config_for(self, commit: Commit, config: Config) -> Config:
         """With the workflow that the open cycle has chosen, or that `commit` chooses as it starts one."""
         ongoing = self._for_the_open_cycle(config)
-        if self._goes_on(ongoing, LOOKBACK if messages.RESUME in commit.trailers else 0):
+        if self._goes_on(ongoing, messages.RESUME in commit.trailers):
             return ongoing
         choice = commit.trailers.get(messages.WORKFLOW)
         return config.choosing(choice if choice in config.choices else None)
@@ -165,28 +165,24 @@ class Replay:
             self._cycle, self._names = read_cycle(workflow, reversed(self._commits), resuming=True), names
         return Cycle(state, self._cycle.turns, self._cycle.commits, tally=self._cycle.tally)
 
-    def _goes_on(self, config: Config, forgiven: int) -> bool:
-        """Whether hooks that read `config` would still see the open cycle."""
-        merges = min(sum(commit.is_bare_merge for commit, _ in self._since), LOOKBACK)
-        ordinary = sum(not commit.is_aside for commit, _ in self._since) - merges
-        last, workflow = self._last_turn, config.workflow
-        if (
-            not (self._open and last)
-            or ordinary > forgiven
-            or config.choice != self._open.first.config.choice
-        ):
+    def _goes_on(self, config: Config, resuming: bool = False, only: int | None = None) -> bool:
+        """Whether hooks that read `config` would still see the open cycle, after `only` so many commits."""
+        last, role_of = self._last_turn, roles_in(config.workflow)
+        if not (self._open and last) or config.choice != self._open.first.config.choice:
             return False
-        return as_turn(workflow, last.commit) is not None and last.state != workflow.initial.name
+        history = [*(commit for commit, _ in reversed(self._since[:only])), last.commit]
+        walked = walk(history, lambda c: role_of(c) if c is last.commit else ORDINARY, resuming=resuming)
+        return any(turns_in(walked))
 
     def _settle(self, *, goes_on: bool) -> None:
         """Decide what the commits since the last turn were: asides, or the end of the cycle."""
         if self._open is None:
             return
-        trail, since, self._since = self._open, self._since, []
-        ordinary = (
-            n for n, (c, _) in enumerate(since) if not (c.is_aside or (c.is_bare_merge and n < LOOKBACK))
-        )
-        end = len(since) if goes_on else next(ordinary, None)
+        trail, since = self._open, self._since
+        unmarked = (number for number, (commit, _) in enumerate(since) if not commit.is_aside)
+        breaking = (number for number in unmarked if not self._goes_on(trail.last.config, only=number + 1))
+        end = len(since) if goes_on else next(breaking, None)
+        self._since = []
         for commit, changes in since[:end]:
             changes = next(self._reader.changes([commit])) if changes is None else changes
             entry = Entry(commit, trail.last.state, changes, trail.last.config)

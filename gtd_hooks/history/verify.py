@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.git.ancestry import default_remote_branches, trunks
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.trunk import merge_targets, trunks
 from gtd_hooks.history.cycles import History, Line
 from gtd_hooks.history.findings import UNPROVEN
 from gtd_hooks.history.replay import ASSUMED_CONFIG, Replay
@@ -33,7 +33,7 @@ def select(history: History, revisions: Sequence[str]) -> Selection:
         return Selection(" ".join(revisions), history.lines_through(history.commits_in(revisions)))
     if pushed := _being_pushed(repo):
         return Selection("the commits being pushed", history.lines_through(history.commits_in(pushed)))
-    head, bases = repo.head(), trunks(repo)
+    head, bases = repo.head(), {trunk.name: trunk.ref for trunk in merge_targets(repo)}
     if head and bases and (own := history.commits_in([head, *(f"^{ref}" for ref in bases.values())])):
         return Selection(f"{', '.join(bases)}..HEAD", history.lines_through(own))
     latest = history.latest(head)
@@ -49,13 +49,9 @@ def _being_pushed(repo: Repo) -> list[str]:
     if not tip:
         return []
     # After a rebase, the range would hold what others put on the main branch.
-    remote = f"refs/remotes/{repo.environment.get('PRE_COMMIT_REMOTE_NAME')}/"
-    published = [ref for ref in _remote_bases(repo).values() if ref.startswith(remote)]
+    remote = repo.environment.get("PRE_COMMIT_REMOTE_NAME")
+    published = [trunk.ref for trunk in trunks(repo) if trunk.remote and trunk.remote == remote]
     return [tip, *(f"^{ref}" for ref in [old, *published] if ref)]
-
-
-def _remote_bases(repo: Repo) -> dict[str, str]:
-    return {name: f"refs/remotes/{name}" for name in default_remote_branches(repo)}
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The entry point of all three hooks: `gtd-hook <stage> [git's arguments]`."""
+"""The entry point of all our hooks: `gtd-hook <stage> [git's arguments]`."""
 
 import gc
 import os
@@ -12,6 +12,8 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import use_utf8, warn
 
 PREPARE, COMMIT_MSG, POST_COMMIT = STAGES = ("prepare-commit-msg", "commit-msg", "post-commit")
+PRE_PUSH = "pre-push"
+ALL_STAGES = (*STAGES, PRE_PUSH)
 
 # Set while one of our commands commits. It has judged the commit already.
 OWN_COMMIT = "GTD_OWN_COMMIT"
@@ -29,8 +31,8 @@ def main() -> None:
 def _exit_status() -> int:
     use_utf8()
     stage, *arguments = sys.argv[1:] or [""]
-    if stage not in STAGES:
-        warn(f"usage: gtd-hook {{{','.join(STAGES)}}} [the arguments that git gave the hook]")
+    if stage not in ALL_STAGES:
+        warn(f"usage: gtd-hook {{{','.join(ALL_STAGES)}}} [the arguments that git gave the hook]")
         return 0 if stage in ("-h", "--help") else 2
     if probe := os.environ.get(PROBE):
         with open(probe, "a") as file:
@@ -38,6 +40,10 @@ def _exit_status() -> int:
         return 1
     if os.environ.get(OWN_COMMIT) or os.environ.get(hints.SWITCH) == "off":
         return 0
+    if stage == PRE_PUSH:
+        from gtd_hooks.hook.pushing import pre_push
+
+        return pre_push(next(iter(arguments), ""), sys.stdin.buffer.read())
     repo = None
     try:
         # Never closed: git's reader ends when we do.

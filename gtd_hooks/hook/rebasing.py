@@ -1,11 +1,13 @@
-"""A rebase is left alone, unless it puts a cycle under rules that its committer had no right to bring in."""
+"""A rebase is left alone, unless it puts a cycle on rules or code that its committer may not bring in."""
 
 from pathlib import Path
 
 from gtd_hooks.git.changes import changed_paths, changes_to, touched_by
 from gtd_hooks.git.objects import STAGED
-from gtd_hooks.git.operations import being_replayed, is_folding
+from gtd_hooks.git.operations import being_replayed, is_folding, rebasing_onto
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import is_ancestor
+from gtd_hooks.git.trunk import is_on_a_trunk
 from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Commit
@@ -22,8 +24,18 @@ def mark_new_rules(repo: Repo, path: str) -> None:
     original = repo.objects.commit(oid)
     marks = _of_a_fold(repo, repo.objects.commit(head)) if head and is_folding(repo) else {}
     marks = marks or _of_a_move(repo, original) or _mark_on(original)
+    marks |= _of_a_new_base(repo, original)
     message = MessageFile(repo, path, Path(path).read_bytes())
     message.write(wording.with_missing_trailers(message.text, marks))
+
+
+def _of_a_new_base(repo: Repo, original: Commit) -> dict[str, str]:
+    """An agent may also bring in code by moving the cycle onto another branch."""
+    onto = rebasing_onto(repo) if repo.committer().is_agent and original.is_marked else None
+    if onto is None or is_ancestor(repo, onto, original.oid) or is_on_a_trunk(repo, onto):
+        return {}
+    # After a pull, the new base is the cycle's own branch on the remote.
+    return {} if rules_at(repo, onto).mid_cycle else {messages.BROUGHT_IN: onto}
 
 
 def _of_a_fold(repo: Repo, into: Commit) -> dict[str, str]:

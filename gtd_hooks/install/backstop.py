@@ -9,7 +9,7 @@ import sys
 
 from gtd_hooks.git.hooks import set_locally
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES
 from gtd_hooks.install.managers.lefthook import OUR_PART
 from gtd_hooks.install.wiring import backstop_name
 from gtd_hooks.support import resources
@@ -22,17 +22,17 @@ def is_possible(repo: Repo) -> bool:
 
 
 def is_there(repo: Repo) -> bool:
-    return any(repo.setting(f"hook.{backstop_name(stage)}.command") for stage in STAGES)
+    return any(repo.setting(f"hook.{backstop_name(stage)}.command") for stage in ALL_STAGES)
 
 
 def install(repo: Repo) -> None:
-    for stage in STAGES if is_possible(repo) or is_there(repo) else ():
+    for stage in ALL_STAGES if is_possible(repo) or is_there(repo) else ():
         set_locally(repo, f"hook.{backstop_name(stage)}.command", _command(stage))
         set_locally(repo, f"hook.{backstop_name(stage)}.event", stage)
 
 
 def uninstall(repo: Repo) -> None:
-    for stage in STAGES if is_there(repo) else ():
+    for stage in ALL_STAGES if is_there(repo) else ():
         for key in ("event", "command"):
             set_locally(repo, f"hook.{backstop_name(stage)}.{key}", None)
 

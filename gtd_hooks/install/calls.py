@@ -7,7 +7,7 @@ import sys
 
 from gtd_hooks.git.hooks import set_locally
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import PREPARE
+from gtd_hooks.hook.main import PRE_PUSH, PREPARE
 
 # In git's config: this clone's own way to `gtd-hook`, which an editor's PATH may lack.
 COMMAND_SETTING = "gtd.hook"
@@ -16,6 +16,10 @@ COMMAND_SETTING = "gtd.hook"
 def call(stage: str, arguments: str = '"$@"') -> str:
     """One line of shell for a shared file. It names no path, and stops no colleague who lacks gtd-hooks."""
     find = f'hook=$(command -v "$(git config {COMMAND_SETTING})" || command -v gtd-hook)'
+    if stage == PRE_PUSH:
+        # The project's own lines must still find git's input.
+        keep = 'refs=$(mktemp) && cat >"$refs" && exec 8<"$refs" <"$refs" && rm "$refs"'
+        return f'if {find}; then {keep} && "$hook" {stage} {arguments} <&8 || exit; fi'
     notice = (
         'else echo "gtd-hooks is not installed, so this commit is not judged"; ' if stage == PREPARE else ""
     )

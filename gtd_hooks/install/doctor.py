@@ -13,7 +13,7 @@ from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
 from gtd_hooks.git.old_snapshots import old_snapshots
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import OWN_COMMIT, STAGES
+from gtd_hooks.hook.main import OWN_COMMIT, PRE_PUSH, STAGES
 from gtd_hooks.install import backstop
 from gtd_hooks.install.approvals import key_warnings
 from gtd_hooks.install.connect import connection_checks
@@ -21,6 +21,7 @@ from gtd_hooks.install.managers.known import signing_warnings
 from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.proof import check_stage
+from gtd_hooks.install.wiring import routes_to
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
@@ -41,6 +42,9 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("this git is too old", "Install git 2.39 or later.")
     stages = [check_stage(repo, stage) for stage in STAGES]
     yield from stages
+    if not routes_to(repo, PRE_PUSH):
+        text = "no pre-push hook keeps an unfinished cycle off the default branch"
+        yield Diagnosis(text, hints.gtd("install"), is_warning=True)
     if backstop.is_there(repo) and backstop.is_possible(repo):
         yield Diagnosis("git's config has a backstop, which steps in if the hook files stop leading to us")
     yield from _copies(repo)
@@ -64,8 +68,8 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
 
 def _copies(repo: Repo) -> Iterator[Diagnosis]:
     if old_snapshots(repo):
-        text = "refs/gtd/saved/ has copies of your uncommitted work, which `git push --mirror` would publish"
-        yield Diagnosis(text, f"To turn them into plain files: {hints.gtd('init')}", is_warning=True)
+        text = "refs/gtd/ has copies of your uncommitted work, which `git push --mirror` would publish"
+        yield Diagnosis(text, f"To turn them into archives: {hints.gtd('init')}", is_warning=True)
     saved = os.path.dirname(saved_directory(repo))
     yield Diagnosis(f"copies of your uncommitted files take {_amount(bytes_kept(repo))}, under {saved}")
     remove_orphans()

@@ -5,13 +5,14 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES
 from gtd_hooks.install.calls import remember_command
 from gtd_hooks.install.hook_scripts import (
     HELPER,
@@ -46,10 +47,10 @@ def require_directory(repo: Repo) -> str:
     return directory
 
 
-def install(repo: Repo, done: Installed) -> None:
+def install(repo: Repo, done: Installed, stages: Sequence[str] = ALL_STAGES) -> None:
     directory = require_directory(repo)
     shown = display_path(directory, repo.root)
-    hooks = [os.path.join(directory, stage) for stage in STAGES]
+    hooks = [os.path.join(directory, stage) for stage in stages]
     for hook in hooks:
         _require_one_to_keep(hook)
     is_shared = directory.startswith(repo.root + os.sep) and not directory.startswith(
@@ -60,7 +61,7 @@ def install(repo: Repo, done: Installed) -> None:
     for hook in hooks:
         _install_at(hook, done)
 
-    done.headline = f"Installed the hooks in {shown}: {', '.join(STAGES)}."
+    done.headline = f"Installed the hooks in {shown}: {', '.join(stages)}."
     if is_shared and husky.is_own_directory(directory):
         # husky's own directory, in a work tree where it has not run yet. It will write the same.
         Path(directory, ".gitignore").write_text("*")
@@ -77,7 +78,7 @@ def install(repo: Repo, done: Installed) -> None:
 def keep_from_manager(repo: Repo, done: Installed) -> str | None:
     """A manager that comes to run our stages takes their files. Returns a command that runs those too."""
     directory = require_directory(repo)
-    hooks = [os.path.join(directory, stage) for stage in STAGES]
+    hooks = [os.path.join(directory, stage) for stage in ALL_STAGES]
 
     def is_a_persons(path: str) -> bool:
         return os.access(path, os.X_OK) and not re.search(MANAGERS_SCRIPT, read_text(path))
@@ -165,7 +166,7 @@ def uninstall(repo: Repo) -> list[str]:
     default = os.path.join(repo.common_dir, "hooks")
     lines: list[str] = []
     for directory in dict.fromkeys([hooks_directory(repo) or default, default]):
-        hooks = [os.path.join(directory, stage) for stage in STAGES]
+        hooks = [os.path.join(directory, stage) for stage in ALL_STAGES]
         ours = [(hook, path) for hook in hooks for path in (hook, *moved_copies(hook)) if is_ours(path)]
         if ours:
             lines.append(f"Removed the hooks from {display_path(directory, repo.root)}.")
@@ -220,7 +221,7 @@ def _remove_links(directory: str) -> None:
     links = directory + KEPT_SUFFIX
     for name in os.listdir(links) if os.path.isdir(links) else ():
         path, home = os.path.join(links, name), os.path.join(directory, name)
-        if os.path.islink(path) or name in (*STAGES, ".gitignore"):
+        if os.path.islink(path) or name in (*ALL_STAGES, ".gitignore"):
             os.unlink(path)
         elif not os.path.lexists(home):
             os.rename(path, home)

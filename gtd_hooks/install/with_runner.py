@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import PREPARE
+from gtd_hooks.hook.main import PRE_PUSH, PREPARE
 from gtd_hooks.install import backstop, native
 from gtd_hooks.install.hook_scripts import LEGACY_SUFFIX
 from gtd_hooks.install.managers import runner_config, runners
@@ -77,6 +77,8 @@ def install(repo: Repo, url: str | None, rev: str | None, done: Installed) -> No
             f"`{runner.name} install` failed. Mend that, and run this again:\n{result.stdout.strip()}"
         )
     repo.forget_settings()
+    # Installed at this stage, the runner would also start each of the project's linters at a push.
+    native.install(repo, done, [PRE_PUSH])
     done.headline = f"Installed the hooks with {runner.name}."
     for stage in runners.installed_hooks(repo):
         done.warnings += () if stage in in_use else _what_changes(repo, runner, program, stage)

@@ -11,9 +11,9 @@ from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY, State
 from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.templates.render import RenderError, Vars
 from gtd_hooks.templates.sandbox import render_jinja
@@ -61,11 +61,11 @@ class Project:
     def mode_of(self, path: str) -> str | None:
         """The format of a file. Where states disagree, the current one decides, and then the first."""
         if self._config:
-            with self._history() as (repo, cycle):
-                for state in (cycle.state, *self._config.workflow.states.values()):
+            with self._history() as (repo, config, cycle):
+                for state in (cycle.state, *config.workflow.states.values()):
                     # One state's file may not render until the cycle gets there.
                     with suppress(RenderError):
-                        file = state.mode and self._file_of(state, repo, cycle)
+                        file = state.mode and self._file_of(state, repo, config, cycle)
                         if file and os.path.realpath(file) == os.path.realpath(path):
                             return state.mode
         return _MODES_BY_NAME.get(os.path.basename(path))
@@ -74,8 +74,8 @@ class Project:
         """The current state's name, and the path of its file."""
         if not self._config:
             raise GtdError(self._failure)
-        with self._history() as (repo, cycle):
-            return cycle.state.name, self._file_of(cycle.state, repo, cycle)
+        with self._history() as (repo, config, cycle):
+            return cycle.state.name, self._file_of(cycle.state, repo, config, cycle)
 
     def deleted(self, paths: Collection[str], review_base: str | None) -> set[str]:
         """Those of the missing `paths` that the cycle has had. With none, the review's base stands in."""
@@ -83,7 +83,7 @@ class Project:
             if repo is None:
                 return set()
             head = repo.head()
-            cycle = self._config and read_cycle(self._config.workflow, repo.objects.history(head))
+            cycle = self._config and Position(repo, head, self._config).cycle
             if cycle and cycle.commits:
                 commits = [cycle.base, *(commit.oid for commit in cycle.commits)]
             else:
@@ -139,20 +139,24 @@ class Project:
                 yield repo
 
     @contextmanager
-    def _history(self) -> Iterator[tuple[Repo | None, Cycle]]:
+    def _history(self) -> Iterator[tuple[Repo | None, Config, Cycle]]:
+        """The config has the workflow that the cycle has chosen."""
         assert self._config
         with self._repo() as repo:
-            yield repo, read_cycle(self._config.workflow, repo.objects.history(repo.head()) if repo else ())
+            if repo is None:
+                yield None, self._config, Cycle(self._config.workflow.initial, [], [])
+            else:
+                position = Position(repo, repo.head(), self._config)
+                yield repo, position.config, position.cycle
 
-    def _file_of(self, state: State, repo: Repo | None, cycle: Cycle) -> str | None:
-        assert self._config
+    def _file_of(self, state: State, repo: Repo | None, config: Config, cycle: Cycle) -> str | None:
         if repo:
-            file = Context(repo, self._config, cycle, repo.head(), state).file()
+            file = Context(repo, config, cycle, repo.head(), state).file()
         elif state.file:
             names = {
                 "state": state.name,
-                "actor": self._config.workflow.awaited(state),
-                "vars": Vars(self._config.vars(os.environ), lambda: None),
+                "actor": config.workflow.awaited(state),
+                "vars": Vars(config.vars(os.environ), lambda: None),
             }
             file = render_jinja(state.file.source, names.get).strip()
         else:

@@ -195,10 +195,13 @@ class Cycle:
         return [*self.adopted, *self.commits] if self.adopted else self.commits
 
     @property
+    def reviews(self) -> list[Turn]:
+        """The turns that people took where they could approve."""
+        return [t for t in self.turns if t.source.takes_approval and t.is_persons and not t.is_resume]
+
+    @property
     def last_review(self) -> Turn | None:
-        """The last turn by which a person asked for more, where they could have approved."""
-        reviews = (turn for turn in reversed(self.turns) if turn.source.takes_approval and turn.is_persons)
-        return next((turn for turn in reviews if not turn.is_resume), None)
+        return next(reversed(self.reviews), None)
 
     @property
     def already_failing(self) -> str:

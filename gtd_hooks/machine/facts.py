@@ -4,6 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Protocol
 
     from gtd_hooks.machine.cycle import Commit, Cycle, Turn
@@ -37,7 +38,10 @@ if TYPE_CHECKING:
 
         def has_files_of(self, other: Commit) -> bool: ...
 
-        def not_from_the_trunk(self, paths: list[str]) -> list[str]:
+        def undone_choice(self) -> str | None:
+            """The workflow that a first turn chose, if it lay on this parent and was taken back."""
+
+        def not_from_the_trunk(self, paths: list[str]) -> Iterable[str]:
             """Those of its changed `paths` that no commit of the trunk accounts for."""
 
         def last_run(self) -> dict[str, str]:

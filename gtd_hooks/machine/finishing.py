@@ -6,7 +6,7 @@ from gtd_hooks.machine import messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Protocol
 
     from gtd_hooks.machine.cycle import Commit, Cycle, Turn
@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     class EndFacts(Protocol):
         """What only the repository can tell of a cycle."""
 
-        def first_fault(self) -> tuple[Commit, str] | None:
-            """The first commit that a replay faults, and the fault in words."""
+        def faults(self) -> Iterator[tuple[Commit, str]]:
+            """Each commit that a replay faults, oldest first, with the fault in words."""
+
+        def was_rebased(self, commit: Commit) -> bool: ...
 
         def side_lines(self) -> Iterator[SideLine]: ...
 
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 ILLEGAL = "an illegal turn"
 NEW_RULES = "rules that no person has accepted"
+BROUGHT_IN = "code that an agent has brought in since the approval"
 UNANSWERED_TURN = "a person's turn on another line, which nobody has answered"
 UNANSWERED_REMARK = "a person's remark, which nobody has answered"
 # These stand only against the squash, which finds them itself.
@@ -74,8 +77,11 @@ def objections(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> list[Object
     if not cycle.turns or cycle.cut_off:
         return []
     found = []
-    if fault := facts.first_fault():
-        found.append(Objection(ILLEGAL, [fault[0]], [fault[1]]))
+    faults = dict(facts.faults())
+    vouched_for = _checked_and_approved(workflow, cycle, faults) if faults else ()
+    # Git drops a turn that a rebase has emptied, and the next one then seems out of place.
+    if fault := next((c for c in faults if not (c.oid in vouched_for and facts.was_rebased(c))), None):
+        found.append(Objection(ILLEGAL, [fault], [faults[fault]]))
     for line in facts.side_lines():
         if said := [c for c in _unanswered_on(line, workflow, cycle, facts) if not _repeats_ours(cycle, c)]:
             found.append(Objection(UNANSWERED_TURN, said, line=line))
@@ -83,9 +89,28 @@ def objections(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> list[Object
     if cycle.state.is_finale or cycle.state.initial:
         if remarks := _bare_remarks(workflow, cycle, facts):
             found.append(Objection(UNANSWERED_REMARK, remarks[:1]))
+        if brought := _brought_in_since_the_approval(cycle):
+            found.append(Objection(BROUGHT_IN, brought[:1]))
         if cycle.tally.unaccepted:
             found.append(Objection(NEW_RULES, [cycle.tally.unaccepted]))
     return found
+
+
+def _checked_and_approved(workflow: Workflow, cycle: Cycle, faults: Iterable[Commit]) -> set[str]:
+    """The commits that a legal run of a check has followed, and then a legal turn at the review."""
+    review, illegal = cycle.last_review, {commit.oid for commit in faults}
+    if review is None or review.commit.oid in illegal:
+        return set()
+    oids = [commit.oid for commit in cycle.commits[: cycle.commits.index(review.commit)]]
+    runs = {run.commit.oid for run in cycle.runs_of(workflow.checks)} - illegal
+    return set(oids[: max((number for number, oid in enumerate(oids) if oid in runs), default=0)])
+
+
+def _brought_in_since_the_approval(cycle: Cycle) -> list[Commit]:
+    """Before it, the approval itself waits for a check."""
+    review = cycle.last_review
+    later = cycle.commits[cycle.commits.index(review.commit) :] if review else []
+    return [commit for commit in later if messages.BROUGHT_IN in commit.trailers]
 
 
 def answers(workflow: Workflow, turn: Turn) -> bool:

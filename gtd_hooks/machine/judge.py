@@ -28,7 +28,8 @@ def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if proposal.operation:
         # What git has under way is never refused, since that would strand it.
         verdict = _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, proposal.operation)
-        if marks := unaccepted_rules(proposal.identity, facts):
+        foreign = {} if verdict.subject else _foreign_code(proposal.identity, facts)
+        if marks := unaccepted_rules(proposal.identity, facts) | foreign:
             aside = {} if verdict.subject else {messages.ASIDE: proposal.operation}
             verdict.trailers = {**verdict.trailers, **aside, **marks}
         return verdict
@@ -73,6 +74,15 @@ def _aside_reason(proposal: Proposal) -> str | None:
     return proposal.aside or typed
 
 
+def _foreign_code(identity: Identity, facts: Facts) -> dict[str, str]:
+    rules = facts.before
+    if not (identity.is_agent and rules.mid_cycle and isinstance(rules, Rules)):
+        return {}
+    code = rules.workflow.code_among(c.path for c in facts.changes() if c.path not in rules.setup_paths)
+    first = next(iter(facts.not_from_the_trunk(code)), None)
+    return {messages.BROUGHT_IN: first} if first else {}
+
+
 def _aside_if_mid_cycle(facts: Facts, reason: str) -> Verdict:
     return Verdict(trailers={messages.ASIDE: reason} if facts.before.mid_cycle else None)
 
@@ -85,6 +95,8 @@ def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
         return Refusal(verdicts.BROKEN_CONFIG, details=facts.before.faults)
     trailers = {**(proposal.amended.trailers if proposal.amended else {}), **proposal.trailers}
     choice = messages.typed_choice(proposal.message) or trailers.get(messages.WORKFLOW)
+    if choice is None and not (facts.before.mid_cycle or proposal.identity.is_agent or proposal.amended):
+        choice = facts.undone_choice()
     if choice is None:
         return _turn_by_the_rules(proposal, facts)
     if facts.before.mid_cycle:
@@ -285,7 +297,7 @@ def _setup_changes(facts: Facts) -> list[Change]:
 def unaccepted_rules(identity: Identity, facts: Facts) -> dict[str, str]:
     """For a commit that cannot be refused: the trailer that stops the cycle until a person accepts it."""
     locked = _refuse_locked_setup(identity, facts)
-    paths = facts.not_from_the_trunk([change.path for change in locked.changes]) if locked else []
+    paths = list(facts.not_from_the_trunk([change.path for change in locked.changes])) if locked else []
     return {messages.UNACCEPTED: ", ".join(paths)} if paths else {}
 
 

@@ -23,6 +23,8 @@ TESTS = "Gtd-Tests"
 AGENT = "Gtd-Agent"
 # On a commit that git would not let us refuse: set-up files that its committer had no right to change.
 UNACCEPTED = "Gtd-Unaccepted"
+# On a commit that git would not let us refuse: an agent has brought in code with it, and not the trunk's.
+BROUGHT_IN = "Gtd-Brought-In"
 # On an approving turn, and on its squash: who signed what. `receipts/` reads it.
 APPROVED_BY = "Gtd-Approved-By"
 MODEL = "Gtd-Model"
@@ -49,6 +51,7 @@ _KEYS = {
         MESSAGE,
         APPROVED_BY,
         UNACCEPTED,
+        BROUGHT_IN,
         *_OF_CHECKS,
         *_OF_AGENTS,
     )
@@ -158,9 +161,16 @@ def split_signatures(text: str) -> tuple[str, list[str]]:
     """`text` without a last paragraph of trailers such as Signed-off-by, and those lines."""
     above, _, last_paragraph = text.rstrip().rpartition("\n\n")
     lines = last_paragraph.split("\n")
-    # Without the hyphen, a note such as "fix: the parser" would count.
-    are_signatures = all(_looks_like_trailer(line) and "-" in line.partition(":")[0] for line in lines)
-    return (above, lines) if are_signatures else (text, [])
+    return (above, lines) if all(map(_is_a_signature, lines)) else (text, [])
+
+
+def _is_a_signature(line: str) -> bool:
+    """Only what tools write. A person's "Server-side: always UTC" has the same form."""
+    key, _, value = line.lower().partition(": ")
+    if key.endswith("-by"):
+        return "@" in value and " " not in key
+    is_a_reference = key.endswith("-id") or key in ("reviewed-on", "depends-on", "see-also")
+    return is_a_reference and " " not in key + value.strip() and not value.strip().isalpha()
 
 
 def typed_choice(message: str) -> str | None:

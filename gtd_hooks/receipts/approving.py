@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.ancestry import Foundation, fork_point, foundation_of
+from gtd_hooks.git.ancestry import Foundation, foundation_of
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.index import scratch_index
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in
+from gtd_hooks.git.trunk import fork_point
 from gtd_hooks.history.objections import objections, replay_cycle
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.judge import is_approval

@@ -4,7 +4,6 @@ import contextlib
 from functools import partial
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
-from gtd_hooks.git.ancestry import fork_point
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.publishing import (
     Branch,
@@ -16,6 +15,7 @@ from gtd_hooks.git.publishing import (
 )
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in
+from gtd_hooks.git.trunk import fork_point
 from gtd_hooks.git.writing import copy_onto, is_signed
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit

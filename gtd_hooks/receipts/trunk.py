@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_config
 from gtd_hooks.config.model import Config
-from gtd_hooks.git.ancestry import Foundation, trusted_trunks
+from gtd_hooks.git.ancestry import Foundation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, is_ancestor
+from gtd_hooks.git.trunk import trunks as all_trunks
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.referee.position import Position
@@ -31,12 +32,8 @@ def named_trunk(repo: Repo, name: str) -> Trunk:
 
 
 def likely_trunks(repo: Repo, other_than: str | None = None) -> list[Trunk]:
-    """Likeliest first. `other_than` is the name of a branch that is being worked on.
-
-    In a clone of a colleague's clone, the remote's default branch is whichever they were on.
-    """
-    refs = trusted_trunks(repo, other_than).items()
-    return [Trunk(name, commit) for name, ref in refs if (commit := repo.resolve(ref))]
+    trusted = (trunk for trunk in all_trunks(repo, other_than) if trunk.is_trusted)
+    return [Trunk(trunk.name, commit) for trunk in trusted if (commit := repo.resolve(trunk.ref))]
 
 
 def require_policy(repo: Repo, name: str | None, other_than: str | None = None) -> tuple[Trunk, Policy]:

@@ -46,7 +46,7 @@ def with_adopted(repo: Repo, cycle: Cycle) -> Cycle:
 
 def _after_a_rewrite(repo: Repo, parent: str, count: int, ref: str, marks: list[str]) -> list[Commit]:
     """Newest first. In doubt a commit counts as adopted, since one that does not is never reviewed."""
-    from gtd_hooks.git.ancestry import is_on_a_trunk, off_the_trunk
+    from gtd_hooks.git.trunk import is_on_a_trunk, off_the_trunk
 
     # The trunk may have a commit of the same author and date, as after a cherry-pick.
     own = off_the_trunk(repo, parent, [ref] if ref.startswith("refs/") else [], count + _SLACK)

@@ -8,15 +8,21 @@ from gtd_hooks.git.changes import changes_to
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Unrendered
 from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit
     from gtd_hooks.machine.facts import BrokenRules, Unchecked
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State
     from gtd_hooks.referee.context import Context
+
+# Where `gtd undo` notes the workflow of a first turn that it takes back, with that turn's parent.
+UNDONE_CHOICE = "undone-choice"
 
 
 class CommitFacts:
@@ -89,7 +95,11 @@ class CommitFacts:
     def has_files_of(self, other: Commit) -> bool:
         return not changes_to(self.repo, other.oid, self.content)
 
-    def not_from_the_trunk(self, paths: list[str]) -> list[str]:
+    def undone_choice(self) -> str | None:
+        parent, name = storage.load(self.repo.own_file(UNDONE_CHOICE)) or (None, None)
+        return name if parent == self.parent and name in self._position().config.choices else None
+
+    def not_from_the_trunk(self, paths: list[str]) -> Iterable[str]:
         from gtd_hooks.git.from_trunk import not_from_the_trunk
 
         return not_from_the_trunk(self.repo, self.parent, self.content, paths) if self.parent else paths

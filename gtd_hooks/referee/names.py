@@ -11,7 +11,7 @@ from gtd_hooks.referee.context import Context
 from gtd_hooks.referee.template_files import exists, read, relative_path, text_if_any
 from gtd_hooks.review.freshness import find_unchecked
 from gtd_hooks.review.remarks import asides, hand_edits, last_diff, notes, remarked_files, remarks, versions
-from gtd_hooks.review.rounds import diff_base, last_review
+from gtd_hooks.review.rounds import diff_base, last_review, readers_review
 from gtd_hooks.support import hints
 
 
@@ -135,7 +135,7 @@ def _review_commands(context: Context) -> str:
     if _needs_recheck(context):
         how = f"first checks the changed code: {gtd} run"
     return (
-        f"{gtd} diff        read {'what is new, or all with --all' if context.cycle.last_review else 'it'}\n"
+        f"{gtd} diff        read {'what is new, or all with --all' if readers_review(context) else 'it'}\n"
         f"{gtd} approve     {how}\n"
         f'{gtd} reply "…"   ask for changes: git commit --allow-empty -m "…"'
     )

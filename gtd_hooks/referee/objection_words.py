@@ -22,10 +22,14 @@ def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[l
     commits, details, line = objection.commits, objection.details, objection.line
     match objection.kind:
         case finishing.ILLEGAL:
-            return _illegal(cycle, commits[0], details[0])
+            lines, way_back = _illegal(cycle, commits[0], details[0])
+            return lines, "\n".join(filter(None, [_checking_again(position, "After a rebase, to"), way_back]))
         case finishing.NEW_RULES:
             accept = f"Read these files. To accept them: {hints.gtd('resume')}"
             return [new_rules(commits[0])], accept if cycle.under_way else None
+        case finishing.BROUGHT_IN:
+            fact = "since the approval, an agent has brought in code that is not the trunk's:"
+            return [fact, f"  {inline(commits[0].label)}"], _checking_again(position)
         case finishing.UNANSWERED_TURN if line:
             where = f"is on {inline(line.remote or '')}, but not here"
             if line.merged_by:
@@ -44,6 +48,13 @@ def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[l
         case finishing.NO_RECEIPT:
             return details[:-1], details[-1]
     return details, None
+
+
+def _checking_again(position: Position, lead: str = "To") -> str | None:
+    check = position.workflow.main_check
+    if check is None:
+        return None
+    return f"{lead} check and review it again: {hints.gtd('goto')} {shell_quote(check.name)}"
 
 
 def _illegal(cycle: Cycle, commit: Commit, fault: str) -> tuple[list[str], str | None]:

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from gtd_hooks.git.ancestry import is_on_a_trunk
+from gtd_hooks.git.trunk import is_on_a_trunk
 from gtd_hooks.machine.messages import parse_subject
 from gtd_hooks.machine.reading import LOOKBACK
 from gtd_hooks.referee.position import Position, position_at

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from gtd_hooks.git.diffs import show_diff
-from gtd_hooks.review.rounds import ToReview, to_review
+from gtd_hooks.git.diffs import run_difftool
+from gtd_hooks.git.showing import readable_patch, show_patch
+from gtd_hooks.review.rounds import ToReview, is_the_readers, readers_review, to_review
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -23,24 +24,20 @@ def show_change(view: CycleView, arguments: Sequence[str]) -> int:
     change = _plan(view, is_whole) if view.cycle.state.mode == "qa" else to_review(view, is_whole=is_whole)
     if not change.paths:
         rest = f" since your last review. To see all of it: {hints.gtd('diff --all')}"
-        warn(f"No code has changed{rest if view.cycle.last_review and not is_whole else ' in this cycle.'}")
+        warn(f"No code has changed{rest if readers_review(view) and not is_whole else ' in this cycle.'}")
         return 0
     options = [word for word in options if word not in ("--all", "--tool")]
-    command = [
-        "difftool" if is_for_a_tool else "diff",
-        "--ignore-submodules=none",
-        *options,
-        change.old,
-        change.new,
-    ]
-    status = show_diff(view.repo, command, paths, change.left_out)
-    # A pager that is closed early ends git with a signal.
-    return 2 if status == 129 else min(max(status, 0), 1)
+    if is_for_a_tool:
+        return run_difftool(view.repo, [*options, change.old, change.new], paths, change.left_out)
+    options = [word.replace("--color-words", "--word-diff") for word in options]
+    patch = readable_patch(view.repo, change.old, change.new, options, paths, change.left_out)
+    show_patch(view.repo, patch.text)
+    return patch.status
 
 
 def _plan(view: CycleView, is_whole: bool) -> ToReview:
     """The steering files since the person last had their say, and all else that has changed since."""
-    last = next((turn.commit.oid for turn in reversed(view.cycle.turns) if turn.is_persons), None)
+    last = next((turn.commit.oid for turn in reversed(view.cycle.turns) if is_the_readers(view, turn)), None)
     return to_review(view, is_whole=True, since=None if is_whole else last, with_steering=True)
 
 

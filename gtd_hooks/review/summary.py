@@ -7,11 +7,11 @@ from gtd_hooks.git.diffs import diffstat
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
 from gtd_hooks.review.remarks import requests, versions
-from gtd_hooks.review.rounds import this_round, to_review
+from gtd_hooks.review.rounds import is_the_readers, readers_review, since_review, to_review
 from gtd_hooks.review.side_lines import all_turns
 from gtd_hooks.review.view import CycleView
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import shell_quote, shortened
+from gtd_hooks.support.terminal import inline, shell_quote, shortened
 
 _NO_CHANGE = ".gtd/NO_CHANGE.md"
 # One screen has room for this much. `gtd log` has the rest.
@@ -24,7 +24,7 @@ def request_line(view: CycleView) -> str:
 
 
 def changed_files(view: CycleView) -> str:
-    change, is_later = to_review(view), view.cycle.last_review is not None
+    change, is_later = to_review(view), readers_review(view) is not None
     if not change.paths:
         return f"  No code has changed{' since your last review' if is_later else ''}."
     *files, total = diffstat(view.repo, change.old, change.new, change.left_out, most=_MOST_FILES)
@@ -34,11 +34,15 @@ def changed_files(view: CycleView) -> str:
 
 def what_was_said(view: CycleView, *, is_red: bool) -> Iterator[str]:
     """Paragraphs."""
-    if view.cycle.last_review and view.cycle.last_review.note:
-        yield _quoted("You said", view.cycle.last_review.note)
-    said = _of_the_work(view)
+    recent = since_review(view, readers_review(view))
+    for review in [turn for turn in view.cycle.reviews if turn.commit.oid in recent and turn.note][
+        -_MOST_NOTES:
+    ]:
+        who = "You" if is_the_readers(view, review) else inline(review.commit.author.partition(" <")[0])
+        yield _quoted(f"{who} said", review.note)
+    said = _of_the_work(view, recent)
     if len(said) > _MOST_NOTES:
-        yield f"  For what the agent said earlier in this round: {hints.gtd('log')}"
+        yield f"  For what the agent said earlier: {hints.gtd('log')}"
     yield "\n".join(_quoted("The agent says", text) for text in said[-_MOST_NOTES:])
     if view.cycle.already_failing:
         yield f"This was already failing before the work began: {view.cycle.already_failing}"
@@ -46,9 +50,9 @@ def what_was_said(view: CycleView, *, is_red: bool) -> Iterator[str]:
         yield _quoted("The red check was accepted, for this reason", str(reason["text"]))
 
 
-def _of_the_work(view: CycleView) -> list[str]:
-    """What came with this round's changes to the code, or why there are none. A plan speaks for itself."""
-    recent, workflow = this_round(view), view.config.workflow
+def _of_the_work(view: CycleView, recent: set[str]) -> list[str]:
+    """What came with the `recent` changes to the code, or why there are none. A plan speaks for itself."""
+    workflow = view.config.workflow
     said = [str(text["text"]) for text in versions(view, _NO_CHANGE) if text["thisRound"]]
     for turn in all_turns(view.repo, workflow, view.cycle):
         if turn.note and turn.commit.oid in recent and not (turn.is_persons or turn.source.mode):

@@ -60,7 +60,7 @@ def sign_offs(cycle: Cycle) -> list[str]:
 
 def co_authors(repo: Repo, commits: list[Commit]) -> list[str]:
     """Adopted commits may be a colleague's."""
-    own = f"<{repo.environment.get('GIT_AUTHOR_EMAIL') or repo.setting('user.email')}>"
+    own = f"<{repo.author_email}>"
     others = (commit.author for commit in commits if not (commit.author.endswith(own) or commit.parents[1:]))
     return [f"Co-authored-by: {messages.one_line(author)}" for author in others]
 

@@ -1,9 +1,12 @@
 """Refusing a squash that may not go ahead."""
 
 from gtd_hooks.git import ancestry
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import is_ancestor
+from gtd_hooks.git.trunk import trunks
 from gtd_hooks.history.objections import objections
 from gtd_hooks.machine import finishing, verdicts
-from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.machine.finishing import Objection
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.permissions import refuse_squashing
@@ -41,13 +44,23 @@ def require_whole(cycle: Cycle, action: str) -> None:
         )
 
 
+def require_no_merge_of(repo: Repo, cycle: Cycle, later: list[Commit]) -> None:
+    for merge in later:
+        if any(is_ancestor(repo, cycle.work[0].oid, parent) for parent in merge.parents[1:]):
+            raise GtdError(
+                f"cannot squash: the later merge {merge.oid[:7]} has these turns on its other side too, "
+                "so they would all stay.\nLeave the cycle as it is, or first flatten what lies on top of it: "
+                f"git rebase {cycle.commits[-1].oid[:12]}"
+            )
+
+
 def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]:
     """A missing receipt is not among them: only the plan can tell."""
     if (broken := position.broken_off()) and is_later_half(position.workflow, position.cycle):
         return [Objection(finishing.LATER_HALF, details=[position.broken_notice(broken)])]
     found, repo = objections(position, cycle), position.repo
     pushed_to = ancestry.remote_branches_with(repo, cycle.work[0].oid)
-    if pushed_to and (shared := [b for b in ancestry.default_remote_branches(repo) if b in pushed_to]):
+    if pushed_to and (shared := [t.name for t in trunks(repo) if t.remote and t.name in pushed_to]):
         found.append(Objection(finishing.ON_THE_TRUNK, details=shared))
     return found
 

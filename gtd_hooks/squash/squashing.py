@@ -26,6 +26,7 @@ from gtd_hooks.referee.unsquashed import unsquashed_below
 from gtd_hooks.squash.plan import SquashOptions, plan_squash
 from gtd_hooks.squash.refusing import (
     objections_to_squashing,
+    require_no_merge_of,
     require_no_objection,
     require_permission,
     require_whole,
@@ -139,7 +140,9 @@ def _squash(
     require_whole(cycle, "squash")
     require_no_objection(position, cycle, objections_to_squashing(position, cycle), force=options.force)
     later = first_parents_since(repo, position.commit, head) if is_below and head else []
-    plan = plan_squash(position, head, list(map(repo.objects.commit, later)), options)
+    on_top = list(map(repo.objects.commit, later))
+    require_no_merge_of(repo, cycle, on_top)
+    plan = plan_squash(position, head, on_top, options)
     # A dry run has not signed its closing turn.
     if (
         plan.approvals

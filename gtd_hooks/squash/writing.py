@@ -82,6 +82,6 @@ def _title(part: Part, subject: str) -> str:
 
 def _as_ordinary(message: str) -> str:
     """With our trailer, the next cycle would take it for an aside of its own."""
-    ours = (messages.ASIDE, messages.UNACCEPTED)
+    ours = (messages.ASIDE, messages.UNACCEPTED, messages.BROUGHT_IN)
     lines = [line for line in message.split("\n") if (messages.parse_trailer(line) or ("",))[0] not in ours]
     return "\n".join(lines).rstrip() + "\n"

@@ -79,6 +79,8 @@ def _check_turn(position: Position, state: State, output: Output, time_left: flo
     identity = Identity(state.actor, "gtd run steps for the script")
     only = {change.path for change in changes if change not in stray}
     if not state.commands and (edge := state.edge_fired_by([c for c in changes if c.path in only])):
+        if state.name in position.workflow.checks and state.passes_by(edge):
+            _require_success(trailers[messages.CHECK], edge.target)
         trailers |= before_a_review(position, state, edge.target, output, time_left).trailers
     taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
 
@@ -95,6 +97,14 @@ def _check_turn(position: Position, state: State, output: Output, time_left: flo
     if waiting and taken and move and state is not position.state and move.target.name != position.state.name:
         warnings += _withdraw_approval(position, taken.head, waiting)
     return CheckTurn(taken, warnings)
+
+
+def _require_success(result: str, target: str) -> None:
+    if result != messages.GREEN:
+        raise NoVerdict(
+            f'exited with {result.partition("=")[2]} and wrote no report, which would pass for "{target}".',
+            "Mend the script. If it may fail in that way when all is well, end it with: exit 0",
+        )
 
 
 def _changes_by(position: Position, state: State, watch: Watch) -> tuple[list[Change], list[Change]]:

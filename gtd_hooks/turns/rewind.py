@@ -10,12 +10,13 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.messages import MESSAGE
 from gtd_hooks.referee.context import Context
+from gtd_hooks.referee.facts import UNDONE_CHOICE
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.squash.refusing import require_whole
-from gtd_hooks.support import hints
+from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, labelled, shell_quote
+from gtd_hooks.support.terminal import count, inline, labelled, shell_quote
 from gtd_hooks.templates.render import RenderError
 
 
@@ -27,7 +28,11 @@ def undo(repo: Repo, *, dry_run: bool) -> str:
     head = repo.head()
     verb = "Would take back" if dry_run else "Took back"
     move = _undo_relocation(repo, head, verb) or _undo_turn(repo, head, verb)
-    return move.report if dry_run else relocate(repo, move)
+    if dry_run:
+        return move.report
+    if head and (choice := repo.objects.commit(head).trailers.get(messages.WORKFLOW)):
+        storage.save(repo.own_file(UNDONE_CHOICE), (move.new, choice))
+    return relocate(repo, move)
 
 
 def abandon(repo: Repo, *, dry_run: bool) -> str:
@@ -46,6 +51,8 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     before = cycle.commits[0].parent
     base = before[:7] if before else "before the first commit"
     request, unstage = _request_files(position)
+    if not dry_run:
+        storage.discard(repo.own_file(UNDONE_CHOICE))
     written = (
         f"{cycle.commits[-1].oid[:12]}:{shell_quote(request[0])}" if request else cycle.commits[0].oid[:12]
     )
@@ -136,9 +143,11 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
         raise GtdError(
             "cannot undo: this shallow clone lacks the turn's parent.\nTo fetch it: git fetch --unshallow"
         )
+    choice = commit.trailers.get(messages.WORKFLOW)
     lines = [
         f"{verb} the turn {commit.oid[:7]}: {commit.subject}",
         *(["Its changes stay in the work tree, staged."] if touched_by(repo, commit) else []),
+        *([f'When you commit them again, the workflow is still "{inline(choice)}".'] if choice else []),
         *_pushed_note(repo, commit.oid),
         f"To put it back: git reset --soft {commit.oid[:12]}",
     ]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gtd_hooks.checks.first_check import first_check
-from gtd_hooks.git.ancestry import trunks
 from gtd_hooks.git.changes import ignored_paths, pending_paths
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, first_parents_since, full_name
+from gtd_hooks.git.trunk import merge_targets
 from gtd_hooks.git.worktrees import (
     add_worktree,
     is_branch_name,
@@ -20,10 +20,11 @@ from gtd_hooks.git.worktrees import (
 )
 from gtd_hooks.machine import messages
 from gtd_hooks.referee.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
+from gtd_hooks.referee.facts import UNDONE_CHOICE
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import Refused, require_person, rewriting_the_request
 from gtd_hooks.referee.unsquashed import unsquashed_notice
-from gtd_hooks.support import hints
+from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, labelled, say, shell_quote, warn_of
@@ -55,6 +56,7 @@ def start(repo: Repo, beginning: Beginning) -> str:
             f'{(position.cycle.base or "REF")[:12]} "..."',
         ]
         raise GtdError(*lines)
+    storage.discard(repo.own_file(UNDONE_CHOICE))
     if beginning.workflow is not None:
         position = _choosing(position, beginning.workflow)
     path, step = _idea_path(position), Step(repo.committer())
@@ -97,7 +99,7 @@ def _adoption(position: Position, step: Step, base: str | None) -> Step:
     repo, head, check = position.repo, position.commit, position.workflow.main_check
     if check is None:
         raise GtdError("cannot adopt: an adopted cycle begins at the check, and this workflow has none.")
-    base = base or next(iter(trunks(repo).values()), None)
+    base = base or next((trunk.ref for trunk in merge_targets(repo)), None)
     commit = find_commit(repo, base) if base else None
     if not (base and commit and head):
         why = f"{base} is not a commit" if base and head else "it is not known where this branch began"

@@ -19,23 +19,24 @@ from gtd_hooks.referee.announce import edge_taken, what_is_next
 from gtd_hooks.referee.names import answers_at
 from gtd_hooks.referee.position import Position
 from gtd_hooks.referee.refusals import require_person, rewriting_the_request, routes
-from gtd_hooks.referee.unchecked import check_to_repeat
+from gtd_hooks.referee.unchecked import check_to_repeat, edited_code
 from gtd_hooks.review.evidence import latest_evidence
 from gtd_hooks.review.remarks import added_passages, text_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import append_text, replace_file
 from gtd_hooks.support.logs import Output
-from gtd_hooks.support.terminal import inline, labelled, say, shell_quote, warn
+from gtd_hooks.support.terminal import few, inline, labelled, say, shell_quote, warn
 from gtd_hooks.support.text import read_text
 from gtd_hooks.turns.check import run_check
+from gtd_hooks.turns.overrides import aside
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
 MOST_IN_A_REPLY = 1 << 20
 _DRAFT = "REPLY_EDITMSG"
 
 
-def approve(repo: Repo, note: str) -> TakenTurn:
+def approve(repo: Repo, note: str, *, with_edits: bool = False) -> TakenTurn:
     position = _persons_turn(repo, "approve")
     answers = answers_at(position.context())
     answer = answers.yes()
@@ -51,9 +52,30 @@ def approve(repo: Repo, note: str) -> TakenTurn:
         raise GtdError(f'{what}: {hints.gtd("approve")} -m "..."')
     for file in filter(None, {answers.file, answer.change.path if answer.change else None} - {path}):
         _require_no_unsent_words(position, file)
+    edits = edited_code(position)
+    if edits and with_edits:
+        position = _with_an_aside(position, edits)
+    elif edits:
+        _say_left_out(position, edits)
     position = _checked_again(position)
     # A reason that is in its file need not be in the message too.
     return _take(position, answer, "" if needs_words(answer) else note, note or "Approved", approves=True)
+
+
+def _with_an_aside(position: Position, edits: list[str]) -> Position:
+    repo, paths = position.repo, (f":(top,literal){path}" for path in edits)
+    if not position.state.takes_approval:
+        raise GtdError(f'-a is for a review of the code, and "{position.state.name}" is none.')
+    if aside(repo, ["--quiet", "--message", "Mend what the review found", "--", *paths])[0]:
+        raise GtdError("your edits were not committed, so nothing was approved.")
+    say(f"Committed your edits to {few(edits)} as an aside.")
+    return Position.at_head(repo)
+
+
+def _say_left_out(position: Position, edits: list[str]) -> None:
+    warn(f"gtd: your uncommitted edits to {few(edits, 10)} are no part of this.")
+    if position.state.takes_approval:
+        warn(f"To include them: {hints.gtd('undo')}, then {hints.gtd('approve -a')}")
 
 
 def needs_words(yes: Answer | None) -> bool:

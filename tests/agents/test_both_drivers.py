@@ -138,7 +138,7 @@ def test_a_copy_of_a_staged_file_stays_out_too(building, drive):
 def test_no_command_is_offered_that_would_miss(building, drive):
     building.write({"notes/a": "mine"})
     said = drive(building, "rm -r notes; echo other > notes")
-    assert building.read(re.search("It is kept in (.*)", said)[1] + "/notes/a") == "mine"
+    assert building.run("tar", "-xOf", re.search("somewhere else: (.*)", said)[1], "notes/a").out == "mine"
 
 
 def test_an_ignored_file_that_is_replaced_is_saved(building, drive):

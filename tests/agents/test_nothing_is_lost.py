@@ -2,7 +2,6 @@
 
 import functools
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -125,8 +124,8 @@ class Play(RuleBasedStateMachine):
             stashes = self.repo.git("stash", "list", "--format=%H").split()
             taken_back = re.findall(r"git reset --soft (\w+)", self.said)
             kept = self.repo.git("log", "--patch", "-m", "--format=", *stashes, *taken_back, "HEAD")
-            for directory in set(re.findall(r"/\S+/gtd/saved/\d+", self.said)):
-                kept += "".join(path.read_text() for path in Path(directory).rglob("*") if path.is_file())
+            for archive in set(re.findall(r"/\S+/gtd/saved/\d+\.tar", self.said)):
+                kept += self.repo.run("tar", "-xOf", archive).out
             assert [mark for mark in missing if mark not in kept] == []
 
     @invariant()

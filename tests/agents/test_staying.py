@@ -2,12 +2,9 @@
 
 import re
 import subprocess
-import time
 
-import psutil
 import pytest
 
-from tests.agents.driving import wait_until
 from tests.support.playing import TODO, Game
 from tests.support.sandbox import STAND_IN
 from tests.support.terminal import Terminal
@@ -23,37 +20,30 @@ def test_a_default_cycle_with_an_answer_and_a_remark_is_two_command_lines(empty)
     with Terminal(empty, *STAY, STAND_IN, env={"GIT_EDITOR": ":", "GIT_PAGER": "cat"}) as terminal:
         for key, words in (("r", "Use tabs"), ("a", None), ("r", "Rename it.")):
             terminal.until(OFFER)
-            terminal.type(key)
+            terminal.type(f"{key}\n")
             if words:
                 terminal.until("Your reply")
                 terminal.type(f"{words}\n")
         screen = terminal.until(OFFER)
         assert "\x1b[1mReady for your review: An idea\x1b[0m" in screen
         assert max(map(len, re.sub(r"\x1b\[\d+m", "", screen.partition("Your turn")[2]).split("\n"))) <= 80
-        terminal.type("d")
+        terminal.type("d\n")
         assert "done" in terminal.until(OFFER)
-        terminal.type("a")
+        terminal.type("a\n")
         terminal.until("Squashed")
         assert terminal.status == 0
     assert (empty.subjects, empty.files()) == (["An idea", "Set up"], [".gtdrc.yaml", "app"])
 
 
-def test_it_waits_idle_with_no_lock_and_goes_on_after_a_commit_from_elsewhere(quick):
+def test_it_waits_with_no_lock_and_goes_on_after_a_commit_from_elsewhere(quick):
     config = quick.read(".gtdrc.yaml")[:-1] + ', "loop": {"notify": "echo $GTD_LOOP_REASON >> ../told"}}'
     quick.commit({".gtdrc.yaml": config}, "-m", "Notify")
     with Terminal(quick, *STAY, "echo fine $RANDOM > app") as terminal:
         terminal.until(OFFER)
-        terminal.type("\x1b[a")
+        terminal.type("please, a nap\n")
+        terminal.until(OFFER)
         quick.git("switch", "-q", "main")
         quick.git("switch", "-q", "topic")
-        process, switches = psutil.Process(terminal.process.pid), []
-
-        def sleeps():
-            switches.append(process.num_ctx_switches())
-            time.sleep(0.3)
-            return switches[-1] == process.num_ctx_switches()
-
-        wait_until(sleeps)
         assert "gtd-loop that is waiting" in quick.commit({}, "--allow-empty", "-m", "More").err
         assert "You said: More" in terminal.until(OFFER)
         assert quick.read("../told") == "person\nperson\n"

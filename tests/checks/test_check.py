@@ -27,9 +27,9 @@ def test_files_decide_and_the_exit_status_is_recorded(repo):
 
 
 def test_untracked_files_that_the_script_left_alone_do_not_count(unhooked):
-    at_check(unhooked, "exit 1")
+    at_check(unhooked, "exit 0")
     unhooked.write({"FEEDBACK.md": "left over", "mine.txt": "x"})
-    assert "exited with 1 but changed no file" in unhooked.gtd("run").err
+    unhooked.gtd("run")
     assert unhooked.state == "review"
 
 

@@ -14,8 +14,8 @@ def save(unhooked, opened):
 
     def save_one(size):
         unhooked.write({"file": b"x" * size})
-        copies.save(repo, repo.root, ["file"])
-        return sorted(map(int, os.listdir(copies.saved_directory(repo))))
+        copies.save(repo, {"file": repo.path("file")})
+        return sorted(int(name.removesuffix(".tar")) for name in os.listdir(copies.saved_directory(repo)))
 
     return save_one
 
@@ -24,14 +24,13 @@ def test_the_newest_hundred_are_kept(save):
     assert [save(1) for _ in range(101)][-1] == list(range(2, 102))
 
 
-def test_they_are_bounded_in_bytes_but_the_newest_stays(save, monkeypatch):
-    monkeypatch.setattr(copies, "_MOST_SAVED_BYTES", 1000)
-    assert [save(size) for size in (400, 400, 400, 5000)] == [[1], [1, 2], [2, 3], [4]]
+def test_large_ones_push_out_only_each_other(save):
+    assert [save(size) for size in (1, *[5 << 20] * 6)][-1] == [1, 3, 4, 5, 6, 7]
 
 
 def test_old_ones_go(save, unhooked):
     save(1)
-    os.utime(unhooked.path / ".git/gtd/saved/1", (0, 0))
+    os.utime(unhooked.path / ".git/gtd/saved/1.tar", (0, 0))
     assert save(1) == [2]
 
 
@@ -42,4 +41,4 @@ def test_what_does_not_fit_is_not_held_and_what_a_killed_run_held_is_saved(unhoo
     held.hold(["a", "b", "c", "gone"])
     assert [path for path in ("a", "b", "c", "gone") if held.has(path)] == ["a", "c"]
     held.hold([])
-    assert unhooked.read(".git/gtd/saved/1/c") == "small"
+    assert unhooked.run("tar", "-xOf", ".git/gtd/saved/1.tar", "c").out == "small"

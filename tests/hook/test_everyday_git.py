@@ -137,7 +137,7 @@ def test_reverts_and_cherry_picks_are_asides(hooked):
     )
     assert hooked.message == "Hotfix\n\nGtd-Aside: cherry-pick"
     hooked.git("revert", "--no-edit", "HEAD~1", env=AGENT)
-    assert hooked.message.endswith("Gtd-Aside: revert")
+    assert "\nGtd-Aside: revert\nGtd-Brought-In: " in hooked.message
     assert hooked.state == "checking"
 
 

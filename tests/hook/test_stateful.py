@@ -122,6 +122,28 @@ class Model:
         self.repo.git("rebase", "main")
         return True
 
+    def conflict(self):
+        """Main gets another version of a file that an agent's turn has added."""
+        added = self.repo.git("diff", "--name-only", "--diff-filter=A", "main...HEAD", "--", "src").split()
+        if not (added and self.turns):
+            return False
+        path = self.choose(added)
+        self.repo.at("../main").commit({path: "theirs\n"}, "-m", "Upstream")
+        how = "merge" if self.has_merges or self.choose([False, True]) else "rebase"
+        self.repo.git(how, "main", status=1)
+        self.repo.stage({path: self.code[path]})
+        self.repo.git(how, "--continue", env={"GIT_EDITOR": "true"})
+        if how == "merge":
+            self.log.append(None)
+        self.has_merges, self.before_squash = self.has_merges or how == "merge", None
+        return True
+
+    def push(self):
+        """A branch may hold anything, and the default branch no turn of a cycle under way."""
+        self.repo.git("push", "-qf", "../remote", "HEAD:refs/heads/topic")
+        self.repo.git("push", "-qf", "../remote", "HEAD:refs/heads/main", status=1 if self.turns else 0)
+        return True
+
     def undo(self):
         if self.log and self.log[-1]:
             self.repo.gtd("undo")
@@ -176,6 +198,8 @@ WEIGHTS = {
     "aside": 1,
     "merge": 1,
     "rebase": 2,
+    "conflict": 2,
+    "push": 2,
     "undo": 2,
     "squash": 1,
     "publish": 2,
@@ -196,13 +220,14 @@ def test_the_state_follows_the_model_and_nothing_is_lost(empty):
     def play(data):
         repo = empty.copy()
         repo.git("worktree", "add", "-q", "../main", "main")
+        repo.git("init", "-q", "--bare", "../remote")
         model = Model(repo, data)
         for _ in range(IN_ONE_RUN):
             name = model.choose([name for name, weight in WEIGHTS.items() for _ in range(weight)])
             if getattr(model, name)():
                 done.update({name}, model.done)
                 model.check()
-                if name in ("rebase", "merge") or model.state == "done":
+                if name in ("rebase", "merge", "conflict") or model.state == "done":
                     repo.gtd("verify", "main..topic")
 
     play()

@@ -48,6 +48,7 @@ def outcome(messages, actor, changes, workflow=WORKFLOW, faults=(), **options):
         changes=lambda: [Change(*change.split()) for change in changes],
         file_faults=lambda: list(faults),
         squash_message=lambda state: "A message",
+        undone_choice=lambda: None,
     )
     result = judge(Proposal(Identity(actor, ""), **options), facts)
     return result.reason if isinstance(result, outcomes.Refusal) else result.subject or "ordinary"

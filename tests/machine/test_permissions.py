@@ -42,6 +42,7 @@ def outcome(messages, identity, changes, is_broken=False, **options):
         after=lambda: BrokenRules([], None, setup) if is_broken else rules,
         changes=lambda: [Change(*change.split()) for change in changes],
         not_from_the_trunk=lambda paths: [path for path in paths if path != "trunks-rules"],
+        undone_choice=lambda: None,
     )
     result = judge(Proposal(identity, **options), facts)
     if isinstance(result, verdicts.Refusal):
@@ -67,7 +68,8 @@ def outcome(messages, identity, changes, is_broken=False, **options):
         (WORK, COLLEAGUE, ["M rules"], {}, verdicts.SETUP_LOCKED),
         (WORK, AGENT, ["M x"], {"message": "fixup! x"}, verdicts.FOR_PEOPLE),
         (WORK, AGENT, [], {"names": "review", "trailers": {"Gtd-Override": "work"}}, verdicts.FOR_PEOPLE),
-        (WORK, AGENT, ["M x"], PICK, "Gtd-Aside"),
+        (WORK, AGENT, ["M x"], PICK, "Gtd-Aside Gtd-Brought-In"),
+        (WORK, PERSON, ["M x"], PICK, "Gtd-Aside"),
         (WORK, AGENT, ["M rules"], PICK, MARKED),
         (WORK, COLLEAGUE, ["M rules"], PICK, MARKED),
         (WORK, AGENT, ["M rules"], {**PICK, "is_broken": True}, MARKED),
@@ -137,6 +139,6 @@ REMARK, DONE = "Do not ship this\n\nGtd-Aside: by hand", "gtd(human): done"
     ],
 )
 def test_what_stands_against_finishing(messages, expected):
-    facts = SimpleNamespace(first_fault=lambda: None, side_lines=list, is_empty=lambda commit: True)
+    facts = SimpleNamespace(faults=list, side_lines=list, is_empty=lambda commit: True)
     found = finishing.objections(WORKFLOW, read_cycle(WORKFLOW, history(*messages)), facts)
     assert [objection.kind for objection in found] == expected

@@ -91,7 +91,25 @@ def test_a_snapshot_stays_restorable_and_can_no_longer_be_pushed(empty, installa
     assert "`git push --mirror` would publish" in empty.gtd("doctor", status=None).out
     moved = empty.gtd(*command, "--once").out if command[1:] else empty.gtd(*command).out
     directory = moved.partition("they are now in ")[2].partition("\n")[0]
-    assert [empty.read(f"{directory}/{name}/notes") for name in ("1", "1-staged")] == ["mine\n", "staged\n"]
+    kept = [empty.run("tar", "-xOf", f"{directory}/{name}.tar", "notes").out for name in ("1", "1-staged")]
+    assert kept == ["mine\n", "staged\n"]
+    assert "mine" not in empty.git("log", "--all", "--patch")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", [FORMAT_2])
+def test_an_agents_own_commits_are_kept_where_no_push_finds_them(empty, installation):
+    set_up(empty, "quick")
+    empty.gtd("start", "An idea")
+    empty.write({"notes": "mine\n"})
+    agent = "echo x > new; git add -A; GTD_HOOKS=off git commit -qm Mine"
+    empty.gtd("loop", "--once", "--uncommitted=leave", f"--command={agent}")
+    assert "mine" in empty.git("log", "--all", "--patch")
+
+    installation.upgrade()
+    empty.gtd("install")
+    (archive,) = empty.path.glob(".git/gtd/saved/from-0.2/agent-*.tar")
+    assert empty.run("tar", "-xOf", archive, "notes").out == "mine\n"
     assert "mine" not in empty.git("log", "--all", "--patch")
 
 

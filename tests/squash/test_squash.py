@@ -203,7 +203,7 @@ def test_pushed_turns(pending):
     pending.git("push", "-q", "origin", "main", "topic~2:refs/heads/topic")
     assert "git push --force-with-lease" in pending.gtd("squash").out
     pending.gtd("undo")
-    pending.git("push", "-q", "origin", "topic~2:main")
+    pending.git("push", "-q", "--no-verify", "origin", "topic~2:main")
     assert "origin/main, the remote's default branch" in pending.gtd("squash", status=1).err
     pending.gtd("squash", "--force")
 

@@ -21,7 +21,7 @@ STAGES = ["prepare-commit-msg", "commit-msg", "post-commit"]
 # The whole PATH of a test. It holds no coding agent, whatever the machine has installed.
 SYSTEM_TOOLS = """awk basename bash cat chmod cmp cp cut dd diff dirname echo env expr false find git grep
 head kill ln ls make mkdir mktemp mv printf ps readlink rm sed seq sh sleep sort ssh-add ssh-agent
-ssh-keygen stty tail tee test touch tr true uname wc xargs""".split()  # noqa: SIM905
+ssh-keygen stty tail tar tee test touch tr true uname wc xargs""".split()  # noqa: SIM905
 OUR_TOOLS = ["gtd", "gtd-hook", "gtd-loop", "gtd-squash", "lefthook", "pre-commit", "prek"]
 
 CRASH_SIGNS = ["Traceback (most recent call last)", "internal error", "hook crashed"]

@@ -236,7 +236,7 @@ def test_a_guide_is_held_against_the_change(default):
     default.install()
     shown = default.gtd("next").out
     assert "  Guide     leaves out 1 changed file: b\n" in shown
-    assert "  Guide     points to no such place: ./nope.py#9000, ./a#50\n" in shown
+    assert "            points to no such place: ./nope.py#9000, ./a#50\n" in shown
     assert "the guide leaves out" in default.commit({REVIEW: guide.replace("[ ]", "[x]")}).err
 
 

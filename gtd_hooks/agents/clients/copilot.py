@@ -15,6 +15,8 @@ class Copilot(Client):
         tools = ["write", "shell(rm:*)", *(f"shell({command})" for command in listable(self.request.checks))]
         return [
             *(f"--allow-tool={', '.join(tools)}", "--no-ask-user", "--output-format", "json"),
+            # Its shell then keeps `rm` to the working directory.
+            "--disallow-temp-dir",
             f"--session-id={self.session}",
             *self.option("--model", self.request.model),
         ]

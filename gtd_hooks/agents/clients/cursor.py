@@ -9,6 +9,11 @@ from typing import Any
 
 from gtd_hooks.agents.clients.client import Client, dig, items_at, listable, text_at
 
+# A rule that denies wins. These keep `rm` below the current directory, and out of git's own.
+_ELSEWHERE = [
+    f"Shell(rm:{words})" for words in ("/*", "* /*", "*..*", "*~*", "*$*", "*.git", "*.git/*", "*.git *")
+]
+
 
 class Cursor(Client):
     programs = ("cursor-agent", "agent")
@@ -31,7 +36,7 @@ class Cursor(Client):
         had_directory = path.parent.exists()
         path.parent.mkdir(exist_ok=True)
         path.write_text(
-            json.dumps({"permissions": {"allow": ["Write(**)", "Shell(rm)", *checks], "deny": []}})
+            json.dumps({"permissions": {"allow": ["Write(**)", "Shell(rm)", *checks], "deny": _ELSEWHERE}})
         )
         try:
             yield

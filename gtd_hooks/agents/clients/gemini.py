@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import json
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,8 @@ class Gemini(Client):
         policy.write_text("\n".join(rules), errors="replace")
         return [
             *("--skip-trust", "--approval-mode", "auto_edit", "--policy", str(policy), "-o", "stream-json"),
+            # A folder must be trusted for edits, which would also start its MCP servers. None has this name.
+            f"--allowed-mcp-server-names={uuid.uuid4()}",
             *self.option("-m", request.model),
             *self.option("--resume", request.session),
         ]

@@ -33,8 +33,7 @@ module.exports.watch = () => {
   if (!process.env.NODE_TEST_CONTEXT) return;
   process.env.GTD_INSIDE_TESTS = "1";
   const file = fs.realpathSync(process.argv[1]);
-  // Up to version 20, node looks for tests in the git directory too, where we keep copies of files.
-  if (orders.leftOut.includes(file) || file.includes("/.git/gtd/")) process.exit(0);
+  if (orders.leftOut.includes(file)) process.exit(0);
   process.on("exit", function onExit(status) {
     const caller = new Error().stack.split(/at process\.exit .*\n/)[1];
     if (status === 0 && caller && !caller.split("\n")[0].includes("node:internal")) note("exit", { file });

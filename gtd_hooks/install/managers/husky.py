@@ -6,7 +6,7 @@ import re
 
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES
 from gtd_hooks.install.calls import call, calls_us, code_of
 from gtd_hooks.install.hook_scripts import KEPT_SUFFIX, is_shell_script
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route
@@ -26,7 +26,9 @@ class Husky(CallingManager):
         scripts = os.path.dirname(directory) if is_own_directory(directory) else directory
         if scripts and any(os.path.exists(os.path.join(scripts, "_", name)) for name in ("h", "husky.sh")):
             # A script in another language can only be kept, behind a native hook.
-            texts = (read_text(f"{scripts}/{stage}{end}") for stage in STAGES for end in ("", KEPT_SUFFIX))
+            texts = (
+                read_text(f"{scripts}/{stage}{end}") for stage in ALL_STAGES for end in ("", KEPT_SUFFIX)
+            )
             can_enter = scripts != directory or all(map(is_shell_script, texts))
             return os.path.relpath(scripts, repo.root) if can_enter else None
         # Before `npm install`, only these tell.
@@ -38,7 +40,7 @@ class Husky(CallingManager):
 
     def enter(self, repo: Repo, config: str) -> list[str]:
         opening = _OPENING_UP_TO_8 if hooks_directory(repo) == repo.path(config) else ""
-        return [_enter_at(repo, os.path.join(config, stage), stage, opening) for stage in STAGES]
+        return [_enter_at(repo, os.path.join(config, stage), stage, opening) for stage in ALL_STAGES]
 
     def routes(self, repo: Repo, stage: str, script: str) -> list[Route] | None:
         if "husky.sh" in (text := read_text(script)) and calls_us(text, stage):

@@ -6,7 +6,7 @@ import shutil
 
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES, PRE_PUSH
 from gtd_hooks.install.calls import call, calls_us, code_of
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route, run_tool
 from gtd_hooks.install.outcome import Diagnosis
@@ -16,7 +16,7 @@ from gtd_hooks.support.text import read_text
 
 OUR_PART = ".lefthook-gtd.yml"
 # lefthook pastes the arguments into the command, so a path with a space needs the quotes.
-_ARGUMENTS = dict(zip(STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', ""), strict=True))
+_ARGUMENTS = dict(zip(ALL_STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', "", '"{1}"'), strict=True))
 # Each of our hooks may ask for a passphrase, but lefthook gives a command a hidden terminal of its own.
 # Either key prevents that. Only the first stops the spinner, and only the second counts under `no_tty`.
 _TERMINAL_KEYS = "      interactive: true\n      use_stdin: true\n"
@@ -35,13 +35,14 @@ class Lefthook(CallingManager):
         from gtd_hooks.install.managers.lefthook_config import extending
 
         by_hand = "".join(read_text(repo.path(name)) for name in _configs(repo))
-        stages = [stage for stage in STAGES if not calls_us(by_hand, stage)]
+        stages = [stage for stage in ALL_STAGES if not calls_us(by_hand, stage)]
         if not stages:
             return []
         if OUR_PART not in code_of(read_text(repo.path(config))):
             edit_text(repo.path(config), lambda text: extending(config, text, OUR_PART))
         part = "".join(
-            f"{s}:\n  commands:\n    gtd:\n      run: '{call(s, _ARGUMENTS[s])}'\n{_TERMINAL_KEYS}"
+            f"{s}:\n  commands:\n    gtd:\n      run: '{call(s, _ARGUMENTS[s])}'\n"
+            + ("      use_stdin: true\n" if s == PRE_PUSH else _TERMINAL_KEYS)
             for s in stages
         )
         edit_text(repo.path(OUR_PART), lambda _: f"# Written by `gtd install`.\n{part}")

@@ -5,7 +5,7 @@ import os
 import re
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES
 from gtd_hooks.install import json_edits
 from gtd_hooks.install.calls import call, calls_us
 from gtd_hooks.install.managers.manager import CallingManager, Route
@@ -28,7 +28,7 @@ class SimpleGitHooks(CallingManager):
 
     def enter(self, repo: Repo, config: str) -> list[str]:
         def edit(text: str) -> str:
-            for stage in STAGES:
+            for stage in ALL_STAGES:
                 try:
                     root = json_edits.parse_spans(text)
                 except ValueError as error:
