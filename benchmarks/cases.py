@@ -204,7 +204,7 @@ def receipts(home: Path, commits: int) -> Case:
     ids = [line.split() for line in project.run("git", "log", "--reverse", "--format=%H %T").split("\n")[1:]]
     signer, history = SigningKey(str(key), "ssh-keygen", project.env), []
     for ((base, old), (_, new)), files in zip(pairwise(ids), edits, strict=True):
-        approved = Statement("human", "green", base, old, new, ids[0][0])
+        approved = Statement("human", base, old, new, ids[0][0])
         receipt = Receipt("b@example.invalid", approved, signer.sign([approved.signed_text])[0])
         history.append(("\n".join(["A change", "", *receipt.as_trailer]), files))
     rebased = Project(home, f"rebased{commits}")

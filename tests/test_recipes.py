@@ -5,7 +5,7 @@ import pytest
 from tests.support.docs import blocks
 from tests.support.sandbox import STAND_IN
 
-SET_UP, AUTHOR, REVIEWER, SQUASH, ADOPT, RED, GATE, CHANGE = blocks("docs/recipes.md", "sh")
+SET_UP, AUTHOR, REVIEWER, PULL, ADOPT, RED, GATE, CHANGE = blocks("docs/recipes.md", "sh")
 
 
 def play(repo, block):
@@ -28,8 +28,8 @@ def test_a_team(project):
     project.run("sh", "-c", "mkdir ~/.ssh && ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/gtd-approval")
     play(project, SET_UP + AUTHOR)
     project.git("clone", "-q", "-c", "gtd.signingKey=~/.ssh/gtd-approval", "../remote", "../reviewer")
-    assert "origin/tabs  await-review" in play(project.at("../reviewer"), REVIEWER)
-    assert "1 approved" in play(project, SQUASH)
+    assert "Approved 1 commit" in play(project.at("../reviewer"), REVIEWER.replace("--push", "--push --yes"))
+    assert "1 approved" in play(project, PULL)
 
 
 @pytest.mark.slow

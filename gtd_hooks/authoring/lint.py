@@ -1,5 +1,6 @@
 """Warnings about a config that loads, but probably does not do what its author meant."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 
 from jinja2 import nodes
@@ -13,7 +14,10 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.git.repo import NotARepository, Repo
+from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
+from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.referee.context import VALUES
 from gtd_hooks.referee.names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.support.shell import syntax_error
@@ -63,6 +67,7 @@ def _lint_workflow(
             text = f'it leads to "{state.edges[0].target}" whether it passes or fails{cure}'
             report.within(state.name).add(compiled.states.keys[state.name], text)
     _lint_vars(compiled, config.workflow, report)
+    _lint_owners(compiled, config, sources.root, report)
     for loop in endless_loops(config.workflow):
         report.within(loop[0]).add(
             compiled.states.keys[loop[0]],
@@ -84,6 +89,14 @@ def _lint_vars(compiled: Compiled, workflow: Workflow, report: Report) -> None:
     for name, key in compiled.var_keys.items():
         if name not in used and (hint := report.suggest(name, used)):
             report.add(key, f'nothing uses the var "{name}"{hint}')
+
+
+def _lint_owners(compiled: Compiled, config: Config, root: str, report: Report) -> None:
+    if not compiled.owner_keys:
+        return
+    with contextlib.suppress(NotARepository), Repo(root) as repo:
+        for glob, text in Policy(config).idle_globs(files_not_ignored(repo)).items():
+            report.add(compiled.owner_keys[glob], text)
 
 
 def _lint_patterns(state: State, edges: document.Node | None, report: Report) -> None:

@@ -4,8 +4,12 @@ import click
 
 from gtd_hooks.cli.common import paragraphs
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.receipts.approving_branch import approve_branch
+from gtd_hooks.receipts.approving import approve_branch
 from gtd_hooks.receipts.approving_late import approve_late
+from gtd_hooks.receipts.trunk import asks_for_receipts
+from gtd_hooks.referee.position import rules_at
+from gtd_hooks.referee.refusals import require_person
+from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, show
 from gtd_hooks.turns.taking import said_of
 from gtd_hooks.turns.verbs import approve
@@ -18,10 +22,10 @@ from gtd_hooks.turns.writing import repo_to_write
 @click.option(
     "-a", "--all", "with_edits", is_flag=True, help="First commit and check your edits to tracked files."
 )
-@click.option("-y", "--yes", is_flag=True, help="With REF: sign without asking.")
-@click.option("--push", is_flag=True, help="With REF: update the branch on its remote.")
+@click.option("-y", "--yes", is_flag=True, help="Sign without asking.")
+@click.option("--push", is_flag=True, help="After signing, update the branch on its remote.")
 @click.option("--late", is_flag=True, help="Approve the named commits, which have landed without a receipt.")
-@click.option("--trunk", metavar="REF", help="With REF: the protected branch, if it is not the default one.")
+@click.option("--trunk", metavar="REF", help="Sign for this protected branch, and not the default one.")
 def command(
     refs: tuple[str, ...],
     notes: tuple[str, ...],
@@ -31,29 +35,35 @@ def command(
     late: bool,
     trunk: str | None,
 ) -> None:
-    """Say yes to a review or a plan.
+    """Say yes to a review or a plan, or sign a branch.
 
-    With a reason, it also accepts a red check.
+    In a cycle, it takes your turn. With a reason, it also accepts a red check.
 
-    With REF, show the commits of that branch, and add your signed receipt to each. That needs no
-    checkout, and runs none of the branch's code.
+    With REF, or with no cycle under way, it shows the commits of the branch, and adds your signed
+    receipt to each. That needs no checkout, and runs none of the branch's code.
     """
     note = paragraphs(notes)
     if late and (push or not (refs and note.strip())):
         raise click.UsageError('the form is: gtd approve --late COMMIT... -m "Why"')
-    if not late and (refs[1:] or (refs and notes)):
-        raise click.UsageError("name one branch, with no -m: its messages stay as they are.")
-    if not refs and (push or trunk):
-        raise click.UsageError("--push and --trunk go with a branch: gtd approve REF --push")
-    if refs and with_edits:
-        raise click.UsageError("-a is for the review of a cycle, and goes with no branch.")
-    if not refs:
+    if not (refs or push or trunk or _is_between_cycles_with_receipts()):
         with repo_to_write("gtd approve") as repo:
             show(said_of(repo, approve(repo, note, with_edits=with_edits)))
         return
+    if not late and (refs[1:] or notes):
+        raise click.UsageError("name one branch, with no -m: its messages stay as they are.")
+    if with_edits:
+        raise click.UsageError("-a is for the review of a cycle, and goes with no branch.")
     # We must sign the very commits that every clone sees.
     with Repo(environment={**os.environ, "GIT_NO_REPLACE_OBJECTS": "1"}) as repo:
-        if late:
-            say(approve_late(repo, refs, note, trunk, is_confirmed=yes))
+        require_person(repo, "gtd approve")
+        if not late:
+            say(approve_branch(repo, next(iter(refs), None), trunk, is_confirmed=yes, pushes=push))
+        elif rules_at(repo, repo.head()).mid_cycle:
+            raise GtdError("a cycle is under way here. First switch to a new branch, made from the trunk.")
         else:
-            say(approve_branch(repo, refs[0], trunk, is_confirmed=yes, pushes=push))
+            say(approve_late(repo, refs, note, trunk, is_confirmed=yes))
+
+
+def _is_between_cycles_with_receipts() -> bool:
+    with Repo() as repo:
+        return not rules_at(repo, repo.head()).mid_cycle and asks_for_receipts(repo)

@@ -29,6 +29,13 @@ _WORTH_A_BAR = 500
     metavar="REF",
     help="With --receipts: a protected branch, if it is not the default one.",
 )
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="NAME",
+    help="With --receipts: the branch that the range is for, if its left end does not say.",
+)
 @json_option
 def command(
     revisions: tuple[str, ...],
@@ -36,6 +43,7 @@ def command(
     strict: bool,
     receipts: bool,
     trunks: tuple[str, ...],
+    targets: tuple[str, ...],
     as_json: bool,
 ) -> int:
     """Replay history, and fail on a turn that breaks the rules.
@@ -45,11 +53,11 @@ def command(
     """
     if receipts:
         with Repo(may_be_bare=True) as repo:
-            report = ReceiptReport(*audit(repo, revisions, trunks), strict)
+            report = ReceiptReport(*audit(repo, revisions, trunks, targets), strict)
         print_json(report.data()) if as_json else say("\n".join(report.lines()))
         return 0 if report.ok else 1
-    if trunks:
-        raise click.UsageError("--trunk goes with --receipts.")
+    if trunks or targets:
+        raise click.UsageError("--trunk and --target go with --receipts.")
     with Repo() as repo:
         history = History(repo)
         selection = select(history, revisions)

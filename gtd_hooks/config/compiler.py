@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
@@ -33,7 +33,7 @@ _LATER_GTD = (
 
 @dataclass(frozen=True)
 class Compiled:
-    """`data` is what `Config` is built from. `states` and `var_keys` say where in the files each one is.
+    """`data` is what `Config` is built from. `states` and the `_keys` say where in the files each one is.
 
     `vars_in_globs` are those that an `allow` list takes its globs from.
     `standalone` has the files of the workflow, by path, each with what it includes written out.
@@ -44,6 +44,7 @@ class Compiled:
     var_keys: dict[str, Scalar]
     vars_in_globs: set[str]
     standalone: dict[str, str]
+    owner_keys: dict[str, Scalar] = field(default_factory=dict)
 
 
 def compile_config(sources: Sources, choice: str | None = None) -> Compiled:
@@ -111,6 +112,9 @@ class _Compiler:
             from_disk=[path for path, found in self._sources.seen.items() if isinstance(found, bytes)],
             in_repository=self.in_repository(),
         )
+        approvals = root.values.get("approvals")
+        if isinstance(approvals, Mapping) and isinstance(owners := approvals.values.get("owners"), Mapping):
+            chosen.owner_keys.update(owners.keys)
         return chosen
 
     def _listed(self, root: Mapping, choice: str | None) -> dict[str | None, Node]:

@@ -226,7 +226,7 @@ CONFIG = Record(
         "vars": Key(_VARS, "Values for templates. They win over the workflow's own."),
         "split": Key(Flag(), "Have gtd-squash leave a short series of commits, as --split does."),
         "loop": Key(LOOP, "Settings for gtd-loop."),
-        "approvals": Key(APPROVALS, "Have approvals signed, and a receipt put on the squash."),
+        "approvals": Key(APPROVALS, "Ask for a signed receipt on each commit, which `gtd approve` makes."),
     }
 )
 

@@ -1,4 +1,4 @@
-"""Putting rewritten commits in the place of a branch, here or on its remote, with no hook run."""
+"""Putting rewritten commits in the place of a branch, here or on its remote."""
 
 from dataclasses import dataclass
 
@@ -33,10 +33,6 @@ class Branch:
     def for_a_colleague(self) -> str | None:
         """The arguments with which `gtd approve` takes it in another clone."""
         return self.remote and f"{shell_quote(f'{self.remote}/{self.name}')} --push"
-
-    def push_arguments(self, new: str) -> list[str]:
-        lease = f"--force-with-lease={self.name}:{self.lease}"
-        return ["push", "--no-verify", lease, "--", self.remote or "", f"{new}:refs/heads/{self.name}"]
 
 
 def find_branch(repo: Repo, revision: str) -> Branch:
@@ -88,8 +84,29 @@ def move_branch(repo: Repo, ref: str, old: str, new: str) -> None:
     repo.git(*_NO_HOOKS, "update-ref", "-m", "gtd: approve", ref, new, old)
 
 
+def push_arguments(repo: Repo, branch: Branch, new: str) -> list[str]:
+    """`new` is the tip with new messages. New files need the pre-push hook, by which Git LFS uploads them."""
+    lease = f"--force-with-lease={branch.name}:{branch.lease}"
+    skip = ["--no-verify"] if _remote_has_the_files(repo, branch) else []
+    return ["push", *skip, lease, "--", branch.remote or "", f"{new}:refs/heads/{branch.name}"]
+
+
 def push(repo: Repo, branch: Branch, new: str) -> str | None:
     """What git said, if it failed."""
-    settings = ("-c", "push.followTags=false", "-c", "push.recurseSubmodules=no")
-    result = repo.git(*_NO_HOOKS, *settings, *branch.push_arguments(new), check=False)
+    only_messages = (*_NO_HOOKS, "-c", "push.recurseSubmodules=no")
+    settings = (
+        "-c",
+        "push.followTags=false",
+        *(only_messages if _remote_has_the_files(repo, branch) else ()),
+    )
+    result = repo.git(*settings, *push_arguments(repo, branch, new), check=False)
     return None if result.ok else result.transcript
+
+
+def _remote_has_the_files(repo: Repo, branch: Branch) -> bool:
+    """Trees are compared, since an earlier approval that was not pushed has changed the commits' ids."""
+    if not branch.lease:
+        return False
+    trees = ("rev-list", "--no-commit-header", "--format=%T")
+    theirs = repo.git(*trees, branch.lease, f"^{branch.tip}", "--").lines
+    return set(repo.git(*trees, branch.tip, f"^{branch.lease}", "--").lines) <= set(theirs)

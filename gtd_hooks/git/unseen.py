@@ -57,3 +57,7 @@ def repositories_among(repo: Repo, paths: Iterable[str]) -> list[str]:
 def declared_submodules(repo: Repo) -> set[str]:
     ask = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     return {row.partition("\n")[2] for row in repo.git(*ask, check=False).fields}
+
+
+def files_not_ignored(repo: Repo) -> list[str]:
+    return repo.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").fields

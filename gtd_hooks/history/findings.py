@@ -8,7 +8,7 @@ from gtd_hooks.machine import messages, verdicts
 from gtd_hooks.machine.cycle import Commit, Turn
 from gtd_hooks.machine.facts import CONFIG_NAMES, BrokenRules, Proposal, Unrendered
 from gtd_hooks.machine.identity import HUMAN, Identity
-from gtd_hooks.machine.judge import is_approval, judge, recorded
+from gtd_hooks.machine.judge import judge, recorded
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.verdicts import Move, Refusal
 from gtd_hooks.machine.workflow import State
@@ -64,9 +64,6 @@ def examine_turn(entry: Entry, turn: Turn, facts: PastFacts, trailers: dict[str,
         entry.findings += [_fault(entry, turn, refusal) for refusal in (outcome, outcome.also) if refusal]
         return
     entry.move = outcome.move
-    is_unsigned = entry.config.approvals and messages.APPROVED_BY not in turn.trailers
-    if outcome.move and is_unsigned and is_approval(outcome.move, facts):
-        _note(entry, "unsigned", "it approves with no signature, so the squash has no receipt from it")
     if turn.is_resume:
         _note(entry, RESUME, f'{turn.actor} resumed the cycle at "{turn.state}"', _changed(entry))
     elif entry.kind == OVERRIDE:

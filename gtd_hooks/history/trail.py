@@ -101,7 +101,7 @@ class Entry:
 
     @property
     def signed_as(self) -> str | None:
-        """What the turn claims. The squash and `verify --receipts` check the signature."""
+        """What a turn of format 2 or 3 claims. The squash checks the signature."""
         return (self._trailer(messages.APPROVED_BY) or "").partition(" ")[0] or None
 
     @property

@@ -10,7 +10,6 @@ from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import show
 
 TYPE_CHECKING = False
@@ -44,22 +43,17 @@ def _judge_and_mend(facts: CommitFacts, commit: Commit, attempt: Attempt) -> tup
     typed = wording.without_added(commit.message, attempt.added)
     proposal = attempt.proposal(facts.repo, typed, amends=attempt.head != commit.parent)
     outcome = judge(proposal, facts)
-    try:
-        if isinstance(outcome, Refusal):
-            from gtd_hooks.referee.refusals import Refused, explain
-
-            raise Refused(*explain(outcome, proposal, facts.before))
-        verdict = attempt.signed(outcome, facts, commit.message)
-        if wording.reads_as(commit.message, verdict):
-            return verdict, commit.oid
-    except GtdError as error:
+    if isinstance(outcome, Refusal):
         from gtd_hooks.hook.mending import take_back
+        from gtd_hooks.referee.refusals import explain
 
-        take_back(facts.repo, commit, attempt.head, str(error))
+        take_back(facts.repo, commit, attempt.head, "\n".join(explain(outcome, proposal, facts.before)))
+    if wording.reads_as(commit.message, outcome):
+        return outcome, commit.oid
 
     from gtd_hooks.hook.mending import correct_message
 
-    return verdict, correct_message(facts, commit, attempt, proposal, verdict)
+    return outcome, correct_message(facts, commit, attempt, proposal, outcome)
 
 
 def _handover_for(repo: Repo, commit: Commit) -> Handover | None:

@@ -32,7 +32,6 @@ def prepare_commit_msg(repo: Repo, path: str, source: str | None, reused: str | 
     is_untyped = (
         source in ("template", "merge", "squash") and repo.environment.get("GIT_EDITOR") == ":" and not added
     )
-    # A person may yet leave the editor, so a signature waits for commit-msg then.
     is_final = repo.environment.get("GIT_EDITOR") == ":"
     _judge_and_write(
         repo, head, message, added, reuses_head=reuses_head, is_untyped=is_untyped, is_final=is_final
@@ -77,9 +76,6 @@ def _judge_and_write(
     attempt = Attempt(head, operation, is_picked, added)
 
     facts, verdict = _likeliest_verdict(repo, attempt, typed, reuses_head=reuses_head)
-    if is_final:
-        verdict = attempt.signed(verdict, facts, message.text)
-
     if verdict.subject and is_untyped and not operation:
         typed = ""
         message.drop_comments()
@@ -88,9 +84,7 @@ def _judge_and_write(
     else:
         message.write(wording.compose(typed, verdict, () if added else facts.before.state_names))
         attempt.added = wording.added_lines(typed, verdict)
-    # With no stamp, commit-msg looks again.
-    stamp = index_stamp(repo) if is_final or not verdict.may_approve else (0,)
-    Handover(attempt, (message.data, stamp), reuses_head).save(repo)
+    Handover(attempt, (message.data, index_stamp(repo)), reuses_head).save(repo)
     is_new = facts.parent == attempt.head and not operation
     foresee(facts, verdict if is_new else None, message, is_final=is_final)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from gtd_hooks.git.process import encode
-from gtd_hooks.machine import messages, wording
+from gtd_hooks.machine import wording
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import AGENT_MARKERS, LOOP_TURN
 from gtd_hooks.referee.announce import foreseen_announcement
@@ -53,16 +53,6 @@ class Attempt:
             amended=repo.objects.commit(self.head) if amends and self.head else None,
             aside=repo.environment.get(ASIDE_REASON),
         )
-
-    def signed(self, verdict: Verdict, facts: CommitFacts, message: str) -> Verdict:
-        """Signed if it must be. An earlier hook's signature is in `message`, and an amend's at `head`."""
-        if not verdict.may_approve or self.operation:
-            return verdict
-        from gtd_hooks.receipts.approving import signed
-
-        amended = facts.repo.objects.commit(self.head).message if self.head else ""
-        known = (messages.trailers_of(text).get(messages.APPROVED_BY) for text in (message, amended))
-        return signed(verdict, facts, known)
 
 
 class Handover:

@@ -9,6 +9,7 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.identity import agent_variable
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.ssh import signing_key
@@ -83,6 +84,8 @@ def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
         yield f"{inside} is not committed, so CI cannot check receipts", "Commit it, with the config."
     for text in policy.out_of_reach():
         yield f"nobody can meet the approval rules: {text}", "Enrol the people, or change `approvals`."
+    for text in policy.idle_globs(files_not_ignored(repo)).values():
+        yield text, "Mend that glob in the config, or remove it."
     key = signing_key(repo)
     if key is None:
         yield "you have no signing key, so you cannot approve here", _MAKE_A_KEY

@@ -78,10 +78,8 @@ _SCENES = {
         _Command(f"{_AS_AGENT} -a --no-edit"),
         _Command("gtd run"),
     ],
-    "The agent tries to approve its own work, in your name": [
-        _Command("git rm -q .gtd/TODO.md", signs=True),
-        _Command("AI_AGENT=1 GTD_ACTOR=human git commit -q --no-edit", refused=True, signs=True),
-        _Command("git reset -q --hard", signs=True),
+    "The agent tries to approve its own work": [
+        _Command("AI_AGENT=1 gtd approve", refused=True),
     ],
     "You read the change, and approve it": [_Command("gtd diff --all"), _Command("gtd approve")],
     "The agent tries to slip in more code, which matches no pattern here": [
@@ -98,7 +96,8 @@ _SCENES = {
         _Command("gtd-squash"),
         _Command("git log --oneline --stat"),
     ],
-    "Its receipt proves, in any clone, who approved this very change": [
+    "You sign it. The receipt proves, in any clone, who approved this very change": [
+        _Command("gtd approve --yes | grep Approved", signs=True),
         _Command("gtd verify --receipts HEAD~..HEAD", signs=True),
     ],
     "One more line after the approval, and it fails": [

@@ -17,7 +17,6 @@ from gtd_hooks.hook.main import OWN_COMMIT, PRE_PUSH, STAGES
 from gtd_hooks.install import backstop
 from gtd_hooks.install.approvals import key_warnings
 from gtd_hooks.install.connect import connection_checks
-from gtd_hooks.install.managers.known import signing_warnings
 from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.proof import check_stage
@@ -60,7 +59,6 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
         if position.config.approvals:
             warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
             yield from warnings or [Diagnosis("your signing key did not sign without you")]
-            yield from (Diagnosis(*warning, is_warning=True) for warning in signing_warnings(repo))
         initial = position.workflow.initial
         if not any(diagnosis.never_ends for diagnosis in stages):
             yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))

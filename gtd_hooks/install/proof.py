@@ -96,8 +96,6 @@ def _weakness(repo: Repo, stage: str, route: Route, found: Diagnosis) -> Diagnos
         return Diagnosis(f"{stage} is turned off by {variable} in your environment", f"unset {variable}")
     if route.via == wiring.NATIVE:
         return _weakness_of_native(repo, stage, route)
-    if route.via in MANAGERS and (weakness := MANAGERS[route.via].weakness(stage, route)):
-        return weakness
     if route.command:
         why = _why_not(repo, stage) if route.via == wiring.BACKSTOP else None
         return Diagnosis(

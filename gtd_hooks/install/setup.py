@@ -18,7 +18,6 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
 from gtd_hooks.install import approvals
 from gtd_hooks.install.installing import install_hooks, prove
-from gtd_hooks.install.managers.known import signing_warnings
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.referee.position import Position
@@ -81,7 +80,6 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
         [f'git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"'] if paths else []
     )
     problems = setup_problems(Position(repo, repo.head(), config))
-    problems += signing_warnings(repo) if config.approvals else []
     warnings = [f"{problem}\n  {fix}" for problem, fix in problems]
     lines += prove(repo, installed)
     first = ["# First mend what the warning above names."] if problems else []

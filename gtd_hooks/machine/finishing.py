@@ -35,7 +35,6 @@ UNANSWERED_REMARK = "a person's remark, which nobody has answered"
 # These stand only against the squash, which finds them itself.
 LATER_HALF = "only the later half of a cycle"
 ON_THE_TRUNK = "turns that are on the remote's default branch"
-NO_RECEIPT = "an approval that is missing, or does not cover the change"
 
 
 class SideLine:

@@ -259,8 +259,7 @@ def _amended_turn(proposal: Proposal, facts: Facts, rules: Rules, old: Turn) -> 
     if not old.follows_edge:
         refusal = permissions.refuse_unless_person(proposal.identity, "amending an override or a resume")
         return refusal or Verdict(old.commit.subject, old.trailers)
-    # A signature is put back only if it still fits.
-    trailers = {key: value for key, value in old.trailers.items() if key != messages.APPROVED_BY}
+    trailers = dict(old.trailers)
     result = trailers.get(messages.CHECK)
     stays_red = bool(rules.state.commands) and result != messages.GREEN
     if result is not None and not stays_red and not facts.has_files_of(old.commit):

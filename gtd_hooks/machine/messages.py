@@ -25,7 +25,7 @@ AGENT = "Gtd-Agent"
 UNACCEPTED = "Gtd-Unaccepted"
 # On a commit that git would not let us refuse: an agent has brought in code with it, and not the trunk's.
 BROUGHT_IN = "Gtd-Brought-In"
-# On an approving turn, and on its squash: who signed what. `receipts/` reads it.
+# A receipt: who signed what. Formats 2 and 3 also have one on an approving turn.
 APPROVED_BY = "Gtd-Approved-By"
 MODEL = "Gtd-Model"
 SECONDS = "Gtd-Seconds"

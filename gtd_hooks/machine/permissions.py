@@ -1,4 +1,4 @@
-"""Who may do what. The judge, the ways out, the signing and the squash all ask here."""
+"""Who may do what. The judge, the ways out and the squash all ask here."""
 
 from __future__ import annotations
 
@@ -41,15 +41,6 @@ def refuse_going_on(cycle: Cycle) -> Refusal | None:
     if commit := cycle.under_way and cycle.tally.unaccepted:
         return Refusal(verdicts.RULES_UNACCEPTED, commit=commit)
     return None
-
-
-def refuse_signing(identity: Identity, *, has_key: bool, is_listed: bool) -> Refusal | None:
-    """GTD_ACTOR does not overrule an agent's variable here, since a signature outlasts the cycle."""
-    if identity.agent_variable:
-        return Refusal(verdicts.AGENTS_PROCESS, details=[identity.agent_variable])
-    if not has_key:
-        return Refusal(verdicts.NO_KEY)
-    return None if is_listed else Refusal(verdicts.KEY_UNLISTED)
 
 
 def refuse_squashing(

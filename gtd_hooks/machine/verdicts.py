@@ -41,10 +41,6 @@ SETUP_LOCKED = "set-up locked"
 NEW_CONFIG_BROKEN = "the new config does not load"
 STATE_DROPPED = "the new config drops the state"
 TURN_DROPPED = "the new config drops the turn"
-# Why an approval cannot be signed.
-AGENTS_PROCESS = "an agent's process"
-NO_KEY = "no signing key"
-KEY_UNLISTED = "the key is not listed"
 # Why a squash is refused.
 IN_LOOP_TURN = "inside the agent's turn"
 OBJECTED = "something stands against it"

@@ -53,9 +53,7 @@ def reads_as(message: str, verdict: Verdict) -> bool:
     if verdict.subject:
         # Without a blank line below it, git would take the next line for part of the subject.
         stands_alone = not "".join(message.lstrip("\r\n").split("\n")[1:2]).strip()
-        is_alike = all(
-            trailers.get(k) == verdict.trailers.get(k) for k in (messages.APPROVED_BY, messages.WORKFLOW)
-        )
+        is_alike = trailers.get(messages.WORKFLOW) == verdict.trailers.get(messages.WORKFLOW)
         has_trailers = trailers.keys() == verdict.trailers.keys() and is_alike
         return subject == verdict.subject and stands_alone and has_trailers
     is_aside_alike = (messages.ASIDE in trailers) == (messages.ASIDE in verdict.trailers)

@@ -1,1 +1,1 @@
-"""Signed approvals, the receipts that squashes carry, and checking those."""
+"""Signing commits, and verifying that each commit of a range is signed."""

@@ -1,227 +1,275 @@
-"""Signing a turn that approves."""
+"""`gtd approve REF`: a receipt for each commit of a branch. Nothing of that branch is checked out or run."""
 
 import contextlib
-import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
-from gtd_hooks.config.faults import ConfigError
-from gtd_hooks.config.model import Config
-from gtd_hooks.git.ancestry import Foundation, foundation_of
-from gtd_hooks.git.changes import changes_between
-from gtd_hooks.git.index import scratch_index
-from gtd_hooks.git.objects import STAGED
+from gtd_hooks.config.approvals import MOST_RECEIPTS
+from gtd_hooks.git.operations import require_no_operation
+from gtd_hooks.git.publishing import (
+    Branch,
+    branches_under,
+    find_branch,
+    lacks_remote_commits,
+    move_branch,
+    push,
+    push_arguments,
+)
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_in
+from gtd_hooks.git.revisions import commits_in, full_name, is_ancestor
 from gtd_hooks.git.trunk import fork_point
-from gtd_hooks.history.objections import objections, replay_cycle
+from gtd_hooks.git.writing import copy_onto, is_signed
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.judge import is_approval
-from gtd_hooks.machine.step import step
-from gtd_hooks.machine.verdicts import Move, Verdict
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts import ssh
-from gtd_hooks.receipts.format import GREEN, NONE, RED, BadReceipt, Receipt, Statement, parse_receipt
-from gtd_hooks.receipts.policy import Policy, lockout_warnings
-from gtd_hooks.receipts.signer import Signer, require_no_agent
-from gtd_hooks.receipts.trunk import Trunk, TrustedRules, rules_for
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.objection_words import explain_objection
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes
-from gtd_hooks.referee.squashed_tree import squashed_tree
-from gtd_hooks.review.freshness import last_runs
+from gtd_hooks.receipts.audit import audit_range
+from gtd_hooks.receipts.confirming import confirm
+from gtd_hooks.receipts.format import (
+    DEFAULT_BRANCH,
+    LATE_APPROVAL,
+    NONE,
+    BadReceipt,
+    LateApproval,
+    Receipt,
+    Statement,
+    late_approvals_in,
+    readable_receipts,
+    trailer_texts,
+    without_receipts,
+)
+from gtd_hooks.receipts.judging import Audited, Scope
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.signer import Signer
+from gtd_hooks.receipts.trunk import Trunk, likely_trunks, require_policy, target_of
+from gtd_hooks.receipts.trusted import Editions, warnings_on_new_rules
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import harmless, labelled, shell_quote, warn
-from gtd_hooks.templates.render import RenderError
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import count, inline, labelled, shell_quote
 
-_CHECKS = {GREEN: "green", RED: "RED, which you accept by approving", NONE: "NONE is recorded"}
-
-
-@dataclass(frozen=True)
-class _Approval:
-    """A turn that needs a signature."""
-
-    position: Position
-    move: Move
-    foundation: Foundation
-    rules: TrustedRules
+MOST_COMMITS = 500
 
 
-def signed(verdict: Verdict, facts: CommitFacts, known: Iterable[str | None] = ()) -> Verdict:
-    """`verdict`, with a signature if it needs one. Raises NotSigned.
-
-    Signing may take a touch or a passphrase, so one of the `known` trailers is used if it is of this content.
-    """
-    approval = _approval_in(verdict, facts)
-    if approval is None:
-        return verdict
-    # A signature that is at hand needs no key, but is no agent's to use either.
-    require_no_agent(facts.repo)
-    statement = _statement(approval, facts)
-    receipt = _among(known, statement, approval.rules.policy) or _sign(approval, statement)
-    trailers = {**verdict.trailers, messages.APPROVED_BY: receipt.on_one_line}
-    return Verdict(verdict.subject, trailers, verdict.move)
-
-
-def why_unsignable(verdict: Verdict, facts: CommitFacts) -> str | None:
-    """What `signed` would refuse for, as far as that is known without asking for a signature."""
-    try:
-        if approval := _approval_in(verdict, facts):
-            _able_signer(approval)
-    except ssh.NotSigned as refused:
-        return refused.headline.partition("\n")[0]
-    return None
-
-
-def _approval_in(verdict: Verdict, facts: CommitFacts) -> _Approval | None:
-    move, position = verdict.move, facts.before
-    if not (move and move.edge.approves and isinstance(position, Position)):
-        return None
-    foundation = _foundation(position)
-    rules = rules_for(position, foundation)
-    if rules is None or not is_approval(move, facts):
-        return None
-    if rules.trunk and rules.config and not _approves_by(rules.config, move, facts):
-        raise ssh.NotSigned(
-            "not signing: this branch's config takes your commit for an approval, "
-            f"and the config of {rules.trunk.name} does not.",
-            f"To see what the branch has changed: git diff {rules.trunk.commit[:12]}...HEAD -- "
-            + " ".join(shell_quote(f":/{path}") for path in _differing_rules(position, rules.trunk)),
-            f'To ask for changes: {hints.gtd("reply")} "..."',
-            f"To approve, squash it with --force, and then run: {hints.gtd('approve')} BRANCH",
-        )
-    if position.cycle.cut_off:
-        raise ssh.NotSigned("this shallow clone lacks the cycle's base. To fetch it: git fetch --unshallow")
-    if foundation.conflicted:
-        raise ssh.NotSigned(
-            "what was merged in conflicts with the commits under this cycle, so it has no one base to sign.\n"
-            f"Rebase in place of merging: git rebase {foundation.tips[-1][:12]}"
-        )
-    return _Approval(position, move, foundation, rules)
-
-
-def _approves_by(config: Config, move: Move, facts: CommitFacts) -> bool:
-    try:
-        position = Position(facts.repo, facts.parent, config)
-    except ConfigError:
-        return False  # The cycle has chosen a workflow that this config does not list.
-    there = step(position.workflow, position.cycle, move.actor, facts.changes())
-    return isinstance(there, Move) and is_approval(
-        there, CommitFacts(facts.repo, facts.parent, facts.content, facts.changes(), position)
-    )
-
-
-def _differing_rules(position: Position, trunk: Trunk) -> list[str]:
-    changes = changes_between(position.repo, trunk.commit, position.commit)
-    return [change.path for change in changes if change.path in position.setup_paths]
-
-
-def _foundation(position: Position) -> Foundation:
-    repo, head = position.repo, position.commit
-    if position.cycle.commits or head is None:
-        return foundation_of(repo, position.cycle)
-    return Foundation([head], repo.tree_of(head))
-
-
-def _statement(approval: _Approval, facts: CommitFacts) -> Statement:
-    position, move, foundation = approval.position, approval.move, approval.foundation
-    repo, cycle, trunk = position.repo, position.cycle, approval.rules.trunk
-    tree = _tree_of(repo, facts.content)
-    context = position.context(move.target, tree, or_work_tree=True)
-    if move.target.is_finale:
-        with contextlib.suppress(RenderError):
-            context.content()
-    message_files = context.files_read.intersection(change.path for change in facts.changes())
-    end = position.workflow.end_nearest(move.target)
-    runs = last_runs(repo, position.workflow, cycle)
-    return Statement(
-        actor=move.actor,
-        check=NONE if not runs else GREEN if all(run.is_green for run in runs) else RED,
-        base=foundation.tips[-1] if foundation.tips else NONE,
-        old=foundation.tree,
-        new=squashed_tree(repo, foundation.tree, tree, end, message_files)[0],
-        fork=fork_point(repo, foundation.tips, trunk.commit if trunk else None) or NONE,
-    )
-
-
-def _tree_of(repo: Repo, content: str) -> str:
-    if content != STAGED:
-        return repo.resolve(f"{content}^{{tree}}") or content
-    with scratch_index(repo, copy=True) as index:
-        return index.write_tree()
-
-
-def _among(known: Iterable[str | None], statement: Statement, policy: Policy) -> Receipt | None:
-    for text in filter(None, known):
-        with contextlib.suppress(BadReceipt):
-            receipt = parse_receipt(text)
-            if receipt.statement == statement and not policy.flaw_in(receipt):
-                return receipt
-    return None
-
-
-def _sign(approval: _Approval, statement: Statement) -> Receipt:
-    signer = _able_signer(approval)
-    _show(_summary(approval, statement) + (["Touch your key when it blinks."] if signer.is_hardware else []))
-    (receipt,) = signer.sign([statement])
-    _require_another_person(approval, receipt.signer, approval.rules.policy.person(receipt))
-    return receipt
-
-
-def _able_signer(approval: _Approval) -> Signer:
-    position, actor = approval.position, approval.move.actor
-    signer = Signer(position.repo, approval.rules.policy, approval.rules.source)
+def approve_branch(
+    repo: Repo, revision: str | None, named_trunk: str | None, *, is_confirmed: bool, pushes: bool
+) -> str:
+    """With no `revision`, the current branch."""
+    name = revision or repo.branch_name() or "HEAD"
+    branch = find_branch(repo, revision or "HEAD")
+    trunk, policy = require_policy(repo, named_trunk, other_than=branch.name)
+    signer = Signer(repo, policy, trunk.name)
+    actor = signer.usual_actor()
     signer.require_role(actor)
-    _require_another_person(approval, signer.name_as(actor), signer.person)
-    if found := objections(position, position.cycle):
-        reasons = "\n".join(explain_objection(position, position.cycle, objection) for objection in found)
-        raise ssh.NotSigned(f"not signing: {reasons}")
-    return signer
+    _require_a_way_to_publish(repo, branch, name, pushes=pushes)
+    default = next(iter(likely_trunks(repo, branch.name)), None)
+    target = target_of(repo, trunk, default)
+    if revision is None and full_name(repo, trunk.name) == branch.ref:
+        trunk = replace(trunk, commit=_last_approved(repo, branch.tip))
+    others = [default.commit] if default and target != DEFAULT_BRANCH else []
+    scope = Scope(trunk.commit, branch.tip, [trunk.commit, *others], [target])
+    _require_approvable(repo, branch, trunk, name)
+    results = _audited(repo, scope, trunk)
+    commits = _to_sign(
+        repo, results, [r.commit for r in results if _lacks_approval(r, policy, signer, actor)], trunk
+    )
+    lines = [f"{inline(name)} needs nothing more from you."]
+    if commits:
+        place = default.name if default and target == DEFAULT_BRANCH else trunk.name
+        question = f"Approve {count(len(commits), 'commit')} for {place}, as {actor}?"
+        warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
+        warnings += warnings_on_new_rules(repo, policy, branch.tip)
+        confirm(repo, signer, commits, question, warnings, is_confirmed=is_confirmed)
+        receipts = signer.sign(_statements(repo, commits, actor, trunk, target))
+        signed = dict(zip((commit.oid for commit in commits), receipts, strict=True))
+        scope = replace(scope, tip=_rewritten(repo, results, signed))
+        if branch.ref and branch.is_local:
+            move_branch(repo, branch.ref, branch.tip, scope.tip)
+        lines = [f"Approved {count(len(commits), 'commit')} as {receipts[0].signer}, up to {scope.tip[:7]}."]
+        if not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results):
+            lines.append("The commits' own signatures are gone, as after a rebase.")
+        results = audit_range(repo, scope)
+    arguments = branch.for_a_colleague or shell_quote(name)
+    arguments += f" --trunk {shell_quote(named_trunk)}" if named_trunk else ""
+    lines += [*_what_is_wanted(results, arguments), *_about_late_approvals(results)]
+    return "\n".join([*lines, *_publish(repo, branch, scope.tip, pushes=pushes)])
 
 
-def _require_another_person(approval: _Approval, name: str, person: set[str]) -> None:
-    policy, actor = approval.rules.policy, approval.move.actor
-    latest = {turn.actor: turn.trailers.get(messages.APPROVED_BY) for turn in approval.position.cycle.turns}
-    for other, text in latest.items():
-        if text and other != actor and {actor, other} <= set(policy.required):
-            with contextlib.suppress(BadReceipt):
-                receipt = parse_receipt(text)
-                if not policy.flaw_in(receipt) and policy.person(receipt) & person:
-                    raise ssh.NotSigned(
-                        f"{name} has approved this as {other}, and {actor} must be a different person."
-                    )
+def _last_approved(repo: Repo, tip: str) -> str:
+    """With no remote, work may lie on the trunk itself. It begins after this commit."""
+    editions = Editions(repo)
+    return next(
+        commit.oid
+        for commit in repo.objects.history(tip)
+        if trailer_texts(commit.message)
+        or trailer_texts(commit.message, LATE_APPROVAL)
+        or not (commit.parent and editions.at(commit.parent).policy)
+    )
 
 
-def _summary(approval: _Approval, statement: Statement) -> list[str]:
-    position, trunk = approval.position, approval.rules.trunk
-    repo = position.repo
-    changes = changes_between(repo, statement.old, statement.new)
-    # These must not be among those that a long list leaves out.
-    rules = [change for change in changes if change.path in position.setup_paths]
-    entries = replay_cycle(position, position.cycle) if position.cycle.commits else []
-    notes = [f"{note.commit.oid[:7]} {note.text}" for entry in entries for note in entry.findings]
-    lines = [
-        f"gtd: signing your approval of this change, as {statement.actor}:",
-        *labelled("in full", [f"git diff {statement.old[:12]} {statement.new[:12]}"]),
-        *labelled("changes", describe_changes(changes) or ["nothing"], most=30),
-        *labelled("set-up", describe_changes(rules), most=30),
-        *labelled("check", [_CHECKS[statement.check]]),
-        *labelled("note", notes),
+def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
+    return [
+        f"Warning: {first.oid[:7]} is on {inline(name)} too, and this gives it a new id.\n"
+        f"If this branch is to land there, add: --trunk {shell_quote(name)}"
+        for name in branches_under(repo, branch, first.oid)[:3]
     ]
-    if rules and position.config.approvals:
-        lines += lockout_warnings(approval.rules.policy, Policy(position.config))
-    if trunk and (under := commits_in(repo, [*approval.foundation.tips, f"^{trunk.commit}"])):
-        lines.append(f"It rests on commits that {trunk.name} lacks, and that your approval does not cover:")
-        lines += labelled("under it", [repo.objects.commit(oid).label for oid in under], most=30)
-    return lines
 
 
-def _show(lines: list[str]) -> None:
-    """A hook runner holds our output back until we end, which is after the passphrase."""
-    text = "\n".join(lines)
-    if os.environ.get("PRE_COMMIT"):
-        with contextlib.suppress(OSError), open("/dev/tty", "w") as terminal:
-            # prek's spinner draws over the last line, which would be the prompt.
-            print(f"\n{harmless(text)}\nIf your key has a passphrase, type it now.\n", file=terminal)
-            return
-    warn(text)
+def _what_is_wanted(results: list[Audited], arguments: str) -> list[str]:
+    flaws = {result.commit.oid: result.flaw for result in results if result.flaw}
+    if not flaws:
+        return ["It has all the approvals that it needs."]
+    wanted = labelled("wanted", [f"{oid[:7]}: {flaw.text}" for oid, flaw in flaws.items()])
+    fixes = (flaw.fix.replace("approve BRANCH", f"approve {arguments}") for flaw in flaws.values())
+    return ["It cannot land yet:", *wanted, *dict.fromkeys(fixes)]
+
+
+def _about_late_approvals(results: list[Audited]) -> list[str]:
+    """A receipt on the commit that holds one does nothing for the commits that it names."""
+    held: list[LateApproval] = []
+    for result in results:
+        with contextlib.suppress(BadReceipt):
+            held += late_approvals_in(result.commit.message)
+    named = " ".join(dict.fromkeys(oid[:12] for late in held for oid in late.statement.commits))
+    command = f'{hints.gtd("approve")} --late {named} -m "Why"'
+    return [f"It holds a late approval. To add yours, on a branch of your own: {command}"] if held else []
+
+
+def _require_a_way_to_publish(repo: Repo, branch: Branch, revision: str, *, pushes: bool) -> None:
+    if branch.is_local:
+        require_no_operation(repo, "approving a local branch")
+    if pushes and not branch.remote:
+        raise GtdError(
+            f"it is not known where to push {inline(revision)}. Name a remote's branch, such as origin/NAME."
+        )
+    if lacks_remote_commits(repo, branch):
+        theirs = shell_quote(f"{branch.remote}/{branch.name}")
+        raise GtdError(
+            f"{theirs} has commits that your own branch of that name lacks.\n"
+            f"To approve those: {hints.gtd('approve')} {theirs}\n"
+            "To bring your branch up to date: git pull --rebase"
+        )
+
+
+def _require_approvable(repo: Repo, branch: Branch, trunk: Trunk, revision: str) -> None:
+    commits = list(map(repo.objects.commit, commits_in(repo, [branch.tip, f"^{trunk.commit}"]) or ()))
+    if not commits:
+        raise GtdError(
+            f"{inline(trunk.name)} has all of {inline(revision)} already.\n"
+            f'To approve a commit that has landed: {hints.gtd("approve")} --late COMMIT -m "Why"'
+        )
+    if len(commits) > MOST_COMMITS:
+        raise GtdError(f"it is over the limit of {MOST_COMMITS} commits that {inline(trunk.name)} lacks.")
+    if turn := next((commit for commit in commits if messages.parse_subject(commit.subject)), None):
+        switch = f"git switch {shell_quote(branch.name)}" if branch.name else "check it out"
+        raise GtdError(
+            f"{inline(revision)} has a cycle that is not squashed: {turn.oid[:7]} is a turn.\n"
+            f"Have its author finish the cycle and run gtd-squash, and then approve the result.\n"
+            f"To take its review yourself, which may run its tests: {switch}, then {hints.gtd('status')}"
+        )
+
+
+def _audited(repo: Repo, scope: Scope, trunk: Trunk) -> list[Audited]:
+    results = audit_range(repo, scope)
+    for result in results:
+        if result.flaw and result.is_double:
+            raise GtdError(f"this cannot be approved: {result.flaw.text}.", result.flaw.fix)
+        # A receipt is for one change on one parent.
+        if result.flaw and result.commit.parents[1:] and result.flaw.kind in ("conflict", "merge"):
+            raise GtdError(
+                f"{result.commit.oid[:7]} cannot be approved: {result.flaw.text}.\n"
+                f"Have its author run this, and then approve the result: git rebase {shell_quote(trunk.name)}"
+            )
+    return results
+
+
+def _lacks_approval(result: Audited, policy: Policy, signer: Signer, actor: str) -> bool:
+    own = (r for r in result.receipts if r.statement.actor == actor and policy.person(r) & signer.person)
+    is_damaged = result.flaw is not None and result.flaw.kind == "damaged"
+    return _can_be_signed(result) and (is_damaged or not any(own))
+
+
+def _can_be_signed(result: Audited) -> bool:
+    commit = result.commit
+    # This very change has landed, so one more receipt for it would count as used too.
+    has_landed = any(
+        flaw.kind == "reused" and (r.statement.base, r.statement.new) == (commit.parent, commit.tree)
+        for r, flaw in result.ignored
+    )
+    return not (commit.parents[1:] or has_landed)
+
+
+def _to_sign(repo: Repo, results: list[Audited], lacking: list[Commit], trunk: Trunk) -> list[Commit]:
+    """Those that lack the approval, and all that rest on them: a later commit may mend an earlier one."""
+    reached = {commit.oid for commit in lacking}
+    for commit in (result.commit for result in results):
+        if reached.intersection(commit.parents):
+            reached.add(commit.oid)
+    commits = [r.commit for r in results if r.commit.oid in reached and _can_be_signed(r)]
+    for earlier, later in pairwise(commits):
+        if later.parent != earlier.oid and not is_ancestor(repo, earlier.oid, later.oid):
+            raise GtdError(
+                f"{earlier.oid[:7]} and {later.oid[:7]} lie side by side, so either could land alone.",
+                f"Have the author run this, and approve the result: git rebase {shell_quote(trunk.name)}",
+            )
+    return commits
+
+
+def _statements(repo: Repo, commits: list[Commit], actor: str, trunk: Trunk, target: str) -> list[Statement]:
+    statements, following = [], NONE
+    for commit in reversed(commits):
+        parent, old = commit.parent, repo.tree_of(commit.parent)
+        fork = fork_point(repo, [parent], trunk.commit) if parent else None
+        statements.append(Statement(actor, parent or NONE, old, commit.tree, fork or NONE, target, following))
+        # An empty commit mends nothing, and a forge's rebase may drop it.
+        if old != commit.tree:
+            following = statements[-1].digest
+    return statements[::-1]
+
+
+def _rewritten(repo: Repo, results: list[Audited], receipts: dict[str, Receipt]) -> str:
+    """The new tip. A commit that gains nothing, and has nothing new under it, keeps its id."""
+    copies: dict[str, str] = {}
+    for result in results:
+        commit, receipt = result.commit, receipts.get(result.commit.oid)
+        parents = [copies.get(parent, parent) for parent in commit.parents]
+        if receipt or tuple(parents) != commit.parents:
+            copies[commit.oid] = copy_onto(repo, commit, parents, partial(_with_receipt, receipt, result))
+    return copies[results[-1].commit.oid]
+
+
+def _with_receipt(receipt: Receipt | None, result: Audited, message: str) -> str:
+    """It replaces the signer's own stale ones. Damaged ones go too, and the oldest past the limit."""
+    if receipt is None:
+        return message
+    stale = [old for old, _ in result.ignored if old.signer == receipt.signer]
+    kept = [
+        old
+        for old in readable_receipts(message)
+        if old not in stale and ssh.is_intact(old.signature, old.statement.signed_text)
+    ]
+    lines = [line for one in [*kept[1 - MOST_RECEIPTS :], receipt] for line in one.as_trailer]
+    if trailer_texts(message):
+        message = without_receipts(message)
+    return messages.append_trailer_lines(message if message.strip() else "(no message)", lines)
+
+
+def _publish(repo: Repo, branch: Branch, tip: str, *, pushes: bool) -> list[str]:
+    if not branch.remote:
+        return (
+            []
+            if branch.is_local or tip == branch.tip
+            else [f"No branch has that commit yet. To keep it: git branch NAME {tip}"]
+        )
+    if tip == branch.lease:
+        return []
+    command = "git " + " ".join(map(shell_quote, push_arguments(repo, branch, tip)))
+    taking_up = ["The author then takes it up with: git pull --rebase"] if branch.lease else []
+    if not pushes:
+        return [f"To publish it: {command}", *taking_up]
+    if failure := push(repo, branch, tip):
+        raise GtdError(
+            f"your approval is signed, but the push failed:\n{failure}\n"
+            "If the branch has moved, run git fetch and approve it again.\n"
+            f"To try the same push again: {command}"
+        )
+    return [f"Pushed it to {branch.remote}/{branch.name}.", *taking_up]

@@ -12,12 +12,10 @@ from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.confirming import confirm
-from gtd_hooks.receipts.format import MOST_LATE_COMMITS, LateApproval, LateStatement
+from gtd_hooks.receipts.format import MOST_LATE_COMMITS, LateStatement, message_digest
 from gtd_hooks.receipts.signer import Signer
 from gtd_hooks.receipts.trunk import require_policy
 from gtd_hooks.receipts.trusted import Editions
-from gtd_hooks.referee.position import rules_at
-from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline
 
@@ -25,15 +23,10 @@ from gtd_hooks.support.terminal import count, inline
 def approve_late(
     repo: Repo, names: Sequence[str], reason: str, named_trunk: str | None, *, is_confirmed: bool
 ) -> str:
-    require_person(repo, "gtd approve")
     require_no_operation(repo, "gtd approve --late")
     trunk, policy = require_policy(repo, named_trunk)
     head = repo.head() or ""
     commits = _commits(repo, names, head)
-    if rules_at(repo, head).mid_cycle:
-        raise GtdError(
-            f"a cycle is under way here. Use a new branch: git switch -c late {inline(trunk.name)}"
-        )
     signer = Signer(repo, policy, trunk.name)
     actor, editions = signer.usual_actor(), Editions(repo)
     signer.require_role(actor)
@@ -42,8 +35,11 @@ def approve_late(
         Signer(repo, before, f"the parent of {commit.oid[:7]}").require_role(actor)
     question = f"Approve {count(len(commits), 'commit')} late, as {actor}?"
     confirm(repo, signer, commits, question, [], is_confirmed=is_confirmed)
-    (approval,) = signer.sign([LateStatement(actor, tuple(commit.oid for commit in commits))])
-    new = commit_tree(repo, repo.tree_of(head), [head], _message(commits, reason, approval))
+    text = _message(commits, reason, head)
+    statement = LateStatement(actor, tuple(commit.oid for commit in commits), message_digest(text))
+    (approval,) = signer.sign([statement])
+    message = messages.append_trailer_lines(text, approval.as_trailer)
+    new = commit_tree(repo, repo.tree_of(head), [head], message)
     move_branch(repo, "HEAD", head, new)
 
     lines = [f"Made {new[:7]}, which approves {count(len(commits), 'commit')} late, as {approval.signer}."]
@@ -55,12 +51,12 @@ def approve_late(
     return "\n".join(lines)
 
 
-def _message(commits: list[Commit], reason: str, approval: LateApproval) -> str:
+def _message(commits: list[Commit], reason: str, head: str) -> str:
+    """`head` tells it from a later approval with the same words."""
     # As a quotation, no line of the reason can pass for a trailer.
     quoted = textwrap.indent(reason.strip(), "> ", lambda line: "gtd-" in line.lower())
     named = "\n".join(f"- {commit.oid[:12]} {inline(commit.subject)}" for commit in commits)
-    text = f"chore: approve {count(len(commits), 'commit')} late\n\n{quoted}\n\n{named}\n"
-    return messages.append_trailer_lines(text, approval.as_trailer)
+    return f"chore: approve {count(len(commits), 'commit')} late\n\n{quoted}\n\nSeen from {head[:12]}:\n{named}\n"
 
 
 def _commits(repo: Repo, names: Sequence[str], head: str) -> list[Commit]:

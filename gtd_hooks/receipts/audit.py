@@ -12,17 +12,20 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in, full_name, is_ancestor, range_ends
 from gtd_hooks.git.sealed import merge_commits, sealed_view
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.receipts.judging import APPROVED, FAILED, Audited, CommitJudge
+from gtd_hooks.receipts.doubles import explain_doubles
+from gtd_hooks.receipts.judging import APPROVED, FAILED, Audited, CommitJudge, Scope
 from gtd_hooks.receipts.late import LateApprovals
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.trunk import likely_trunks, named_trunk
+from gtd_hooks.receipts.trunk import branch_named, likely_trunks, named_trunk
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
 _LOOKAHEAD = 2
 
 
-def audit(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> tuple[str, list[Audited]]:
+def audit(
+    repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str], targets: Sequence[str]
+) -> tuple[str, list[Audited]]:
     """The range's name, and its commits, each after its parents."""
     trunks = [named_trunk(repo, name) for name in named_trunks] or likely_trunks(repo)
     name = " ".join(revisions)
@@ -40,7 +43,8 @@ def audit(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> 
     if not named_trunks:
         # One at which the range starts is surely the one that is meant.
         trunks = [*(trunk for trunk in trunks if trunk.commit == ends[0]), *trunks][:1]
-    results = audit_range(repo, *ends, [trunk.commit for trunk in trunks])
+    targets = targets or _likely_targets(repo, revisions, named_trunks)
+    results = audit_range(repo, Scope(*ends, [trunk.commit for trunk in trunks], targets))
     for result in results:
         oid, flaw = result.commit.oid, result.flaw
         if flaw and flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk.commit) for trunk in trunks):
@@ -49,19 +53,28 @@ def audit(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> 
     return name, results
 
 
-def audit_range(repo: Repo, left: str, tip: str, trunks: Sequence[str]) -> list[Audited]:
+def _likely_targets(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> list[str]:
+    """The branch at the range's left end. If that is a bare commit, the branches that --trunk names."""
+    names = repo.git("rev-parse", "--symbolic-full-name", *revisions, "--").lines
+    left = [name.removeprefix("^") for name in names if name.startswith("^")]
+    return list(filter(None, (branch_named(repo, name) for name in left or named_trunks)))
+
+
+def audit_range(repo: Repo, scope: Scope) -> list[Audited]:
     if repo.shallow_commits() or repo.is_partial:
         fix = "git fetch --unshallow" if repo.shallow_commits() else "clone it without --filter"
         raise GtdError(f"receipts need the whole history, and this clone lacks some. To get it: {fix}")
     with sealed_view(repo) as view, ThreadPoolExecutor(_LOOKAHEAD) as pool:
-        has_landed = any(is_ancestor(view, tip, trunk) for trunk in trunks)
-        return _Audit(CommitJudge(view, [left, tip], trunks, pool), left, tip).run(has_landed=has_landed)
+        has_landed = any(is_ancestor(view, scope.tip, trunk) for trunk in scope.trunks)
+        results = _Audit(CommitJudge(view, scope, pool)).run(has_landed=has_landed)
+        explain_doubles(view, results)
+        return results
 
 
 class _Audit:
-    def __init__(self, judge: CommitJudge, left: str, tip: str) -> None:
+    def __init__(self, judge: CommitJudge) -> None:
         self._judge, self._view, self._editions = judge, judge.view, judge.editions
-        self._left, self._tip = left, tip
+        self._left, self._tip = left, tip = judge.scope.left, judge.scope.tip
         in_range = commits_in(self._view, [tip, f"^{left}"]) or []
         self._waiting = set(in_range)
         self._late = LateApprovals(judge, in_range, left, self._line_to(tip))
@@ -79,7 +92,7 @@ class _Audit:
             )
         if not self._waiting:
             return []
-        self._judge.read_history(self._left, self._tip)
+        self._judge.read_history()
         # Lines of first parents, each waiting for those that it merges in. They nest too deep to recurse.
         lines = [self._walk(self._tip, self._left)]
         while lines:

@@ -1,76 +1,99 @@
 """A receipt: who signed which change. The docs give this format, and it must stay readable for good."""
 
+import contextlib
+import hashlib
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 from urllib.parse import quote, unquote
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.machine.messages import APPROVED_BY
 
-VERSION = "1"
-GREEN, RED, NONE = "green", "red", "none"
+RED, NONE = "red", "none"
+# As a target. No branch can have this name.
+DEFAULT_BRANCH = "HEAD"
 MOST_BYTES = 16_384
 LATE_APPROVAL = "Gtd-Late-Approval"
 MOST_LATE_COMMITS = 100
 
 _WIDTH = 72
-_FIELDS = ("version", "actor", "check", "base", "from", "to", "fork")
-_OID = r"(?:[0-9a-f]{40}|[0-9a-f]{64})"
-_NAME = r"[\w@+.~%-]+"
-_RECEIPT = re.compile(
-    rf"({_NAME}) version=1 actor=({_NAME}) check=({GREEN}|{RED}|{NONE}) base=({_OID}|{NONE}) from=({_OID})"
-    rf" to=({_OID}) fork=({_OID}|{NONE}) ([A-Za-z0-9+/= ]+)",
-    re.ASCII,
-)
-_LATE = re.compile(
-    rf"({_NAME}) late=1 actor=({_NAME}) ((?:commit={_OID} ){{1,{MOST_LATE_COMMITS}}})([A-Za-z0-9+/ ]+[= ]*)",
-    re.ASCII,
-)
+_OID, _DIGEST, _NAME = r"(?:[0-9a-f]{40}|[0-9a-f]{64})", r"[0-9a-f]{64}", r"[\w@+.~%-]+"
+_CHANGE = rf"base=(?P<base>{_OID}|none) from=(?P<old>{_OID}) to=(?P<new>{_OID}) fork=(?P<fork>{_OID}|none)"
+_COMMITS = rf"(?P<commits>commit={_OID}(?: commit={_OID}){{0,{MOST_LATE_COMMITS - 1}}})"
+# What follows the actor, for each first field.
+_LAYOUTS = {
+    "version=1": rf"check=(?P<check>green|red|none) {_CHANGE}",
+    "version=2": rf"target=(?P<target>{_NAME}) {_CHANGE} next=(?P<next>{_DIGEST}|none)",
+    "late=1": _COMMITS,
+    "late=2": rf"message=(?P<message>{_DIGEST}) {_COMMITS}",
+}
 
 
 class BadReceipt(ValueError):
     """The text completes "its receipt ..."."""
 
 
+class UnknownVersion(BadReceipt):
+    pass
+
+
 @dataclass(frozen=True)
 class Statement:
-    """As `actor`, I approve the change from the tree `old` to the tree `new`.
+    """As `actor`, I approve the change from the tree `old` to the tree `new`, for the branch `target`.
 
     `base` is the commit that had `old`, and tells this approval from a later one of the same change.
     `fork` is the trunk's commit under it, which helps to rebuild `old` after a rebase.
+    `next` is the digest of my statement on the next commit, without which this one does not count.
+    Only version 1 has a `check`. It has no `target` and no `next`.
     """
 
     actor: str
-    check: str
     base: str
     old: str
     new: str
     fork: str
+    target: str = DEFAULT_BRANCH
+    next: str = NONE
+    check: str | None = None
 
     @property
     def fields(self) -> list[str]:
-        values = (VERSION, *astuple(self))
-        return [f"{name}={_encoded(value)}" for name, value in zip(_FIELDS, values, strict=True)]
+        actor = f"actor={_encoded(self.actor)}"
+        change = [f"base={self.base}", f"from={self.old}", f"to={self.new}", f"fork={self.fork}"]
+        if self.check:
+            return ["version=1", actor, f"check={self.check}", *change]
+        return ["version=2", actor, f"target={_encoded(self.target)}", *change, f"next={self.next}"]
 
     @property
     def signed_text(self) -> bytes:
         return _as_lines(self.fields)
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.signed_text).hexdigest()
+
 
 @dataclass(frozen=True)
 class LateStatement:
-    """As `actor`, I approve these very commits, which have landed without the approvals that they needed."""
+    """As `actor`, I approve these very commits, which have landed without the approvals that they needed.
+
+    `message` is the digest of the message that I wrote around this. Version 1 has none.
+    """
 
     actor: str
     commits: tuple[str, ...]
+    message: str | None = None
 
     @property
     def fields(self) -> list[str]:
         # The first field keeps a signature of this from ever passing for a receipt's.
-        return ["late=1", f"actor={_encoded(self.actor)}", *(f"commit={oid}" for oid in self.commits)]
+        actor, commits = f"actor={_encoded(self.actor)}", [f"commit={oid}" for oid in self.commits]
+        if self.message:
+            return ["late=2", actor, f"message={self.message}", *commits]
+        return ["late=1", actor, *commits]
 
     @property
     def signed_text(self) -> bytes:
@@ -89,25 +112,15 @@ class Signed(Generic[S]):
     signature: str
 
     @property
-    def on_one_line(self) -> str:
-        return " ".join([_encoded(self.signer), *self.statement.fields, self.signature])
-
-    @property
     def as_trailer(self) -> list[str]:
         def fold(text: str, first: str = " ") -> list[str]:
             options = {"break_long_words": False, "break_on_hyphens": False}
             return textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=" ", **options)  # type: ignore[arg-type]
 
-        key, short = (APPROVED_BY, 3) if isinstance(self.statement, Statement) else (LATE_APPROVAL, 2)
-        fields = self.statement.fields
+        key = APPROVED_BY if isinstance(self.statement, Statement) else LATE_APPROVAL
         signature = [f" {self.signature[at : at + 70]}" for at in range(0, len(self.signature), 70)]
         name = fold(f"{key}: {_encoded(self.signer)}", first="")
-        return [
-            *name,
-            *fold(" ".join(fields[:short])),
-            *(f" {field}" for field in fields[short:]),
-            *signature,
-        ]
+        return [*name, *fold(" ".join(self.statement.fields)), *signature]
 
 
 Receipt = Signed[Statement]
@@ -117,31 +130,40 @@ Approval = Signed[Statement | LateStatement]
 
 def parse_receipt(text: str) -> Receipt:
     """`text` is a trailer's value, folded or not."""
-    signer, actor, *fields, signature = _parts(text, "version", _RECEIPT)
-    return Signed(signer, Statement(actor, *fields), signature)
+    fields = _fields_of(text, "version")
+    return Signed(
+        signer=fields.pop("signer"), signature=fields.pop("signature"), statement=Statement(**fields)
+    )
 
 
 def parse_late_approval(text: str) -> LateApproval:
-    signer, actor, commits, signature = _parts(text, "late", _LATE)
-    return Signed(signer, LateStatement(actor, tuple(commits.replace("commit=", "").split())), signature)
+    fields = _fields_of(text, "late")
+    commits = tuple(fields["commits"].replace("commit=", "").split())
+    statement = LateStatement(fields["actor"], commits, fields.get("message"))
+    return Signed(fields["signer"], statement, fields["signature"])
 
 
-def _parts(text: str, first_field: str, pattern: re.Pattern[str]) -> list[str]:
+def _fields_of(text: str, kind: str) -> dict[str, str]:
     if len(text) > MOST_BYTES:
         raise BadReceipt(f"is over the limit of {MOST_BYTES:,} bytes")
     words = text.split()
-    version = re.fullmatch(rf"{first_field}=([0-9]{{1,9}})", "".join(words[1:2]))
-    if version and version[1] != VERSION:
-        raise BadReceipt(f"has version {version[1]}, and this gtd-hooks knows only version {VERSION}")
-    match = pattern.fullmatch(" ".join(words))
+    first = "".join(words[1:2])
+    if not re.fullmatch(rf"{kind}=[0-9]{{1,9}}", first):
+        raise BadReceipt("is damaged")
+    if first not in _LAYOUTS:
+        raise UnknownVersion(f"has version {first.partition('=')[2]}, which this gtd-hooks does not know")
+    layout = rf"(?P<signer>{_NAME}) {first} actor=(?P<actor>{_NAME}) {_LAYOUTS[first]}"
+    match = re.fullmatch(rf"{layout} (?P<signature>[A-Za-z0-9+/ ]+[= ]*)", " ".join(words), re.ASCII)
     if match is None:
         raise BadReceipt("is damaged")
-    signer, actor, *fields, signature = match.groups()
-    names = [unquote(signer), unquote(actor)]
+    fields = match.groupdict()
+    names: dict[str, str] = {
+        key: unquote(fields[key]) for key in ("signer", "actor", "target") if key in fields
+    }
     # One spelling only, so that what a person reads is what was checked.
-    if list(map(_encoded, names)) != [signer, actor] or not names[0].isprintable():
+    if any(_encoded(name) != fields[key] for key, name in names.items()) or not names["signer"].isprintable():
         raise BadReceipt("is damaged")
-    return [*names, *fields, signature.replace(" ", "")]
+    return {**fields, **names, "signature": fields["signature"].replace(" ", "")}
 
 
 def receipts_in(message: str) -> list[Receipt]:
@@ -150,6 +172,15 @@ def receipts_in(message: str) -> list[Receipt]:
 
 def late_approvals_in(message: str) -> list[LateApproval]:
     return list(map(parse_late_approval, _bounded(trailer_texts(message, LATE_APPROVAL))))
+
+
+def readable_receipts(message: str) -> list[Receipt]:
+    """Whatever else the message holds."""
+    found = []
+    for text in trailer_texts(message):
+        with contextlib.suppress(BadReceipt):
+            found.append(parse_receipt(text))
+    return found
 
 
 def _bounded(texts: list[str]) -> list[str]:
@@ -162,10 +193,14 @@ def trailer_texts(message: str, key: str = APPROVED_BY) -> list[str]:
     return [" ".join(lines) for is_ours, lines in _passages(message, key) if is_ours]
 
 
-def without_receipts(message: str) -> str:
-    return "\n".join(
-        line for is_ours, lines in _passages(message, APPROVED_BY) if not is_ours for line in lines
-    )
+def without_receipts(message: str, key: str = APPROVED_BY) -> str:
+    return "\n".join(line for is_ours, lines in _passages(message, key) if not is_ours for line in lines)
+
+
+def message_digest(message: str) -> str:
+    """Of its words, apart from any approvals."""
+    words = without_receipts(without_receipts(message), LATE_APPROVAL).split()
+    return hashlib.sha256(" ".join(words).encode(errors="backslashreplace")).hexdigest()
 
 
 def _passages(message: str, key: str) -> Iterator[tuple[bool, list[str]]]:

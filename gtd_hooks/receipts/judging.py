@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -13,22 +13,28 @@ from gtd_hooks.git.revisions import commit_dates, has_changed_word, is_ancestor,
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import (
+    DEFAULT_BRANCH,
     Approval,
     BadReceipt,
     LateApproval,
+    LateStatement,
     Receipt,
     Statement,
+    UnknownVersion,
     late_approvals_in,
-    parse_receipt,
+    message_digest,
+    readable_receipts,
     receipts_in,
-    trailer_texts,
 )
 from gtd_hooks.receipts.known_trees import KnownTrees
 from gtd_hooks.receipts.merges import Merges
 from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
 from gtd_hooks.receipts.same_change import difference
+from gtd_hooks.receipts.series import Series
 from gtd_hooks.receipts.trusted import Editions
+from gtd_hooks.support.terminal import inline, shell_quote
 
 APPROVED, EXEMPT, MERGE, FAILED = "approved", "exempt", "merge", "failed"
 # It changes nothing, and is there for the late approvals in its message. To programs, it is exempt.
@@ -49,29 +55,51 @@ class Audited:
     ignored: list[tuple[Receipt, Flaw]] = field(default_factory=list)
     late: list[LateApproval] = field(default_factory=list)
     passed_by: str | None = None
+    is_double: bool = False
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The commits after `left` up to `tip`. A verdict depends on their history and the trunks', and no more.
+
+    `targets` are the branches that the range is for. An approval for the default branch is for any.
+    """
+
+    left: str
+    tip: str
+    trunks: Sequence[str]
+    targets: Sequence[str]
 
 
 class CommitJudge:
-    """`view` is sealed. A verdict depends on the history of `tips` and of `trunks`, and on nothing else."""
+    """`view` is sealed."""
 
-    def __init__(self, view: Repo, tips: Sequence[str], trunks: Sequence[str], pool: Executor) -> None:
-        self.view, self.editions, self._trunks = view, Editions(view), trunks
-        self._known = KnownTrees(view, tips, trunks)
+    def __init__(self, view: Repo, scope: Scope, pool: Executor) -> None:
+        self.view, self.scope, self.editions = view, scope, Editions(view)
+        self._known = KnownTrees(view, [scope.left, scope.tip], scope.trunks)
+        self._series = Series(view)
         # Half of the time goes to ssh-keygen, so it works ahead while git merges.
         self._flaw_today = cache(lambda policy, approval: pool.submit(policy.flaw_in, approval))
-        # Earlier commits, by what their receipts sign.
+        self._fitting: set[tuple[Statement, str, Policy]] = set()
+        # Earlier commits, by what their receipts and their late approvals sign.
         self._used: dict[tuple[str, str], list[str]] = {}
+        self._carried: dict[tuple[str, LateStatement], str] = {}
 
     def merges(self, policy: Policy) -> Merges:
         return Merges(self.view, self._known.renames, policy)
 
-    def read_history(self, left: str, tip: str) -> None:
-        """Note the receipts that have landed, and those on the trunk that a backport may rest on."""
-        for oid in single_parent_commits(self.view, left):
+    def read_history(self) -> None:
+        """Note the receipts that have landed, those of the range, and those that a backport may rest on."""
+        view, left, tip = self.view, self.scope.left, self.scope.tip
+        for oid in single_parent_commits(view, left):
             self.note_use(oid)
-        for oid in single_parent_commits(self.view, *self._trunks, f"^{left}", f"^{tip}"):
+        for oid in single_parent_commits(view, tip, f"^{left}"):
+            for approved in self._statements(oid):
+                self._series.note(approved, view.objects.commit(oid), is_on_a_trunk=False)
+        for oid in single_parent_commits(view, *self.scope.trunks, f"^{left}", f"^{tip}"):
             for approved in self._statements(oid):
                 self._known.landed.setdefault(approved.new, oid)
+                self._series.note(approved, view.objects.commit(oid), is_on_a_trunk=True)
 
     def start_on(self, commit: Commit, policy: Policy | None) -> None:
         with contextlib.suppress(BadReceipt):
@@ -89,13 +117,15 @@ class CommitJudge:
             return result
         if policy.exempts(changes) and not self.editions.changed_by(commit):
             return Audited(commit, EXEMPT)
+        if result.flaw.kind == "damaged":
+            return result
         return self._by_its_late_approvals(commit, policy) or result
 
     def _by_its_receipts(self, commit: Commit, policy: Policy, changes: list[Change]) -> Audited:
         try:
             receipts = receipts_in(self.raw_message(commit.oid))
         except BadReceipt as error:
-            fix = "Upgrade gtd-hooks." if "version" in str(error) else APPROVE_AGAIN
+            fix = "Upgrade gtd-hooks." if isinstance(error, UnknownVersion) else APPROVE_AGAIN
             return Audited(commit, FAILED, flaw=Flaw("damaged", f"its receipt {error}", fix))
         flaws = [self._flaw_in_receipt(receipt, commit, policy) for receipt in receipts]
         good = [receipt for receipt, flaw in zip(receipts, flaws, strict=True) if not flaw]
@@ -116,7 +146,22 @@ class CommitJudge:
         if not (late and commit.parent and commit.tree == self.view.tree_of(commit.parent)):
             return None
         flaw = next(filter(None, (self.flaw_in(one, commit.oid, policy) for one in late)), None)
-        return Audited(commit, FAILED, flaw=flaw) if flaw else Audited(commit, CARRIER)
+        if flaw := flaw or self._flaw_in_carrier(commit, late):
+            return Audited(commit, FAILED, flaw=flaw)
+        self.note_use(commit.oid)
+        return Audited(commit, CARRIER)
+
+    def _flaw_in_carrier(self, commit: Commit, late: list[LateApproval]) -> Flaw | None:
+        """A message can start a release, so a copy of the trailer must not pass any empty commit."""
+        words = message_digest(commit.message)
+        for one in late:
+            first = self.view.objects.commit(self._carried.get((one.signer, one.statement), commit.oid))
+            # Version 1 signs no message, so one person may have made the very same commit twice.
+            if first.oid != commit.oid and (one.statement.message or message_digest(first.message) != words):
+                return Flaw("reused", f"its late approval has landed before, in {first.oid[:7]}", "Drop it.")
+            if one.statement.message not in (None, words):
+                return Flaw("changed", "its message is not the one that was signed", APPROVE_AGAIN)
+        return None
 
     def late_approvals(self, oid: str) -> list[LateApproval]:
         try:
@@ -132,19 +177,69 @@ class CommitJudge:
             return policy.flaw_in(
                 approval, max(dates[oid] for oid in (carrier, *self.view.objects.commit(carrier).parents))
             )
-        return flaw
+        return flaw or self._revoked_on_a_trunk(approval, carrier, policy)
+
+    def _revoked_on_a_trunk(self, approval: Approval, carrier: str, policy: Policy) -> Flaw | None:
+        """A release branch still lists a key that main has taken out since."""
+        if not self._other_trunks or carrier in self._dates_on_the_trunk:
+            return None
+        key = ssh.key_of(approval.signature)
+        keys = [line.key for line in policy.lines if line.key == key or line.is_authority]
+        for trunk, theirs in self._other_trunks.items():
+            flaw = self._flaw_today(theirs, approval).result()
+            if flaw and flaw.kind in ("signer", "expired") and self._has_listed([trunk], theirs, keys):
+                text = f"the key of {approval.signer} has been revoked on the trunk, at {trunk[:7]}"
+                return Flaw("signer", text, "Have a listed person approve it.")
+        return None
+
+    @cached_property
+    def _other_trunks(self) -> dict[str, Policy]:
+        """The rules of those that have moved on from the range's left end."""
+        ahead = (trunk for trunk in self.scope.trunks if not is_ancestor(self.view, trunk, self.scope.left))
+        return {trunk: policy for trunk in ahead if (policy := self.editions.at(trunk).policy)}
+
+    def _has_listed(self, revisions: list[str], policy: Policy, keys: Iterable[str]) -> bool:
+        path = os.path.relpath(policy.signers_path, self.view.root)
+        return any(has_changed_word(self.view, revisions, path, key) for key in keys)
 
     @cached_property
     def _dates_on_the_trunk(self) -> dict[str, int]:
-        return commit_dates(self.view, self._trunks) if self._trunks else {}
+        return commit_dates(self.view, self.scope.trunks) if self.scope.trunks else {}
 
     def _flaw_in_receipt(self, receipt: Receipt, commit: Commit, policy: Policy) -> Flaw | None:
-        view, approved = self.view, receipt.statement
-        change = (view.tree_of(commit.parent), commit.tree)
-        if flaw := self.flaw_in(receipt, commit.oid, policy) or difference(
-            self._known, policy, approved, commit.parent, change
-        ):
-            return flaw
+        approved = receipt.statement
+        return (
+            self.flaw_in(receipt, commit.oid, policy)
+            or self._difference(approved, commit, policy)
+            or self._reuse(approved, commit, policy)
+            or self._other_target(approved)
+            or self._torn_series(approved, commit, policy)
+        )
+
+    def _difference(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
+        if (approved, commit.oid, policy) in self._fitting:
+            return None
+        change = (self.view.tree_of(commit.parent), commit.tree)
+        if not (flaw := difference(self._known, policy, approved, commit.parent, change)):
+            self._fitting.add((approved, commit.oid, policy))
+        return flaw
+
+    def _other_target(self, approved: Statement) -> Flaw | None:
+        if approved.target in (DEFAULT_BRANCH, *self.scope.targets):
+            return None
+        fix = (
+            f"If this range is for that branch, add: --target {shell_quote(approved.target)}. {APPROVE_AGAIN}"
+        )
+        return Flaw("target", f"it was approved for the branch {inline(approved.target)} alone", fix)
+
+    def _torn_series(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
+        if self._series.is_whole(approved, commit, lambda one, at: not self._difference(one, at, policy)):
+            return None
+        text = "it was approved together with later commits, and one of those is missing or has changed"
+        return Flaw("series", text, f"Land them together. {APPROVE_AGAIN}")
+
+    def _reuse(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
+        view = self.view
         for earlier in map(view.objects.commit, self._used.get((approved.base, approved.new), ())):
             # Anyone can land an exempt commit, and copy a receipt into its message.
             if earlier.oid != commit.oid and not policy.exempts(
@@ -166,21 +261,18 @@ class CommitJudge:
             oid for receipt in result.receipts for oid in (receipt.statement.base, receipt.statement.fork)
         )
         since = [trusted, *(f"^{oid}" for oid in signed_on if is_ancestor(view, oid, commit.oid))]
-        return any(
-            has_changed_word(view, since, os.path.relpath(policy.signers_path, view.root), key)
-            for key in added
-        )
+        return self._has_listed(since, policy, added)
 
     def note_use(self, oid: str) -> None:
         """By what was signed, since a signature can be spelled in several ways."""
         for approved in self._statements(oid):
             self._used.setdefault((approved.base, approved.new), []).append(oid)
             self._known.landed.setdefault(approved.new, oid)
+        for late in self.late_approvals(oid):
+            self._carried.setdefault((late.signer, late.statement), oid)
 
-    def _statements(self, oid: str) -> Iterator[Statement]:
-        for text in trailer_texts(self.raw_message(oid)):
-            with contextlib.suppress(BadReceipt):
-                yield parse_receipt(text).statement
+    def _statements(self, oid: str) -> list[Statement]:
+        return [receipt.statement for receipt in readable_receipts(self.raw_message(oid))]
 
     def raw_message(self, oid: str) -> str:
         """A receipt is ASCII. Through the commit's own encoding, it could be hidden from a reader."""
@@ -192,5 +284,8 @@ def _no_receipt(commit: Commit) -> Flaw:
         return Flaw(
             "missing", "it is part of a cycle, and has no receipt", "Finish the cycle, and run gtd-squash."
         )
-    text = "it has no receipt. If it had one, an amend or a merge setting has dropped that"
-    return Flaw("missing", text, APPROVE_AGAIN)
+    text = (
+        "it has no receipt. If it was approved, the author may have pushed without first pulling the "
+        "approval. A new message or a forge's squash drops a receipt too"
+    )
+    return Flaw("missing", text, f"{APPROVE_AGAIN}. The author's next step is then: git pull --rebase")

@@ -12,7 +12,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import root_trees
 from gtd_hooks.git.sealed import Merged, merge_trees
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.receipts.format import BadReceipt, Statement, receipts_in
+from gtd_hooks.receipts.format import Statement, readable_receipts
 from gtd_hooks.receipts.renames import Renames
 
 # How many commits of one branch may lie under a commit whose base is gone.
@@ -92,7 +92,4 @@ class KnownTrees:
 
 
 def _statements(commit: Commit) -> list[Statement]:
-    try:
-        return [receipt.statement for receipt in receipts_in(commit.message)]
-    except BadReceipt:
-        return []
+    return [receipt.statement for receipt in readable_receipts(commit.message)]

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import accumulate
 
 from gtd_hooks.config.model import Config
 from gtd_hooks.machine.globs import Glob, GlobList
@@ -10,7 +12,7 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import Approval
 from gtd_hooks.receipts.signers import signer_lines
-from gtd_hooks.support.terminal import few, inline
+from gtd_hooks.support.terminal import few
 
 APPROVE_AGAIN = "To approve it as it is now, a listed person runs: gtd approve BRANCH"
 _ANOTHER = "To approve it, another listed person runs: gtd approve BRANCH"
@@ -23,6 +25,20 @@ class Flaw:
     kind: str
     text: str
     fix: str
+
+
+class Holding:
+    """An owner's glob. If it names a directory or a submodule, it holds what is in that."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._glob, self._place = Glob(text), Glob(text.removesuffix("/**"))
+        # As in a CODEOWNERS file, `docs/*` is only the files that lie right there.
+        self._reaches_down = text.rpartition("/")[2] != "*"
+
+    def matches(self, path: str) -> bool:
+        places = accumulate(path.split("/"), lambda above, name: f"{above}/{name}")
+        return self._glob.matches(path) or (self._reaches_down and any(map(self._place.matches, places)))
 
 
 class Policy:
@@ -38,8 +54,8 @@ class Policy:
         self.required: list[str] = config.approvals["require"]
         self.needs_touch: bool = config.approvals["touch"]
         self.has_exemptions = bool(config.approvals["exempt"])
-        self.owners: dict[Glob, list[str]] = {
-            Glob(g): names for g, names in config.approvals["owners"].items()
+        self.owners: dict[Holding, list[str]] = {
+            Holding(glob): names for glob, names in config.approvals["owners"].items()
         }
         self._approvers: list[str] = config.approvals["approvers"]
         self._count: int = config.approvals["count"]
@@ -57,6 +73,14 @@ class Policy:
 
     def is_owned(self, path: str) -> bool:
         return any(glob.matches(path) for glob in self.owners)
+
+    def idle_globs(self, paths: Collection[str]) -> dict[str, str]:
+        """The owners' globs that match none of `paths`, each with a sentence that says so."""
+        idle = (glob.text for glob in self.owners if not any(map(glob.matches, paths)))
+        return {
+            text: f'"{text}" in "owners" matches no file, so it protects none{_meant(text, paths)}'
+            for text in idle
+        }
 
     def exempts(self, changes: list[Change]) -> bool:
         """Whether they need no receipt at all."""
@@ -196,10 +220,12 @@ def _different(holders: Iterable[set[str]]) -> list[set[str]]:
     return people
 
 
-def lockout_warnings(old: Policy, new: Policy | None) -> list[str]:
-    """For the approver of a change to the rules. Once it has landed, only a bypass could take it back."""
-    found = [text for text in new.out_of_reach() if text not in old.out_of_reach()] if new else []
-    return [f"Warning: nobody could meet the new rules, since {inline(text)}." for text in found]
+def _meant(glob: str, paths: Collection[str]) -> str:
+    first, slash, rest = glob.partition("/")
+    near = get_close_matches(first, {path.partition("/")[0] for path in paths})
+    guesses = [f"**/{glob}", *(f"{name}{slash}{rest}" for name in near)]
+    found = next((guess for guess in guesses if any(map(Holding(guess).matches, paths))), None)
+    return f'. Did you mean "{found}"?' if found else "."
 
 
 def _is_among(name: str, names: list[str]) -> bool:

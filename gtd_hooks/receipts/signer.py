@@ -4,12 +4,11 @@ import os
 from collections.abc import Sequence
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.machine import verdicts
-from gtd_hooks.machine.permissions import refuse_signing
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import S, Signed
 from gtd_hooks.receipts.policy import Flaw, Policy
 from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
 
 
 class Signer:
@@ -17,16 +16,15 @@ class Signer:
 
     def __init__(self, repo: Repo, policy: Policy, source: str) -> None:
         self._repo, self._policy, self._source = repo, policy, source
-        require_no_agent(repo)
-        key = ssh.signing_key(repo)
-        self._public = (key and key.public()) or ""
+        _require_no_agent(repo)
+        self._key = _required_key(repo)
+        self._public = self._key.public() or ""
         self._email = repo.setting("user.email") or ""
         # Behind a certificate or a passphrase, only the signature will tell whose key it is.
         is_known = bool(self._public) and "cert-authority" not in policy.signers
         self._lines = [line for line in policy.lines if line.key == self._public.partition(" ")[2]]
-        self._require_permission(has_key=key is not None, is_listed=bool(self._names) or not is_known)
-        assert key
-        self._key = key
+        if is_known and not self._names:
+            raise self._unlisted()
 
     @property
     def _names(self) -> list[str]:
@@ -53,7 +51,7 @@ class Signer:
         )
 
     def usual_actor(self) -> str:
-        """Outside a cycle: who they say that they are, or else the first required actor that they may be."""
+        """Who they say that they are, or else the first required actor that they may be."""
         said, policy = self._repo.committer().actor, self._policy
         possible = [actor for actor in policy.required if policy.may_approve(self.name_as(actor), actor)]
         is_named = "GTD_ACTOR" in self._repo.environment or self._repo.setting("gtd.actor")
@@ -61,54 +59,55 @@ class Signer:
 
     def require_role(self, actor: str) -> None:
         if (name := self.name_as(actor)) in self._names:
-            require_no_flaw(self._policy.flaw_in_signer(name, actor, was_touched=self.is_hardware))
+            _require_no_flaw(self._policy.flaw_in_signer(name, actor, was_touched=self.is_hardware))
 
     def sign(self, statements: Sequence[S]) -> list[Signed[S]]:
         """They are all for one actor."""
         policy, texts = self._policy, [statement.signed_text for statement in statements]
         signatures = self._key.sign(texts)
         if not all(map(ssh.is_intact, signatures, texts)):
-            raise ssh.NotSigned(f"what {self._key.program} wrote is no signature of this approval.")
+            raise GtdError(f"what {self._key.program} wrote is no signature of this approval.")
         name = self.name_as(statements[0].actor, ssh.principals_of(policy.signers, signatures[0]))
         signed = [Signed(name, *pair) for pair in zip(statements, signatures, strict=True)]
-        require_no_flaw(policy.flaw_in(signed[0]))
+        _require_no_flaw(policy.flaw_in(signed[0]))
         revocations = self._repo.path(os.path.expanduser(self._repo.setting("gpg.ssh.revocationfile") or ""))
         if os.path.isfile(revocations) and ssh.is_revoked(
             revocations, policy.signers, name, signatures[0], texts[0]
         ):
-            raise ssh.NotSigned(f"your key is revoked by {revocations}, which gpg.ssh.revocationFile names.")
+            raise GtdError(f"your key is revoked by {revocations}, which gpg.ssh.revocationFile names.")
         return signed
 
-    def _require_permission(self, *, has_key: bool, is_listed: bool) -> None:
-        refusal = refuse_signing(self._repo.committer(), has_key=has_key, is_listed=is_listed)
-        if refusal and refusal.reason == verdicts.NO_KEY:
-            raise ssh.NotSigned(
-                "an approval must be signed here, and you have no signing key. "
-                "Asking for changes needs none.",
-                "To name yours: git config gtd.signingKey PATH",
-                f"To learn how to make one: {hints.gtd('init --approvals')}",
-            )
-        if refusal:
-            file = self._policy.signers_name
-            fact = f"your key is not listed in {file}"
-            if self._lines:
-                fact = f"the line for your key in {file} {self._lines[0].obstacle}"
-            raise ssh.NotSigned(
-                f"{fact}. We read that file from {self._source}.",
-                "Have a listed person approve it. If your key was added lately, run git fetch.",
-                f"To add your key, in a change of its own: {hints.gtd('init --approvals')}",
-            )
+    def _unlisted(self) -> GtdError:
+        file = self._policy.signers_name
+        fact = f"your key is not listed in {file}"
+        if self._lines:
+            fact = f"the line for your key in {file} {self._lines[0].obstacle}"
+        return GtdError(
+            f"{fact}. We read that file from {self._source}.",
+            "Have a listed person approve it. If your key was added lately, run git fetch.",
+            f"To add your key, in a change of its own: {hints.gtd('init --approvals')}",
+        )
 
 
-def require_no_agent(repo: Repo) -> None:
-    if refusal := refuse_signing(repo.committer(), has_key=True, is_listed=True):
-        variable = refusal.details[0]
-        raise ssh.NotSigned(
+def _required_key(repo: Repo) -> ssh.SigningKey:
+    if key := ssh.signing_key(repo):
+        return key
+    raise GtdError(
+        "you have no signing key.",
+        "To name yours: git config gtd.signingKey PATH",
+        f"To learn how to make one: {hints.gtd('init --approvals')}",
+    )
+
+
+def _require_no_agent(repo: Repo) -> None:
+    """GTD_ACTOR does not overrule an agent's variable here, since a signature outlasts the cycle."""
+    if variable := repo.committer().agent_variable:
+        raise GtdError(
             f"an approval is signed by a person, and this is an agent's process: {variable} is set.",
             "Stop here. The person approves from a terminal of their own.",
         )
 
 
-def require_no_flaw(flaw: Flaw | None) -> None:
+def _require_no_flaw(flaw: Flaw | None) -> None:
     if flaw:
-        raise ssh.NotSigned(f"this approval would not count: {flaw.text}.", flaw.fix)
+        raise GtdError(f"this approval would not count: {flaw.text}.", flaw.fix)

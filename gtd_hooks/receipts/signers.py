@@ -18,6 +18,10 @@ class SignerLine:
     options: str
     key: str
 
+    @property
+    def is_authority(self) -> bool:
+        return "cert-authority" in self.options.lower()
+
     def option(self, name: str) -> str | None:
         found = re.search(rf'''(?:^|,){name}="([^"]*)"''', self.options, re.IGNORECASE)
         return found[1] if found else None

@@ -14,7 +14,6 @@ from pathlib import Path
 
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.refusals import Refused
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.text import read_text
 
@@ -24,10 +23,6 @@ _KEY_TYPES = ("ssh-", "ecdsa-", "sk-")
 _SSH_KEYGEN = "ssh-keygen"
 _USER_PRESENT = 1
 _PROBE_SECONDS = 2
-
-
-class NotSigned(Refused):
-    pass
 
 
 @dataclass(frozen=True)
@@ -53,29 +48,29 @@ class SigningKey:
         """ssh-keygen asks for one passphrase for all. Another program may take only one text at a time."""
         if texts[1:] and not _is_ssh_keygen(self.program):
             return [signature for text in texts for signature in self.sign([text])]
-        with self._signing(texts, NAMESPACE) as (command, results), _terminal() as stdin:
+        with self._signing(texts, NAMESPACE) as (command, results):
             try:
-                done = subprocess.run(command, env=self.environment, stdin=stdin, capture_output=True)
+                done = subprocess.run(command, env=self.environment, capture_output=True)
             except OSError as error:
-                raise NotSigned(f"{self.program} cannot be run: {error.strerror}. Install OpenSSH.") from None
+                raise GtdError(f"{self.program} cannot be run: {error.strerror}. Install OpenSSH.") from None
             armours = list(map(read_text, results))
             if done.returncode or not all(text.startswith("-----BEGIN SSH SIGNATURE") for text in armours):
-                raise self._failure(decode(done.stderr), had_terminal=os.isatty(stdin))
+                raise self._failure(decode(done.stderr), had_terminal=os.isatty(0))
         return ["".join(line.strip() for line in text.split("\n") if line[:5] != "-----") for text in armours]
 
-    def _failure(self, said: str, *, had_terminal: bool) -> NotSigned:
+    def _failure(self, said: str, *, had_terminal: bool) -> GtdError:
         variables = self.environment
         has_screen = variables.get("DISPLAY") or variables.get("WAYLAND_DISPLAY")
         has_askpass = (
             has_screen or variables.get("SSH_ASKPASS_REQUIRE") == "force"
         ) and "ssh_askpass: exec" not in said
         if "incorrect passphrase" in said and not (had_terminal or has_askpass):
-            return NotSigned(
+            return GtdError(
                 "your key needs its passphrase, and there is no terminal or askpass to ask for it.",
                 "Approve from a terminal, or set SSH_ASKPASS and SSH_ASKPASS_REQUIRE=force.",
             )
         lines = [line for line in said.splitlines() if not line.startswith("Signing file")]
-        return NotSigned("\n  ".join(["the approval was not signed:", *lines[-5:]]))
+        return GtdError("\n  ".join(["the approval was not signed:", *lines[-5:]]))
 
     def signs_unattended(self) -> bool:
         """Try it with no terminal and no way to ask. An agent needs no vault to read a key file."""
@@ -239,16 +234,3 @@ def _ssh_keygen(arguments: list[str], feed: bytes = b"") -> subprocess.Completed
         raise GtdError(
             "ssh-keygen is not on the PATH, and approvals need it. Install OpenSSH 8.9 or later."
         ) from None
-
-
-@contextlib.contextmanager
-def _terminal() -> Iterator[int]:
-    """A hook's stdin is no terminal, and ssh-keygen would then not ask for a passphrase there."""
-    try:
-        descriptor = os.open("/dev/tty", os.O_RDONLY)
-    except OSError:
-        descriptor = os.open(os.devnull, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

@@ -1,22 +1,20 @@
 """The trunk, whose rules say what approves and who may. A branch has no say in that."""
 
+import contextlib
 from dataclasses import dataclass
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_config
-from gtd_hooks.config.model import Config
-from gtd_hooks.git.ancestry import Foundation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import find_commit, is_ancestor
+from gtd_hooks.git.revisions import find_commit, full_name, is_ancestor
 from gtd_hooks.git.trunk import trunks as all_trunks
+from gtd_hooks.git.trunk import usual_names
+from gtd_hooks.receipts.format import DEFAULT_BRANCH
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.trusted import Editions
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline
-
-_BASE = "the cycle's base"
 
 
 @dataclass(frozen=True)
@@ -49,47 +47,34 @@ def require_policy(repo: Repo, name: str | None, other_than: str | None = None) 
     return trunk, edition.policy
 
 
-@dataclass(frozen=True)
-class TrustedRules:
-    """`source` says where `policy` is from. `config` is the trunk's, if it has one."""
+def asks_for_receipts(repo: Repo) -> bool:
+    """Whether HEAD or the trunk has `approvals`. The config's cache tells that with nothing compiled."""
+    for commit in filter(None, [repo.head(), *(trunk.commit for trunk in likely_trunks(repo)[:1])]):
+        with contextlib.suppress(ConfigError):
+            if load_config(repo, commit).approvals:
+                return True
+    return False
 
-    policy: Policy
-    source: str
-    trunk: Trunk | None
-    config: Config | None
+
+def branch_named(repo: Repo, revision: str) -> str | None:
+    """Its name without the remote's, if `revision` is a branch."""
+    ref = full_name(repo, revision) or ""
+    remotes = sorted(repo.git("remote").lines, key=len, reverse=True)
+    places = ["refs/heads/", *(f"refs/remotes/{remote}/" for remote in remotes)]
+    return next((ref.removeprefix(place) for place in places if ref.startswith(place)), None)
 
 
-def rules_for(position: Position, foundation: Foundation) -> TrustedRules | None:
-    """Until the trunk has approvals, the rules of the cycle's base stand in, or else its own."""
-    repo, trunk = position.repo, _trunk_of_a_cycle(position, foundation)
-    # Most projects have no approvals, and the cache tells that with no config compiled.
-    opted_in = _with_approvals(repo, foundation.tree) or (
-        position.config if position.config.approvals else None
+def target_of(repo: Repo, trunk: Trunk, default: Trunk | None) -> str:
+    """What an approval for `trunk` names as its target."""
+    name = branch_named(repo, trunk.name)
+    if trunk == default or (name is None and default and is_ancestor(repo, trunk.commit, default.commit)):
+        return DEFAULT_BRANCH
+    if name is None:
+        raise GtdError(
+            f'an approval is for one branch, and "{inline(trunk.name)}" is none. Give --trunk a branch.'
+        )
+    return (
+        DEFAULT_BRANCH
+        if name in ([branch_named(repo, default.name)] if default else usual_names(repo))
+        else name
     )
-    if not (opted_in or (trunk and _with_approvals(repo, trunk.commit))):
-        return None
-    edition = Editions(repo).at(trunk.commit) if trunk else None
-    config = edition.config if edition and edition.has_config else None
-    if trunk and edition and edition.policy:
-        return TrustedRules(edition.policy, trunk.name, trunk, config)
-    return TrustedRules(Policy(opted_in), _BASE, trunk, config) if opted_in else None
-
-
-def _trunk_of_a_cycle(position: Position, foundation: Foundation) -> Trunk | None:
-    repo, commits = position.repo, position.cycle.commits
-    branch = repo.branch_name()
-    trunks = likely_trunks(repo)
-    if trunks and commits and is_ancestor(repo, commits[0].oid, trunks[0].commit):
-        trunks = likely_trunks(repo, other_than=branch)
-    if trunks and trunks[0].name != branch:
-        return trunks[0]
-    # With no remote, the cycle may be on the trunk itself.
-    return Trunk(_BASE, foundation.tips[-1]) if foundation.tips else None
-
-
-def _with_approvals(repo: Repo, revision: str) -> Config | None:
-    try:
-        config = load_config(repo, revision)
-    except ConfigError:
-        return None
-    return config if config.approvals else None

@@ -8,12 +8,12 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import files_in, merge_bases
+from gtd_hooks.git.revisions import entries_in, files_in, merge_bases
 from gtd_hooks.git.sealed import merge_commits, throwaway_commit
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.support import resources
+from gtd_hooks.support.terminal import inline
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,6 @@ class Edition:
     config: Config | None
     policy: Policy | None
     problem: str = ""
-
-    @property
-    def has_config(self) -> bool:
-        return any(map(self.files.get, CONFIG_NAMES))
 
 
 class _OneCommit(Sources):
@@ -97,3 +93,18 @@ class Editions:
         plain = files_in(self._view, commit)
         linked = {oid for path, oid in files.items() if path not in plain}
         return [path for path, oid in plain.items() if oid in linked]
+
+
+def warnings_on_new_rules(repo: Repo, old: Policy, commit: str) -> list[str]:
+    """For the approver of a change to the rules. Once it has landed, only a bypass could take it back."""
+    new = Editions(repo).at(commit).policy
+    if new is None:
+        return []
+    unmet = [text for text in new.out_of_reach() if text not in old.out_of_reach()]
+    known = {glob.text for glob in old.owners}
+    has_new_globs = any(glob.text not in known for glob in new.owners)
+    idle = new.idle_globs(entries_in(repo, commit)) if has_new_globs else {}
+    return [
+        *(f"Warning: nobody could meet the new rules, since {inline(text)}." for text in unmet),
+        *(f"Warning: {inline(text)}" for text in idle.values()),
+    ]

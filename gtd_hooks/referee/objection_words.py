@@ -45,8 +45,6 @@ def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[l
         case finishing.ON_THE_TRUNK:
             fact = f"turns of this cycle are already on {details[0]}, the remote's default branch."
             return [fact, "Others may have built on them. It is safe to leave them as they are."], None
-        case finishing.NO_RECEIPT:
-            return details[:-1], details[-1]
     return details, None
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from gtd_hooks.receipts.format import GREEN, NONE, RED, Approval, Statement
+from gtd_hooks.receipts.format import NONE, RED, Approval, Statement
 from gtd_hooks.receipts.judging import APPROVED, CARRIER, EXEMPT, FAILED, MERGE, Audited
 from gtd_hooks.support.terminal import count, inline, labelled
 
@@ -76,11 +76,13 @@ def _status(entry: Audited) -> str:
 
 
 def _approvals(entry: Audited) -> list[Approval]:
-    return [] if entry.flaw else [*entry.receipts, *entry.late]
+    """One for each signer and actor."""
+    approvals: list[Approval] = [] if entry.flaw else [*entry.receipts, *entry.late]
+    return list({(one.signer, one.statement.actor): one for one in approvals}.values())
 
 
 def _check_of(approval: Approval) -> str:
-    return approval.statement.check if isinstance(approval.statement, Statement) else NONE
+    return (isinstance(approval.statement, Statement) and approval.statement.check) or NONE
 
 
 def _notes(entry: Audited) -> list[tuple[str, str]]:
@@ -95,11 +97,7 @@ def _notes(entry: Audited) -> list[tuple[str, str]]:
         notes.append(
             ("later-rules", f"it passes only by the rules that {entry.passed_by[:7]} merges in later")
         )
-    # One green receipt records the check for all who approved the same change.
-    has_green = any(receipt.statement.check == GREEN for receipt in entry.receipts)
     for receipt in [] if entry.flaw else entry.receipts:
         if receipt.statement.check == RED:
             notes.append(("red-check", f"{receipt.signer} approved over a red check"))
-        elif not has_green:
-            notes.append(("no-check", f"{receipt.signer} approved with no check recorded"))
     return notes

@@ -86,11 +86,6 @@ class Status:
         verdict = judge(proposal, facts)
         if isinstance(verdict, Refusal):
             return f"{how} refused: {explain(verdict, proposal, position)[0]}"
-        if verdict.may_approve and not operation:
-            from gtd_hooks.receipts.approving import why_unsignable
-
-            if why := why_unsignable(verdict, facts):
-                return f"{how} refused: {why}"
         if verdict.move:
             return f"{how} the turn {edge_taken(verdict.move)}"
         return (

@@ -7,10 +7,7 @@ from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.writing import committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
-from gtd_hooks.receipts.collecting import Collected, collect_receipts
-from gtd_hooks.receipts.trunk import rules_for
 from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.squashed_tree import squashed_tree
 from gtd_hooks.review.decisions import decisions_as_text
 from gtd_hooks.squash.message import (
     SIGNED_OFF,
@@ -21,6 +18,7 @@ from gtd_hooks.squash.message import (
     with_signatures_last,
 )
 from gtd_hooks.squash.series import Part, Series, Splitter
+from gtd_hooks.squash.squashed_tree import squashed_tree
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.templates.render import RenderError
@@ -41,7 +39,7 @@ class SquashOptions:
 class Plan:
     """`position` is at the cycle's tip, which may be a closing turn that is not on the branch.
 
-    `closing` are that turn's paths. `approvals` is None where the project asks for none.
+    `closing` are that turn's paths.
     `signatures` are trailers for each commit made from turns. `later` lie on top of the cycle.
     """
 
@@ -52,7 +50,6 @@ class Plan:
     draft: str
     left_out: list[str]
     closing: list[str]
-    approvals: Collected | None
     is_split: bool
     series: Series
     signatures: list[str]
@@ -69,13 +66,6 @@ def plan_squash(position: Position, head: str | None, later: list[Commit], optio
     foundation = foundation_of(repo, cycle)
     message_files = files_read.intersection(touched_by(repo, (cycle.last_turn or cycle.turns[0]).commit))
     tree, left_out = squashed_tree(repo, foundation.tree, tip.tree, cycle.state, message_files)
-    approvals = None
-    if rules := rules_for(position, foundation):
-        approvals = (
-            Collected([], [])
-            if options.force
-            else collect_receipts(position, cycle, rules.policy, foundation, tree)
-        )
     closing = changed_paths(repo, head, tip.oid) if head != tip.oid and not later else []
     series = Series([], [Part(tree)], cycle.adopted)
     is_split = position.config.split if options.split is None else options.split
@@ -93,7 +83,6 @@ def plan_squash(position: Position, head: str | None, later: list[Commit], optio
         draft,
         left_out,
         closing,
-        approvals,
         is_split,
         series,
         signatures,

@@ -20,7 +20,6 @@ from gtd_hooks.support.errors import GtdError
 _BY_FORCE = {
     finishing.LATER_HALF: "To squash only the later turns",
     finishing.ON_THE_TRUNK: "To rewrite them anyway",
-    finishing.NO_RECEIPT: "To squash with no receipt",
 }
 
 
@@ -55,7 +54,6 @@ def require_no_merge_of(repo: Repo, cycle: Cycle, later: list[Commit]) -> None:
 
 
 def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]:
-    """A missing receipt is not among them: only the plan can tell."""
     if (broken := position.broken_off()) and is_later_half(position.workflow, position.cycle):
         return [Objection(finishing.LATER_HALF, details=[position.broken_notice(broken)])]
     found, repo = objections(position, cycle), position.repo

@@ -4,6 +4,8 @@ from gtd_hooks.git.ancestry import remote_branches_with
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.git.publishing import find_branch
 from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.receipts.format import readable_receipts
+from gtd_hooks.receipts.trunk import asks_for_receipts
 from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.referee.unchecked import unchecked_code, untracked_code
 from gtd_hooks.referee.unsquashed import unsquashed_notice
@@ -11,7 +13,7 @@ from gtd_hooks.review.decisions import decisions_in
 from gtd_hooks.squash.plan import Plan, SquashOptions
 from gtd_hooks.squash.writing import drafts_for
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import count, few, inline, labelled, shell_quote
+from gtd_hooks.support.terminal import count, few, inline, labelled
 
 
 def dry_run_report(plan: Plan, options: SquashOptions) -> str:
@@ -24,7 +26,7 @@ def dry_run_report(plan: Plan, options: SquashOptions) -> str:
         lines += [f"    {line}".rstrip() for line in draft.strip().split("\n")]
         lines += labelled("changes", describe_changes(changes_between(repo, below, part.tree)))
         below = part.tree
-    return "\n".join([*lines, *_details(plan, options)])
+    return "\n".join([*lines, *_details(plan)])
 
 
 def report(plan: Plan, options: SquashOptions, written: list[str]) -> str:
@@ -33,17 +35,17 @@ def report(plan: Plan, options: SquashOptions, written: list[str]) -> str:
     if commits[1:]:
         lines = [f"Squashed {count(len(plan.cycle.turns), 'turn')} into {len(commits)} commits:"]
         lines += [f"  {inline(name)}" for name in _named(commits)]
-    lines += _details(plan, options)
+    lines += _details(plan)
     if options.message is not None and not options.edit and (left := decisions_in(plan.position)):
         how = {None: "", True: " --split", False: " --no-split"}[options.split]
         again = f"{hints.gtd('undo')} && {hints.gtd_squash()}{how} --edit"
         lines.append(
             f"Your message leaves out {count(len(left), 'decision')}. For a draft that has them: {again}"
         )
-    return "\n".join([*lines, f"To take it back: {hints.gtd('undo')}"])
+    return "\n".join([*lines, f"To take it back: {hints.gtd('undo')}", *_signing(plan, commits)])
 
 
-def _details(plan: Plan, options: SquashOptions) -> list[str]:
+def _details(plan: Plan) -> list[str]:
     cycle, series = plan.cycle, plan.series
     lines = labelled("merged in", [merged[:7] for merged in plan.foundation.tips if merged != cycle.base])
     if not plan.is_split:
@@ -51,7 +53,6 @@ def _details(plan: Plan, options: SquashOptions) -> list[str]:
         lines += labelled("folded in", _named(cycle.asides), most=100)
     lines += labelled("left out", plan.left_out, most=100)
     lines += labelled("on top", _named(plan.later))
-    lines += _approvals(plan, options)
     if plan.is_split and series.joined:
         lines += ["These could not be told apart from the turns, and are joined with them:"]
         lines += labelled("joined", _named(series.joined), most=100)
@@ -60,23 +61,15 @@ def _details(plan: Plan, options: SquashOptions) -> list[str]:
     return lines + _warnings(plan)
 
 
-def _approvals(plan: Plan, options: SquashOptions) -> list[str]:
-    if plan.approvals is None:
+def _signing(plan: Plan, commits: list[Commit]) -> list[str]:
+    repo = plan.position.repo
+    if not (plan.position.config.approvals or asks_for_receipts(repo)):
         return []
-    branch = plan.position.repo.branch_name() or "HEAD"
-    approve = hints.gtd(f"approve {shell_quote(branch)}")
-    if options.force:
-        return [
-            f"Warning: with --force it has no receipt, and cannot land until a listed person runs: {approve}"
-        ]
-    if not plan.is_one_commit:
-        return [f"Each of these commits needs a receipt of its own. To give them yours: {approve}"]
-    lines = labelled("approved", [f"by {r.signer}, as {r.statement.actor}" for r in plan.approvals.receipts])
-    if wanted := plan.approvals.wanted:
-        lines.append(f"Before it can land, {wanted}.")
-        theirs = find_branch(plan.position.repo, "HEAD").for_a_colleague or f"{shell_quote(branch)} --push"
-        lines.append(f"Push it. Each further approver then runs: git fetch && gtd approve {theirs}")
-    return lines
+    kept = readable_receipts(commits[-1].message)
+    lines = labelled("approved", [f"by {receipt.signer}, as {receipt.statement.actor}" for receipt in kept])
+    if theirs := find_branch(repo, "HEAD").for_a_colleague:
+        lines.append(f"Once you have pushed it, a reviewer signs it with: git fetch && gtd approve {theirs}")
+    return [*lines, f"To sign it yourself: {hints.gtd('approve')}"]
 
 
 def _named(commits: list[Commit]) -> list[str]:

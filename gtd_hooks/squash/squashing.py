@@ -14,10 +14,8 @@ from gtd_hooks.git.revisions import first_parents_since
 from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import Proposal
-from gtd_hooks.machine.finishing import NO_RECEIPT, Objection
 from gtd_hooks.machine.permissions import as_declared, may_give_the_message
 from gtd_hooks.machine.step import after_retry
-from gtd_hooks.receipts.approving import signed
 from gtd_hooks.referee.announce import own_message_hint
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position
@@ -83,8 +81,6 @@ def _with_a_closing_turn(position: Position, options: SquashOptions) -> Squashed
     verdict = require_verdict(proposal, facts)
     if not (verdict.move and verdict.move.target.is_finale):
         return None
-    if not (options.dry_run or options.force):
-        verdict = signed(verdict, facts)
     return squash_closing_turn(repo, position.commit, tree, wording.compose("", verdict), {}, options)
 
 
@@ -143,14 +139,6 @@ def _squash(
     on_top = list(map(repo.objects.commit, later))
     require_no_merge_of(repo, cycle, on_top)
     plan = plan_squash(position, head, on_top, options)
-    # A dry run has not signed its closing turn.
-    if (
-        plan.approvals
-        and plan.approvals.refusal
-        and (head == position.commit or later or not options.dry_run)
-    ):
-        missing = Objection(NO_RECEIPT, details=plan.approvals.refusal)
-        require_no_objection(position, cycle, [missing], force=options.force)
     if options.dry_run:
         return Squashed(cycle.commits[-1].oid, dry_run_report(plan, options))
     written = write_series(plan, options)

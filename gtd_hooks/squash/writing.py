@@ -8,6 +8,7 @@ from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.writing import author_of, commit_tree, committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.squash.message import SIGNED_OFF, can_edit, finalize, review_remarks, with_lines
+from gtd_hooks.squash.old_receipts import receipts_from_turns
 from gtd_hooks.squash.plan import Plan, SquashOptions
 from gtd_hooks.squash.series import Part
 from gtd_hooks.support.terminal import shortened
@@ -41,7 +42,7 @@ def drafts_for(plan: Plan, options: SquashOptions) -> list[str]:
 def write_series(plan: Plan, options: SquashOptions) -> list[str]:
     """The commits that take the cycle's place, oldest first."""
     repo, series, texts = plan.position.repo, plan.series, drafts_for(plan, options)
-    receipts = plan.approvals.receipts if plan.approvals and plan.is_one_commit else []
+    receipts = [] if options.force else receipts_from_turns(plan)
     is_drafted = options.message is None and not plan.position.state.is_finale
     remarks = "\n\n".join(review_remarks(plan.cycle))
     comment = remarks and f"Said at the review. To keep any of it, copy it above.\n\n{remarks}"

@@ -22,7 +22,6 @@ from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.judge import is_approval
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
-from gtd_hooks.receipts.approving import signed
 from gtd_hooks.referee.announce import announcement
 from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.referee.position import Position, position_at, rules_at
@@ -98,7 +97,7 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
     closing = closing_paths(before, step.only) if step.squashes and isinstance(before, Position) else None
     step = step if closing is None else replace(step, only=closing)
     require_no_inner_repository(repo, step.only)
-    rejected_tree = rejection = verdict = None
+    rejected_tree = rejection = None
     while True:
         with staging(repo, head, step.only) as index:
             tree = index.write_tree()
@@ -106,7 +105,7 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
                 raise rejection
             facts = CommitFacts(repo, head, tree, before=before)
             try:
-                verdict = _judge(facts, step, verdict)
+                verdict = _judge(facts, step)
             except Refused as refused:
                 if refused.refusal and refused.refusal.reason == NOTHING_CHANGED:
                     return None
@@ -161,13 +160,13 @@ def keep_message(repo: Repo, oid: str, message: str, verdict: Verdict, arguments
     return mended
 
 
-def _judge(facts: CommitFacts, step: Step, earlier: Verdict | None) -> Verdict:
+def _judge(facts: CommitFacts, step: Step) -> Verdict:
     verdict = require_verdict(
         Proposal(step.identity, is_step=True, names=step.into, trailers=dict(step.trailers)), facts
     )
     if verdict.move and not step.may_approve and is_approval(verdict.move, facts):
         raise Refused("this reply would approve, since it asks for nothing. Say what to change.")
-    return signed(verdict, facts, [earlier.trailers.get(messages.APPROVED_BY)] if earlier else ())
+    return verdict
 
 
 def _message(step: Step, verdict: Verdict) -> str:
@@ -204,7 +203,7 @@ def _commit(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Ste
                 index.add(formatted)
                 final = index.write_tree()
             if final != tree:
-                verdict = _judge(CommitFacts(repo, head, final, before=facts.before), step, verdict)
+                verdict = _judge(CommitFacts(repo, head, final, before=facts.before), step)
                 _stage(repo, final, changed_paths(repo, tree, final))
         except Refused:
             move_head(repo, commit.oid, commit.parent, "take back a refused commit")

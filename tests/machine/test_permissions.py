@@ -111,20 +111,6 @@ def test_who_may_squash(identity, force, is_objected_to, expected):
     assert (refusal and refusal.reason) == expected
 
 
-@pytest.mark.parametrize(
-    ("identity", "has_key", "is_listed", "expected"),
-    [
-        (PERSON, True, True, None),
-        (PERSON, True, False, verdicts.KEY_UNLISTED),
-        (PERSON, False, False, verdicts.NO_KEY),
-        (OVERRULED, True, True, verdicts.AGENTS_PROCESS),
-    ],
-)
-def test_who_may_sign(identity, has_key, is_listed, expected):
-    refusal = permissions.refuse_signing(identity, has_key=has_key, is_listed=is_listed)
-    assert (refusal and refusal.reason) == expected
-
-
 REMARK, DONE = "Do not ship this\n\nGtd-Aside: by hand", "gtd(human): done"
 
 

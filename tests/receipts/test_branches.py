@@ -132,7 +132,7 @@ def test_a_commit_that_was_changed_after_its_approval_is_approved_again(team):
     assert "Approved 2 commits" in repo.gtd("approve", "topic", "--yes").out
     result = team.verify(status=0)
     assert result["commits"][0]["commit"] == first and "ceo" not in repo.message
-    assert [note["kind"] for note in result["notes"]] == ["ignored", "no-check", "no-check"]
+    assert [note["kind"] for note in result["notes"]] == []
 
 
 @pytest.mark.slow
@@ -181,7 +181,7 @@ def test_a_split_squash_gets_its_receipts(team):
     team.clone("bob")
     repo.commit({"docs/guide": "Mended"}, "-m", "Mend the guide\n\nGtd-Aside: x")
     repo.gtd("approve")
-    printed = re.search("To give them yours: (.*)", team.finish("--split").out)[1]
+    printed = re.search("To sign it yourself: (.*)", team.finish("--split").out)[1]
     repo.run("sh", "-c", f"{printed} --yes --push")
     assert [commit["status"] for commit in team.verify()["commits"]] == ["approved"] * 2
     assert repo.git("rev-parse", "origin/topic") == repo.head
@@ -198,7 +198,7 @@ def test_what_is_refused_before_anything_is_signed(team):
         (["topic", "--trunk", "gone"], 1, "the trunk"),
         (["topic", "main"], 2, "one branch"),
         (["topic", "-m", "Fine"], 2, "no -m"),
-        (["--push"], 2, "gtd approve REF"),
+        (["-m", "Fine"], 2, "no -m"),
     ]:
         assert said in repo.gtd("approve", "--yes", *arguments, status=status).err
     assert "agent" in repo.gtd("approve", "topic", "-y", env={"AI_AGENT": "1"}, status=1).err
@@ -254,3 +254,48 @@ def test_a_replace_ref_has_no_say_in_what_is_signed(team):
     repo.git("replace", "HEAD~", repo.git("commit-tree", "-p", "main", "-m", "Decoy", "main^{tree}"))
     assert "Decoy" not in repo.gtd("approve", "topic", "--yes").out
     assert team.faults() == []
+
+
+@pytest.mark.slow
+def test_new_files_leave_through_the_pre_push_hook(team):
+    repo = team.set_up()
+    team.clone("bob")
+    team.sign_as("ann")
+    repo.script(".git/hooks/pre-push", 'cat >> "$HOME/pushed"')
+    repo.commit_unhooked(BUILT, "Build")
+    repo.gtd("approve", "--yes", "--push")
+    assert repo.read("../pushed").split()[1:3] == [repo.head, "refs/heads/topic"]
+
+
+@pytest.mark.slow
+@pytest.mark.extra
+def test_a_clone_gets_the_lfs_files_of_an_approved_branch(team):
+    repo = team.set_up()
+    if repo.run("git", "lfs", "version", status=None).status:
+        pytest.skip("Git LFS is not installed")
+    team.clone("bob")
+    team.sign_as("ann")
+    repo.git("lfs", "install")
+    repo.git("lfs", "track", "*.bin")
+    repo.commit({".gitattributes": repo.read(".gitattributes"), "big.bin": "large\n"}, "-m", "Add it")
+    repo.gtd("approve", "--yes", "--push")
+    repo.git("clone", "-q", "-b", "topic", team.home / "origin.git", "../fresh")
+    assert repo.read("../fresh/big.bin") == "large\n"
+
+
+@pytest.mark.slow
+def test_a_push_that_erased_the_receipts_and_a_pull_that_merged_are_named(team):
+    author = two_commits(team, count=2)
+    own = author.head
+    team.clone("ann").gtd("approve", "origin/topic", "--yes", "--push")
+    (fault, _) = team.verify()["faults"]
+    assert "without first pulling" in fault["message"] and "git pull --rebase" in fault["details"][0]
+    author.commit({"later": "x"}, "-m", "Later")
+    author.git("pull", "-q", "--no-rebase")
+    assert "a git pull or a merge has kept" in team.verify()["faults"][0]["message"]
+    team.sign_as("bob")
+    refusal = author.gtd("approve", "--yes", status=1).err
+    author.run("sh", "-c", refusal.rpartition("runs: ")[2])
+    author.gtd("approve", "--yes")
+    assert own not in author.git("rev-list", "HEAD")
+    assert [commit["status"] for commit in team.verify()["commits"]] == ["approved", "approved", "failed"]

@@ -10,6 +10,18 @@ def test_the_jobs_have_the_whole_history_and_serve_a_merge_queue():
         assert job["steps"][1]["with"]["fetch-depth"] == GITLAB["variables"]["GIT_DEPTH"] == 0
     # YAML reads the key "on" as true.
     assert "merge_group" in CHECKS[True]
+    assert "schedule" in AUDIT[True]
+
+
+def test_gitlabs_gate_takes_no_rules_from_a_fork(team):
+    repo = team.set_up()
+    team.clone("ann")
+    repo.commit_unhooked({".gtd-signers": team.listing("eve")}, "Enrol myself")
+    repo.git("branch", "-f", "main")
+    team.approved({"app": "evil"}, "eve")
+    repo.git("clone", "-q", ".", "../ci")
+    target = {"CI_MERGE_REQUEST_PROJECT_URL": str(team.home / "origin"), "CI_JOB_TOKEN": "none"}
+    assert "2 failed" in repo.at("../ci").run("bash", "-ec", GATES["GitLab"], env=target, status=1).out
 
 
 @pytest.mark.slow
@@ -27,6 +39,7 @@ def test_green_means_approved_against_main_whatever_the_base_is(team, forge):
         ci.git("switch", "-q", "--detach", f"origin/{base}")
         ci.git("merge", "-q", "--no-ff", "-m", "Merge", "origin/topic")
         tip = dict.fromkeys(["TIP", "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"], repo.head)
+        tip |= {"CI_MERGE_REQUEST_PROJECT_URL": str(team.home / "origin"), "CI_JOB_TOKEN": "none"}
         return ci.run("bash", "-ec", GATES[forge], env=tip, status=status).out
 
     assert "by ann@example.com" in job("main", 0)

@@ -160,3 +160,20 @@ def test_main_is_merged_into_an_older_branch_after_a_signer_is_revoked(team, on_
     repo.git("merge", "-q", "main", "-m", "Merge\n\n" + trailer.replace("Approved-By", "Late-Approval"))
     repo.git("branch", "-f", "main")
     assert [fault["commit"] for fault in team.verify(team.audited, "--trunk", "main")["faults"]] == [bypass]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_copy_of_it_passes_no_other_message(team, on_main, version):
+    repo = on_main()
+    bypass = repo.commit_unhooked(BUILT, "Hotfix")
+    forge_late(team, "ann", bypass) if version == 1 else approve_late(team, "ann", bypass)
+    copy = "feat!: release it\n\n" + repo.message[repo.message.index("\nGtd-Late-Approval: ann") :]
+    repo.git("switch", "-qC", "topic")
+    repo.commit_unhooked({}, copy)
+    assert team.faults() == ["reused"]
+    if version == 2:
+        repo.git("branch", "-f", "main", bypass)
+        repo.git("reset", "-q", "--hard", bypass)
+        repo.commit_unhooked({}, copy)
+        assert team.faults() == ["changed"]

@@ -103,12 +103,18 @@ def test_clean_rebases_pass_and_changed_commits_do_not(team):
 
 OIDS = st.sampled_from(["a" * 40, "0123456789abcdef" * 4])
 NAMES = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.just(" "), min_size=1, max_size=12)
+DIGESTS = st.just("0123456789abcdef" * 4)
 RECEIPTS = st.builds(
     Signed,
     NAMES,
-    st.builds(Statement, NAMES, st.sampled_from(["green", "red", "none"]), OIDS, OIDS, OIDS, OIDS),
+    st.builds(Statement, NAMES, OIDS, OIDS, OIDS, OIDS, check=st.sampled_from(["green", "red", "none"]))
+    | st.builds(Statement, NAMES, OIDS, OIDS, OIDS, OIDS, NAMES, st.just("none") | DIGESTS),
     st.text("ABab01+/", min_size=1, max_size=300),
 )
+
+
+def spelling(approval):
+    return "".join("".join(approval.as_trailer).partition(":")[2].split())
 
 
 @given(st.lists(RECEIPTS, max_size=3))
@@ -130,13 +136,13 @@ def test_a_damaged_receipt_is_refused_or_reads_as_it_is_spelled(receipt, at, len
         found = receipts_in(damaged)
     except BadReceipt:
         return
-    assert all("".join(one.on_one_line.split()) in "".join(damaged.split()) for one in found)
+    assert all(spelling(one) in "".join(damaged.split()) for one in found)
 
 
 LATE_APPROVALS = st.builds(
     Signed,
     NAMES,
-    st.builds(LateStatement, NAMES, st.lists(OIDS, min_size=1, max_size=4).map(tuple)),
+    st.builds(LateStatement, NAMES, st.lists(OIDS, min_size=1, max_size=4).map(tuple), st.none() | DIGESTS),
     st.text("ABab01+/", min_size=1, max_size=300),
 )
 
@@ -154,4 +160,4 @@ def test_a_damaged_late_approval_is_refused_or_reads_as_it_is_spelled(approval, 
         found = late_approvals_in(damaged)
     except BadReceipt:
         return
-    assert all("".join(one.on_one_line.split()) in "".join(damaged.split()) for one in found)
+    assert all(spelling(one) in "".join(damaged.split()) for one in found)

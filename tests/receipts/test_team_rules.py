@@ -1,8 +1,11 @@
 """`approvals.count` and `approvals.owners`."""
 
 import pytest
+import yaml
 
-from tests.support.team import FILES, LINES, SECURITY, edited
+from gtd_hooks.receipts.policy import Holding
+from tests.support.docs import blocks
+from tests.support.team import FILES, LINES, edited
 
 BUILT = {"app": edited(LINES, 5, "built")}
 OWNERS = {"billing/**": ["Bob@example.com"], "docs/legal/**": ["bob@example.com"]}
@@ -70,44 +73,44 @@ def test_rules_that_nobody_can_meet_are_named_before_they_are_signed(team, rules
     team.sign_as("ann")
     repo.commit_unhooked(team.reconfigured(**rules), "New rules")
     said = [repo.gtd("doctor", status=None).out, repo.gtd("approve", "topic", "--yes").out]
-    repo.git("reset", "-q", "--hard", "main")
-    team.build()
-    repo.stage(team.reconfigured(**rules))
-    repo.gtd("aside", "-m", "New rules")
-    said.append(repo.gtd("approve").err)
-    assert [(why or "meet the") in text for text in said] == [bool(why)] * 3
+    assert [(why or "meet the") in text for text in said] == [bool(why)] * 2
+
+
+@pytest.mark.parametrize(
+    ("glob", "path", "is_owned"),
+    [
+        ("infra", "infra/deep/main.tf", True),
+        ("**/infra", "a/infra/main.tf", True),
+        ("vendor/lib/**", "vendor/lib", True),
+        ("infra", "infrastructure/main.tf", False),
+        ("docs/*", "docs/index", True),
+        ("docs/*", "docs/deep/index", False),
+        ("*.sql", "db/1.sql", False),
+    ],
+)
+def test_what_an_owners_glob_holds(glob, path, is_owned):
+    assert Holding(glob).matches(path) == is_owned
+
+
+def test_the_owner_of_a_directory_is_needed_for_what_is_in_it(team):
+    team.set_up(names=NAMES, owners={"docs": ["bob@example.com"]})
+    team.approved({"docs/guide": "new"}, "ann")
+    assert team.faults() == ["owner"]
 
 
 @pytest.mark.slow
-def test_a_squash_goes_ahead_and_says_whose_approvals_are_missing(team):
-    repo = team.set_up(names=(*NAMES, "cy"), count=2, owners={"app": ["cy@example.com"]})
+def test_an_owners_glob_that_matches_no_file_is_named(team):
+    repo = team.set_up(files={"db/1.sql": "", "billing/tax": ""})
     team.sign_as("ann")
-    team.build()
-    repo.gtd("approve")
-    said = team.finish().out
-    assert all(
-        part in said for part in ("the others are bob@", "an owner of app", "gtd approve topic --push")
-    )
-    assert team.faults() == ["count"]
-    team.sign_as("cy")
-    repo.gtd("approve", "topic", "--yes")
-    assert team.verify("main..topic", "--strict")["ok"]
+    owners = {glob: ["ann@example.com"] for glob in ("*.sql", "biling/**", "docs")}
+    repo.commit_unhooked(team.reconfigured(owners=owners), "New rules")
+    for command in (["lint"], ["doctor"], ["approve", "--yes"]):
+        said = repo.gtd(*command, status=None).out
+        assert said.count("matches no file") == 2
+        assert 'mean "**/*.sql"?' in said and 'mean "billing/**"?' in said
 
 
-@pytest.mark.slow
-def test_a_required_actor_whom_the_chosen_workflow_lacks_approves_the_squash(team):
-    repo = team.set_up(SECURITY, NAMES)
-    repo.git("switch", "-q", "main")
-    team.approved(
-        {".gtdrc.yaml": repo.read(".gtdrc.yaml").replace("{", '{"workflows": {"fix": "quick"}, ', 1)}
-    )
-    repo.git("switch", "-qC", "topic")
-    team.sign_as("ann")
-    repo.gtd("start", "--workflow", "fix", "An idea")
-    repo.commit_unhooked(BUILT, "gtd(agent): checking")
-    repo.gtd("run")
-    repo.gtd("approve")
-    assert "nobody has approved it as security" in team.finish().out
-    team.sign_as("bob")
-    repo.gtd("approve", "topic", "--yes", env={"GTD_ACTOR": "security"})
-    assert team.faults() == []
+def test_the_docs_example_exempts_no_code(team):
+    repo = team.set_up(exempt=yaml.safe_load(blocks("docs/receipts.md", "yaml")[0])["approvals"]["exempt"])
+    repo.commit_unhooked({"docs/test_x.py": "import os"}, "Docs")
+    assert team.faults() == ["missing"]

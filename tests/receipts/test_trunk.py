@@ -1,47 +1,22 @@
 """What approves, who may, and on which base: all come from the trunk, and none from a branch."""
 
-import json
-
 import pytest
 
 from tests.support.docs import blocks
-from tests.support.playing import TODO
 from tests.support.team import LINES, edited
 
 BUILT = {"app": edited(LINES, 5, "built")}
 
 
-def where_an_empty_commit_approves(repo):
-    states = {"await-review": {"on": {"C": {"to": "squashing", "approves": True}}}}
-    config = {**json.loads(repo.read(".gtdrc.yaml")), "workflow": {"extends": "quick", "states": states}}
-    return {".gtdrc.yaml": json.dumps(config)}
-
-
-def test_a_no_is_not_signed_as_a_yes(team):
-    repo = team.set_up()
-    repo.install()
-    team.sign_as("ann")
-    repo.commit_unhooked(where_an_empty_commit_approves(repo), "Tidy")
-    team.build()
-    refusal = repo.commit({}, "--allow-empty", "-m", "NO. This turns login off.", status=1).err
-    assert "the config of main does not" in refusal and "...HEAD -- :/.gtdrc.yaml" in refusal
-    repo.gtd("reply", "NO. This turns login off.")
-    assert (repo.state, "Gtd-Approved-By" in repo.git("log")) == ("building", False)
-    repo.git("reset", "-q", "--hard", "HEAD~")
-    assert " Tidy" in repo.commit({TODO: None}).err.partition("commits that main lacks")[2]
-
-
 @pytest.mark.slow
 def test_a_newly_enrolled_colleague_approves_an_older_branch_and_a_revoked_one_does_not(team):
     repo = team.set_up()
-    repo.install()
-    team.build()
+    repo.commit_unhooked(BUILT, "Build")
     team.on_main({".gtd-signers": team.listing("bob")})
     team.sign_as("ann")
     assert "not listed in .gtd-signers. We read that file from main" in repo.gtd("approve", status=1).err
     team.sign_as("bob")
-    repo.gtd("approve")
-    team.finish()
+    repo.gtd("approve", "--yes")
     assert team.faults() == []
 
 
@@ -124,19 +99,6 @@ def test_the_docs_pre_receive_hook(team):
         assert "cannot be rewound" in repo.run("git", "push", "origin", rewind, status=1).err
     assert server.git("rev-parse", "main") == landed
     assert "1 failed" in server.gtd("verify", "--receipts", "main..topic", status=1).out
-
-
-@pytest.mark.slow
-def test_a_turn_that_has_landed_does_not_make_the_branch_its_own_trunk(team):
-    repo = team.set_up()
-    repo.install()
-    team.sign_as("ann")
-    repo.commit_unhooked({TODO: "An idea\n"}, "gtd(human): building")
-    repo.git("branch", "-f", "main")
-    repo.commit(where_an_empty_commit_approves(repo), "-m", "Tidy")
-    repo.commit_unhooked(BUILT, "gtd(agent): checking")
-    repo.gtd("run")
-    assert "not signing" in repo.commit({}, "--allow-empty", "-m", "NO.", status=1).err
 
 
 @pytest.mark.slow

@@ -86,7 +86,7 @@ def test_each_way_of_changing_an_approved_commit(team):
             lambda: amend(repo, message=message + "\nGtd-Approved-By: ceo@example.com"),
         ),
         ("damaged", "over the limit", lambda: amend(repo, message=message + "\n AAAA" * 5000)),
-        ("damaged", "version 2", lambda: amend(repo, message=message.replace("version=1", "version=2"))),
+        ("damaged", "version 3", lambda: amend(repo, message=message.replace("version=1", "version=3"))),
         ("signer", "for bob@", lambda: amend(repo, message=message.replace("ann@", "bob@"))),
         ("missing", "no receipt", lambda: amend(repo, message="Just the title (#7)")),
         ("undoes", "work in lib", put_on_newer_parent),
@@ -235,11 +235,11 @@ def test_each_required_actor_is_a_different_person(team, approvers, faults):
     assert team.faults() == faults
 
 
-@pytest.mark.parametrize("check", ["red", "none"])
-def test_an_approval_without_a_green_check_is_a_note(team, check):
+def test_a_red_check_in_a_receipt_is_a_note(team):
     team.set_up()
-    team.approved(BUILT, check=check)
-    assert check in team.verify(status=0)["notes"][0]["message"].replace("no check", "none")
+    team.approved({"lib": "1"}, check="none")
+    team.approved(BUILT, check="red")
+    assert [note["kind"] for note in team.verify(status=0)["notes"]] == ["red-check"]
     team.verify("main..topic", "--strict", status=1)
 
 

@@ -55,15 +55,10 @@ def under_accepted_rules(repo):
     repo.gtd("resume")
 
 
-def to_be_signed(key, **approvals):
-    def prepare(repo):
-        team = Team(repo)
-        team.set_up(names=("ann", "bob"), **approvals)
-        team.build()
-        if key:
-            team.sign_as(key)
-
-    return prepare
+def under_approvals(repo):
+    team = Team(repo)
+    team.set_up()
+    team.build()
 
 
 @dataclass
@@ -108,20 +103,7 @@ SCENARIOS = {
         "no recorded run",
         "note manual-check",
     ),
-    "a signer approves": Scenario(to_be_signed("ann"), "human", APPROVAL, "squashing"),
-    "a person with no key approves": Scenario(
-        to_be_signed(None), "human", APPROVAL, "squashing", "no signing key", "note unsigned"
-    ),
-    "a stranger approves": Scenario(
-        to_be_signed("eve"), "human", APPROVAL, "squashing", "not listed", "note unsigned"
-    ),
-    "a signer without the role approves": Scenario(
-        to_be_signed("bob", roles={"human": ["ann@example.com"]}),
-        *("human", APPROVAL, "squashing", "may not approve as human", "note unsigned"),
-    ),
-    "a signer approves in an agent's process": Scenario(
-        to_be_signed("ann"), "human", APPROVAL, "squashing", "an agent's process", "note unsigned", AGENT
-    ),
+    "a person with no key approves": Scenario(under_approvals, "human", APPROVAL, "squashing"),
 }
 
 

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
-from tests.support.sandbox import STAND_IN
 from tests.support.team import Team
 
 NO_CHANGE = ".gtd/NO_CHANGE.md"
@@ -84,28 +83,6 @@ def test_what_cannot_be_adopted_and_abandoning_an_adoption(empty):
     assert empty.gtd("verify", "--json", status=1).json["faults"][0]["kind"] == "adoption"
 
 
-@pytest.mark.slow
-def test_an_ended_cycle_whose_approval_no_longer_fits_is_adopted_whole(empty):
-    team = Team(empty)
-    team.set_up("default").install()
-    team.sign_as("ann")
-    empty.commit({"app": "ours\n"}, "-m", "Ours")
-    empty.gtd("start", "--adopt", "Ours")
-    approve = ("sh", "-c", f'gtd-loop --command "{STAND_IN}" && git rm -q {REVIEW} && git commit --no-edit')
-    empty.run(*approve)
-    team.on_main({"app": "theirs\n"})
-    empty.git("merge", "main", status=1)
-    empty.commit({"app": "both\n"})
-    empty.run("sh", "-c", empty.gtd("squash", status=1).err.partition("commits kept: ")[2].split("\n")[0])
-    empty.run(*approve)
-    empty.gtd("squash")
-    assert (team.faults(), empty.read("app"), empty.git("rev-list", "--count", "main..")) == (
-        [],
-        "both\n",
-        "1",
-    )
-
-
 def test_a_command_that_cannot_run_is_found_at_the_start(empty):
     Game(empty, "quick", "pytset")
     at_terminal = "import pty; pty.spawn(['gtd', 'start', 'An idea'])"
@@ -116,10 +93,9 @@ def test_a_command_that_cannot_run_is_found_at_the_start(empty):
 
 
 @pytest.mark.slow
-def test_a_red_start_is_told_all_the_way_to_the_receipt(empty):
+def test_a_red_start_is_told_all_the_way_to_the_review(empty):
     team = Team(empty)
     team.set_up(files={"app": "not ok 1 - an old bug\n"}).install()
-    team.sign_as("ann")
     empty.gtd("start", "--check", "An idea")
     agent = f"cat > ../prompt; echo It was red before, as of $RANDOM$RANDOM. > {NO_CHANGE}"
     escalate = empty.gtd("loop", "--command", agent).out
@@ -128,10 +104,8 @@ def test_a_red_start_is_told_all_the_way_to_the_receipt(empty):
     for text in (empty.read("../prompt"), escalate, review):
         assert "already failing before the work began: not ok 1 - an old bug" in text
     assert all(part in review for part in ("THE CHECK IS RED", "reason: Tracked elsewhere."))
-    assert "RED" in empty.commit({TODO: None}).err
+    empty.commit({TODO: None})
     empty.gtd("verify", "--strict")
-    empty.gtd("squash", "-m", "Nothing")
-    assert "check=red" in empty.message
 
 
 def test_a_refusal_names_the_way_to_change_the_request(empty):

@@ -31,10 +31,5 @@ def calling_manager(repo: Repo) -> tuple[CallingManager, str] | None:
     return next(((manager, config) for manager in _CALLING if (config := manager.config_in(repo))), None)
 
 
-def signing_warnings(repo: Repo) -> list[tuple[str, str]]:
-    """For a project with approvals. Each warning comes with its fix."""
-    return [warning for manager in _CALLING for warning in manager.signing_warnings(repo)]
-
-
 def other_manager(repo: Repo) -> str | None:
     return next((name for file, name in _OTHERS.items() if os.path.exists(repo.path(file))), None)

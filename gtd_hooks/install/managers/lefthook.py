@@ -9,7 +9,6 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import ALL_STAGES, PRE_PUSH
 from gtd_hooks.install.calls import call, calls_us, code_of
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route, run_tool
-from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.support import hints
 from gtd_hooks.support.files import edit_text
 from gtd_hooks.support.text import read_text
@@ -17,9 +16,6 @@ from gtd_hooks.support.text import read_text
 OUR_PART = ".lefthook-gtd.yml"
 # lefthook pastes the arguments into the command, so a path with a space needs the quotes.
 _ARGUMENTS = dict(zip(ALL_STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', "", '"{1}"'), strict=True))
-# Each of our hooks may ask for a passphrase, but lefthook gives a command a hidden terminal of its own.
-# Either key prevents that. Only the first stops the spinner, and only the second counts under `no_tty`.
-_TERMINAL_KEYS = "      interactive: true\n      use_stdin: true\n"
 
 
 class Lefthook(CallingManager):
@@ -42,7 +38,7 @@ class Lefthook(CallingManager):
             edit_text(repo.path(config), lambda text: extending(config, text, OUR_PART))
         part = "".join(
             f"{s}:\n  commands:\n    gtd:\n      run: '{call(s, _ARGUMENTS[s])}'\n"
-            + ("      use_stdin: true\n" if s == PRE_PUSH else _TERMINAL_KEYS)
+            + ("      use_stdin: true\n" if s == PRE_PUSH else "")
             for s in stages
         )
         edit_text(repo.path(OUR_PART), lambda _: f"# Written by `gtd install`.\n{part}")
@@ -67,26 +63,6 @@ class Lefthook(CallingManager):
         hook = os.path.join(hooks_directory(repo) or "", stage)
         fix = f"Remove any `skip` for it from lefthook's configs, then run: {hints.gtd('install')}"
         return Probe([hook, "--command", "gtd", "--skip-lfs", "--no-auto-install"], fix)
-
-    def weakness(self, stage: str, route: Route) -> Diagnosis | None:
-        if f"gtd-hook {stage} {{0}}" not in route.text:
-            return None
-        text = f"{stage} gets its arguments from lefthook's {{0}}, which splits a path that has a space"
-        return Diagnosis(text, 'Write "{1}" "{2}" "{3}" in its place.', is_warning=True)
-
-    def signing_warnings(self, repo: Repo) -> list[tuple[str, str]]:
-        from gtd_hooks.install.managers.lefthook_config import without_terminal
-
-        return [
-            (
-                f"{name} gives our command no terminal at {', '.join(stages)}, "
-                "so approving with a passphrase would hang",
-                f"Run `{hints.gtd('install')}`, and commit that file when no cycle is under way."
-                if name == OUR_PART
-                else "Set `interactive` and `use_stdin` to true on each command that calls gtd-hook.",
-            )
-            for name, stages in without_terminal(_texts(repo)).items()
-        ]
 
 
 def _calling_us(repo: Repo, stage: str) -> list[str]:

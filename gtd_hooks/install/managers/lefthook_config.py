@@ -1,15 +1,13 @@
-"""lefthook's config, in any of its syntaxes: adding a file to `extends`, and reading our commands."""
+"""Adding a file to `extends` in lefthook's config, in any of its syntaxes."""
 
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import tomlkit
 import yaml
 
-from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import json_edits
-from gtd_hooks.install.calls import calls_us
 from gtd_hooks.install.managers.runner_config import with_top_level
 from gtd_hooks.install.yaml_edits import appended, inserted
 from gtd_hooks.support.errors import GtdError
@@ -24,36 +22,6 @@ def extending(name: str, text: str, part: str) -> str:
     except (ValueError, TypeError, AttributeError, yaml.YAMLError):
         pass
     raise GtdError(f'we cannot add to {name} safely. Add "{part}" to its list "extends", and run this again.')
-
-
-def without_terminal(texts: dict[str, str]) -> dict[str, list[str]]:
-    """For each of these configs that has any, the stages at which our command cannot ask for a passphrase."""
-    configs = {name: _loaded(name, text) for name, text in texts.items()}
-    key = "use_stdin" if any(config.get("no_tty") for config in configs.values()) else "interactive"
-    found: dict[str, list[str]] = {}
-    for name, config in configs.items():
-        for stage in STAGES:
-            if not all(command.get(key) for command in _our_commands(config.get(stage), stage)):
-                found.setdefault(name, []).append(stage)
-    return found
-
-
-def _our_commands(node: object, stage: str) -> Iterator[dict[str, Any]]:
-    """They may be under `commands`, under `jobs`, or in a group of jobs."""
-    if isinstance(node, dict) and isinstance(node.get("run"), str):
-        yield from [node] if calls_us(node["run"], stage) else []
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _our_commands(child, stage)
-
-
-def _loaded(name: str, text: str) -> dict[str, Any]:
-    """lefthook itself reports a config that does not parse."""
-    try:
-        config = _SYNTAXES[_syntax_of(name)][1](text)
-    except (ValueError, yaml.YAMLError):
-        return {}
-    return config if isinstance(config, dict) else {}
 
 
 def _syntax_of(name: str) -> str:

@@ -45,10 +45,6 @@ class Manager(ABC):
         """A diagnosis where it is bound to fail, and None where it cannot run our command alone."""
         return None
 
-    def weakness(self, stage: str, route: Route) -> Diagnosis | None:
-        """What is wrong although the hook fires."""
-        return None
-
     def turned_off_by(self, repo: Repo, stage: str) -> str | None:
         return next((name for name in self.switches if repo.environment.get(name) in ("0", "false")), None)
 
@@ -73,10 +69,6 @@ class CallingManager(Manager):
 
     def write_hooks(self, repo: Repo) -> None:
         """Have it write its hook files now, if it can."""
-
-    def signing_warnings(self, repo: Repo) -> list[tuple[str, str]]:
-        """What would keep our hooks from asking for a passphrase, each with its fix."""
-        return []
 
 
 def run_tool(

@@ -1,0 +1,53 @@
+"""What was approved together lands together: a receipt counts only with the later ones of its approval."""
+
+from collections.abc import Callable
+
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import is_ancestor
+from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.receipts.format import NONE, Statement
+
+Fits = Callable[[Statement, Commit], bool]
+
+
+class Series:
+    """Each statement names the digest of the next, so the first signature vouches for all of them."""
+
+    def __init__(self, view: Repo) -> None:
+        self._view = view
+        self._carriers: dict[str, list[tuple[Statement, Commit]]] = {}
+        self._on_a_trunk: set[str] = set()
+        self._whole: set[tuple[str, str]] = set()
+
+    def note(self, statement: Statement, commit: Commit, *, is_on_a_trunk: bool) -> None:
+        self._carriers.setdefault(statement.digest, []).append((statement, commit))
+        if is_on_a_trunk:
+            self._on_a_trunk.add(commit.oid)
+
+    def is_whole(self, statement: Statement, commit: Commit, fits: Fits) -> bool:
+        """Whether the rest follows `commit`, or else follows the commit on a trunk that it is a backport of.
+
+        `fits` says whether a commit has the change of a statement. Anyone can copy a receipt's text.
+        """
+        if self._is_followed(statement, commit, fits):
+            return True
+        originals = (c for _, c in self._carriers.get(statement.digest, ()) if c.oid in self._on_a_trunk)
+        return any(fits(statement, c) and self._is_followed(statement, c, fits) for c in originals)
+
+    def _is_followed(self, statement: Statement, commit: Commit, fits: Fits) -> bool:
+        passed = []
+        while statement.next != NONE and (statement.next, commit.oid) not in self._whole:
+            passed.append((statement.next, commit.oid))
+            candidates = self._carriers.get(statement.next, ())
+            following = next((c for c in candidates if self._rests_on(c[1], commit) and fits(*c)), None)
+            if following is None:
+                return False
+            statement, commit = following
+        self._whole.update(passed)
+        return True
+
+    def _rests_on(self, later: Commit, earlier: Commit) -> bool:
+        """On a side line, the later change could be merged away."""
+        return later.parent == earlier.oid or (
+            later.oid != earlier.oid and is_ancestor(self._view, earlier.oid, later.oid)
+        )
