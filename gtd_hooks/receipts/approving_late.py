@@ -55,8 +55,8 @@ def _message(commits: list[Commit], reason: str, head: str) -> str:
     """`head` tells it from a later approval with the same words."""
     # As a quotation, no line of the reason can pass for a trailer.
     quoted = textwrap.indent(reason.strip(), "> ", lambda line: "gtd-" in line.lower())
-    named = "\n".join(f"- {commit.oid[:12]} {inline(commit.subject)}" for commit in commits)
-    return f"chore: approve {count(len(commits), 'commit')} late\n\n{quoted}\n\nSeen from {head[:12]}:\n{named}\n"
+    named = f"Seen from {head[:12]}:" + "".join(f"\n- {c.oid[:12]} {inline(c.subject)}" for c in commits)
+    return f"chore: approve {count(len(commits), 'commit')} late\n\n{quoted}\n\n{named}\n"
 
 
 def _commits(repo: Repo, names: Sequence[str], head: str) -> list[Commit]:
