@@ -46,7 +46,7 @@ def enrol(repo: Repo, config_name: str, line: str) -> list[str]:
         said.append(f"Added approvals to {config_name}.")
     policy, (email, _, key) = Policy(config), line.split()
     name = display_path(policy.signers_path, repo.root)
-    if any(listed.key == key and not listed.obstacle for listed in policy.lines):
+    if policy.lists(key):
         return [*said, f"Your key is in {name} already."]
     append_text(policy.signers_path, f"{line}\n")
     later = (

@@ -3,9 +3,10 @@
 import contextlib
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
+from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.publishing import (
     Branch,
@@ -17,7 +18,7 @@ from gtd_hooks.git.publishing import (
     push_arguments,
 )
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_in, full_name, is_ancestor
+from gtd_hooks.git.revisions import commits_in, is_ancestor
 from gtd_hooks.git.trunk import fork_point
 from gtd_hooks.git.writing import copy_onto, is_signed
 from gtd_hooks.machine import messages
@@ -27,7 +28,6 @@ from gtd_hooks.receipts.audit import audit_range
 from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
-    LATE_APPROVAL,
     NONE,
     BadReceipt,
     LateApproval,
@@ -38,10 +38,10 @@ from gtd_hooks.receipts.format import (
     trailer_texts,
     without_receipts,
 )
-from gtd_hooks.receipts.judging import Audited, Scope
+from gtd_hooks.receipts.judging import APPROVED, CARRIER, Audited, Scope
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.signer import Signer
-from gtd_hooks.receipts.trunk import Trunk, likely_trunks, require_policy, target_of
+from gtd_hooks.receipts.trunk import Trunk, likely_trunks, require_policy, target_in_words, target_of
 from gtd_hooks.receipts.trusted import Editions, warnings_on_new_rules
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -61,30 +61,31 @@ def approve_branch(
     actor = signer.usual_actor()
     signer.require_role(actor)
     _require_a_way_to_publish(repo, branch, name, pushes=pushes)
-    default = next(iter(likely_trunks(repo, branch.name)), None)
-    target = target_of(repo, trunk, default)
-    if revision is None and full_name(repo, trunk.name) == branch.ref:
-        trunk = replace(trunk, commit=_last_approved(repo, branch.tip))
-    others = [default.commit] if default and target != DEFAULT_BRANCH else []
+    target = target_of(repo, trunk, branch.name)
+    if branch.is_local and trunk.ref == branch.ref:
+        trunk = replace(trunk, commit=_last_approved(repo, branch.tip, target))
+    others = (
+        [] if target == DEFAULT_BRANCH else [main.commit for main in likely_trunks(repo, branch.name)[:1]]
+    )
     scope = Scope(trunk.commit, branch.tip, [trunk.commit, *others], [target])
     _require_approvable(repo, branch, trunk, name)
     results = _audited(repo, scope, trunk)
-    commits = _to_sign(
-        repo, results, [r.commit for r in results if _lacks_approval(r, policy, signer, actor)], trunk
-    )
+    if not named_trunk:
+        _require_no_other_target(results)
+    lacking = [result.commit for result in results if _lacks_approval(result, policy, signer, actor)]
+    commits = _to_sign(repo, results, lacking, trunk)
     lines = [f"{inline(name)} needs nothing more from you."]
     if commits:
-        place = default.name if default and target == DEFAULT_BRANCH else trunk.name
-        question = f"Approve {count(len(commits), 'commit')} for {place}, as {actor}?"
+        what = f"{count(len(commits), 'commit')} for {target_in_words(target)}"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
         warnings += warnings_on_new_rules(repo, policy, branch.tip)
-        confirm(repo, signer, commits, question, warnings, is_confirmed=is_confirmed)
-        receipts = signer.sign(_statements(repo, commits, actor, trunk, target))
+        confirm(repo, signer, commits, f"Approve {what}, as {actor}?", warnings, is_confirmed=is_confirmed)
+        receipts = signer.sign(_statements(repo, commits, policy, actor, trunk, target))
         signed = dict(zip((commit.oid for commit in commits), receipts, strict=True))
         scope = replace(scope, tip=_rewritten(repo, results, signed))
         if branch.ref and branch.is_local:
             move_branch(repo, branch.ref, branch.tip, scope.tip)
-        lines = [f"Approved {count(len(commits), 'commit')} as {receipts[0].signer}, up to {scope.tip[:7]}."]
+        lines = [f"Approved {what}, as {receipts[0].signer}, up to {scope.tip[:7]}."]
         if not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results):
             lines.append("The commits' own signatures are gone, as after a rebase.")
         results = audit_range(repo, scope)
@@ -94,16 +95,23 @@ def approve_branch(
     return "\n".join([*lines, *_publish(repo, branch, scope.tip, pushes=pushes)])
 
 
-def _last_approved(repo: Repo, tip: str) -> str:
+def _last_approved(repo: Repo, tip: str, target: str) -> str:
     """With no remote, work may lie on the trunk itself. It begins after this commit."""
     editions = Editions(repo)
-    return next(
-        commit.oid
-        for commit in repo.objects.history(tip)
-        if trailer_texts(commit.message)
-        or trailer_texts(commit.message, LATE_APPROVAL)
-        or not (commit.parent and editions.at(commit.parent).policy)
-    )
+    line = [c.oid for c in takewhile(lambda c: editions.at(c.oid).policy, repo.objects.history(tip))]
+    results = audit_range(repo, Scope(line[-1], tip, [tip], [target]))
+    passed = {result.commit.oid for result in results if result.status in (APPROVED, CARRIER)}
+    return next((oid for oid in line if oid in passed), line[-1])
+
+
+def _require_no_other_target(results: list[Audited]) -> None:
+    for result in results:
+        for receipt, flaw in result.ignored:
+            if flaw.kind == "target":
+                raise GtdError(
+                    f"{result.commit.oid[:7]} is approved for {target_in_words(receipt.statement.target)}.",
+                    "Say which branch you approve for, with: --trunk REF",
+                )
 
 
 def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
@@ -214,14 +222,17 @@ def _to_sign(repo: Repo, results: list[Audited], lacking: list[Commit], trunk: T
     return commits
 
 
-def _statements(repo: Repo, commits: list[Commit], actor: str, trunk: Trunk, target: str) -> list[Statement]:
+def _statements(
+    repo: Repo, commits: list[Commit], policy: Policy, actor: str, trunk: Trunk, target: str
+) -> list[Statement]:
     statements, following = [], NONE
     for commit in reversed(commits):
         parent, old = commit.parent, repo.tree_of(commit.parent)
         fork = fork_point(repo, [parent], trunk.commit) if parent else None
         statements.append(Statement(actor, parent or NONE, old, commit.tree, fork or NONE, target, following))
-        # An empty commit mends nothing, and a forge's rebase may drop it.
-        if old != commit.tree:
+        # A forge's rebase may drop an empty commit, and anyone may undo an exempt one.
+        changes = changes_between(repo, parent, commit.oid)
+        if changes and not policy.exempts(changes):
             following = statements[-1].digest
     return statements[::-1]
 

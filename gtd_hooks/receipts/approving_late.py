@@ -14,7 +14,7 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import MOST_LATE_COMMITS, LateStatement, message_digest
 from gtd_hooks.receipts.signer import Signer
-from gtd_hooks.receipts.trunk import require_policy
+from gtd_hooks.receipts.trunk import require_policy, target_in_words, target_of
 from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline
@@ -25,7 +25,7 @@ def approve_late(
 ) -> str:
     require_no_operation(repo, "gtd approve --late")
     trunk, policy = require_policy(repo, named_trunk)
-    head = repo.head() or ""
+    head, target = repo.head() or "", target_of(repo, trunk)
     commits = _commits(repo, names, head)
     signer = Signer(repo, policy, trunk.name)
     actor, editions = signer.usual_actor(), Editions(repo)
@@ -33,10 +33,10 @@ def approve_late(
     earlier = {c: before for c in commits if c.parent and (before := editions.at(c.parent).policy)}
     for commit, before in earlier.items():
         Signer(repo, before, f"the parent of {commit.oid[:7]}").require_role(actor)
-    question = f"Approve {count(len(commits), 'commit')} late, as {actor}?"
+    question = f"Approve {count(len(commits), 'commit')} late for {target_in_words(target)}, as {actor}?"
     confirm(repo, signer, commits, question, [], is_confirmed=is_confirmed)
     text = _message(commits, reason, head)
-    statement = LateStatement(actor, tuple(commit.oid for commit in commits), message_digest(text))
+    statement = LateStatement(actor, tuple(commit.oid for commit in commits), message_digest(text), target)
     (approval,) = signer.sign([statement])
     message = messages.append_trailer_lines(text, approval.as_trailer)
     new = commit_tree(repo, repo.tree_of(head), [head], message)

@@ -16,9 +16,10 @@ from gtd_hooks.receipts.doubles import explain_doubles
 from gtd_hooks.receipts.judging import APPROVED, FAILED, Audited, CommitJudge, Scope
 from gtd_hooks.receipts.late import LateApprovals
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.trunk import branch_named, likely_trunks, named_trunk
+from gtd_hooks.receipts.trunk import branch_named, is_default_branch, likely_trunks, named_trunk
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import shell_quote
 
 _LOOKAHEAD = 2
 
@@ -45,12 +46,19 @@ def audit(
         trunks = [*(trunk for trunk in trunks if trunk.commit == ends[0]), *trunks][:1]
     targets = targets or _likely_targets(repo, revisions, named_trunks)
     results = audit_range(repo, Scope(*ends, [trunk.commit for trunk in trunks], targets))
+    release = next((name for name in targets if not is_default_branch(repo, name)), None)
+    where = f" --trunk {shell_quote(_as_fetched(repo, release))}" if release else ""
     for result in results:
-        oid, flaw = result.commit.oid, result.flaw
-        if flaw and flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk.commit) for trunk in trunks):
-            fix = f'It has landed already. To approve it late: gtd approve --late {oid[:12]} -m "Why"'
+        if flaw := result.flaw:
+            oid, fix = result.commit.oid, flaw.fix.replace("approve BRANCH", f"approve BRANCH{where}")
+            if flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk.commit) for trunk in trunks):
+                fix = f'It has landed. To approve it late: gtd approve --late {oid[:12]}{where} -m "Why"'
             result.flaw = replace(flaw, fix=fix)
     return name, results
+
+
+def _as_fetched(repo: Repo, branch: str) -> str:
+    return f"origin/{branch}" if repo.resolve(f"refs/remotes/origin/{branch}") else branch
 
 
 def _likely_targets(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> list[str]:
@@ -192,6 +200,8 @@ class _Audit:
         is_behind = not is_ancestor(self._view, *ends)
         merged = merge_commits(self._view, ends) if is_behind else None
         if merged and merged.is_clean and (flaw := merges.carried_by_merging(ends, merged.tree)):
+            return flaw
+        if is_behind and (flaw := merges.dropped_by_rebasing(*ends)):
             return flaw
         has_merges = any(result.commit.parents[1:] for result in self._done.values())
         return merges.carried_by_rebasing(*ends) if is_behind or has_merges else None

@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 from urllib.parse import quote, unquote
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.messages import APPROVED_BY
 
 RED, NONE = "red", "none"
@@ -28,7 +29,7 @@ _LAYOUTS = {
     "version=1": rf"check=(?P<check>green|red|none) {_CHANGE}",
     "version=2": rf"target=(?P<target>{_NAME}) {_CHANGE} next=(?P<next>{_DIGEST}|none)",
     "late=1": _COMMITS,
-    "late=2": rf"message=(?P<message>{_DIGEST}) {_COMMITS}",
+    "late=2": rf"target=(?P<target>{_NAME}) message=(?P<message>{_DIGEST}) {_COMMITS}",
 }
 
 
@@ -80,19 +81,20 @@ class Statement:
 class LateStatement:
     """As `actor`, I approve these very commits, which have landed without the approvals that they needed.
 
-    `message` is the digest of the message that I wrote around this. Version 1 has none.
+    `message` is the digest of the message that I wrote around this. Version 1 has none, and no `target`.
     """
 
     actor: str
     commits: tuple[str, ...]
     message: str | None = None
+    target: str = DEFAULT_BRANCH
 
     @property
     def fields(self) -> list[str]:
         # The first field keeps a signature of this from ever passing for a receipt's.
         actor, commits = f"actor={_encoded(self.actor)}", [f"commit={oid}" for oid in self.commits]
         if self.message:
-            return ["late=2", actor, f"message={self.message}", *commits]
+            return ["late=2", actor, f"target={_encoded(self.target)}", f"message={self.message}", *commits]
         return ["late=1", actor, *commits]
 
     @property
@@ -139,7 +141,9 @@ def parse_receipt(text: str) -> Receipt:
 def parse_late_approval(text: str) -> LateApproval:
     fields = _fields_of(text, "late")
     commits = tuple(fields["commits"].replace("commit=", "").split())
-    statement = LateStatement(fields["actor"], commits, fields.get("message"))
+    statement = LateStatement(
+        fields["actor"], commits, fields.get("message"), fields.get("target", DEFAULT_BRANCH)
+    )
     return Signed(fields["signer"], statement, fields["signature"])
 
 
@@ -181,6 +185,15 @@ def readable_receipts(message: str) -> list[Receipt]:
         with contextlib.suppress(BadReceipt):
             found.append(parse_receipt(text))
     return found
+
+
+def raw_message(repo: Repo, oid: str) -> str:
+    """A receipt is ASCII. Through the commit's own encoding, it could be hidden from a reader."""
+    return repo.objects.read(oid).partition(b"\n\n")[2].decode("ascii", "replace")
+
+
+def statements_of(repo: Repo, oid: str) -> list[Statement]:
+    return [receipt.statement for receipt in readable_receipts(raw_message(repo, oid))]
 
 
 def _bounded(texts: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
+    LATE_APPROVAL,
     Approval,
     BadReceipt,
     LateApproval,
@@ -25,8 +26,10 @@ from gtd_hooks.receipts.format import (
     UnknownVersion,
     late_approvals_in,
     message_digest,
-    readable_receipts,
+    raw_message,
     receipts_in,
+    statements_of,
+    trailer_texts,
 )
 from gtd_hooks.receipts.known_trees import KnownTrees
 from gtd_hooks.receipts.merges import Merges
@@ -94,10 +97,10 @@ class CommitJudge:
         for oid in single_parent_commits(view, left):
             self.note_use(oid)
         for oid in single_parent_commits(view, tip, f"^{left}"):
-            for approved in self._statements(oid):
+            for approved in statements_of(self.view, oid):
                 self._series.note(approved, view.objects.commit(oid), is_on_a_trunk=False)
         for oid in single_parent_commits(view, *self.scope.trunks, f"^{left}", f"^{tip}"):
-            for approved in self._statements(oid):
+            for approved in statements_of(self.view, oid):
                 self._known.landed.setdefault(approved.new, oid)
                 self._series.note(approved, view.objects.commit(oid), is_on_a_trunk=True)
 
@@ -123,7 +126,7 @@ class CommitJudge:
 
     def _by_its_receipts(self, commit: Commit, policy: Policy, changes: list[Change]) -> Audited:
         try:
-            receipts = receipts_in(self.raw_message(commit.oid))
+            receipts = receipts_in(raw_message(self.view, commit.oid))
         except BadReceipt as error:
             fix = "Upgrade gtd-hooks." if isinstance(error, UnknownVersion) else APPROVE_AGAIN
             return Audited(commit, FAILED, flaw=Flaw("damaged", f"its receipt {error}", fix))
@@ -153,19 +156,24 @@ class CommitJudge:
 
     def _flaw_in_carrier(self, commit: Commit, late: list[LateApproval]) -> Flaw | None:
         """A message can start a release, so a copy of the trailer must not pass any empty commit."""
-        words = message_digest(commit.message)
+        words, raw = message_digest(commit.message), raw_message(self.view, commit.oid)
+        # The digest leaves out trailers, so no text may look like one only once it is decoded.
+        hides_text = any(
+            trailer_texts(commit.message, key) != trailer_texts(raw, key)
+            for key in (messages.APPROVED_BY, LATE_APPROVAL)
+        )
         for one in late:
             first = self.view.objects.commit(self._carried.get((one.signer, one.statement), commit.oid))
             # Version 1 signs no message, so one person may have made the very same commit twice.
             if first.oid != commit.oid and (one.statement.message or message_digest(first.message) != words):
                 return Flaw("reused", f"its late approval has landed before, in {first.oid[:7]}", "Drop it.")
-            if one.statement.message not in (None, words):
+            if one.statement.message and (hides_text or one.statement.message != words):
                 return Flaw("changed", "its message is not the one that was signed", APPROVE_AGAIN)
         return None
 
     def late_approvals(self, oid: str) -> list[LateApproval]:
         try:
-            return late_approvals_in(self.raw_message(oid))
+            return late_approvals_in(raw_message(self.view, oid))
         except BadReceipt:
             return []
 
@@ -177,17 +185,19 @@ class CommitJudge:
             return policy.flaw_in(
                 approval, max(dates[oid] for oid in (carrier, *self.view.objects.commit(carrier).parents))
             )
-        return flaw or self._revoked_on_a_trunk(approval, carrier, policy)
+        return flaw or self._revoked_on_a_trunk(approval, carrier, policy) or self._other_target(approval)
 
     def _revoked_on_a_trunk(self, approval: Approval, carrier: str, policy: Policy) -> Flaw | None:
         """A release branch still lists a key that main has taken out since."""
         if not self._other_trunks or carrier in self._dates_on_the_trunk:
             return None
         key = ssh.key_of(approval.signature)
-        keys = [line.key for line in policy.lines if line.key == key or line.is_authority]
+        is_listed = any(line.key == key for line in policy.lines)
+        keys = [key] if is_listed else [line.key for line in policy.lines if line.is_authority]
         for trunk, theirs in self._other_trunks.items():
             flaw = self._flaw_today(theirs, approval).result()
-            if flaw and flaw.kind in ("signer", "expired") and self._has_listed([trunk], theirs, keys):
+            is_out = flaw and flaw.kind in ("signer", "expired") and not theirs.lists(key)
+            if is_out and any(self._has_listed([trunk], rules, keys) for rules in (theirs, policy)):
                 text = f"the key of {approval.signer} has been revoked on the trunk, at {trunk[:7]}"
                 return Flaw("signer", text, "Have a listed person approve it.")
         return None
@@ -212,7 +222,6 @@ class CommitJudge:
             self.flaw_in(receipt, commit.oid, policy)
             or self._difference(approved, commit, policy)
             or self._reuse(approved, commit, policy)
-            or self._other_target(approved)
             or self._torn_series(approved, commit, policy)
         )
 
@@ -224,7 +233,8 @@ class CommitJudge:
             self._fitting.add((approved, commit.oid, policy))
         return flaw
 
-    def _other_target(self, approved: Statement) -> Flaw | None:
+    def _other_target(self, approval: Approval) -> Flaw | None:
+        approved = approval.statement
         if approved.target in (DEFAULT_BRANCH, *self.scope.targets):
             return None
         fix = (
@@ -236,7 +246,9 @@ class CommitJudge:
         if self._series.is_whole(approved, commit, lambda one, at: not self._difference(one, at, policy)):
             return None
         text = "it was approved together with later commits, and one of those is missing or has changed"
-        return Flaw("series", text, f"Land them together. {APPROVE_AGAIN}")
+        return Flaw(
+            "series", text, f"Land them together. For a backport, give --trunk for main too. {APPROVE_AGAIN}"
+        )
 
     def _reuse(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
         view = self.view
@@ -265,18 +277,11 @@ class CommitJudge:
 
     def note_use(self, oid: str) -> None:
         """By what was signed, since a signature can be spelled in several ways."""
-        for approved in self._statements(oid):
+        for approved in statements_of(self.view, oid):
             self._used.setdefault((approved.base, approved.new), []).append(oid)
             self._known.landed.setdefault(approved.new, oid)
         for late in self.late_approvals(oid):
             self._carried.setdefault((late.signer, late.statement), oid)
-
-    def _statements(self, oid: str) -> list[Statement]:
-        return [receipt.statement for receipt in readable_receipts(self.raw_message(oid))]
-
-    def raw_message(self, oid: str) -> str:
-        """A receipt is ASCII. Through the commit's own encoding, it could be hidden from a reader."""
-        return self.view.objects.read(oid).partition(b"\n\n")[2].decode("ascii", "replace")
 
 
 def _no_receipt(commit: Commit) -> Flaw:

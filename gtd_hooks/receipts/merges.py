@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from gtd_hooks.git.changes import changed_paths, changes_between
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_to_rebase, merge_bases
+from gtd_hooks.git.revisions import commits_to_rebase, merge_bases, single_parent_commits
 from gtd_hooks.git.sealed import merge_commits, merge_trees, throwaway_commit
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.receipts.format import NONE, statements_of
 from gtd_hooks.receipts.policy import Flaw, Policy
 from gtd_hooks.receipts.renames import Renames
 from gtd_hooks.receipts.same_change import moved_exemption
@@ -42,7 +43,7 @@ class Merges:
             tree = result if result and len(commits) == 2 else merge_commits(view, [so_far, other]).tree
             bases = merge_bases(view, so_far, other)
             # Git first merges several bases with each other.
-            flaw = self.carried_by_merging(bases) if bases[1:] else None
+            flaw = (self._series_among(bases) or self.carried_by_merging(bases)) if bases[1:] else None
             for side, rest in ((so_far, other), (other, so_far)) if bases else ():
                 flaw = flaw or moved_exemption(view, self._policy, bases, side, tree)
                 made = [change for base in bases for change in changes_between(view, base, side)]
@@ -50,6 +51,29 @@ class Merges:
             if flaw:
                 return flaw
             so_far = throwaway_commit(view, tree, [so_far, other])
+        return None
+
+    def _series_among(self, bases: list[str]) -> Flaw | None:
+        """Merges that cross each other can keep the first commit of a series, and cancel the later ones."""
+        for base in bases:
+            for oid in single_parent_commits(self._view, base, *(f"^{b}" for b in bases if b != base)):
+                if any(statement.next != NONE for statement in statements_of(self._view, oid)):
+                    text = (
+                        f"merges cross each other above {oid[:7]}, and could undo what was approved with it"
+                    )
+                    return Flaw("merge", text, _REBASE)
+        return None
+
+    def dropped_by_rebasing(self, onto: str, tip: str) -> Flaw | None:
+        """A rebase leaves out a commit whose patch `onto` has ever had, even if that was reverted."""
+        kept = commits_to_rebase(self._view, onto, tip)
+        dropped = set(single_parent_commits(self._view, tip, f"^{onto}")).difference(kept)
+        needed = {statement.next for oid in kept if dropped for statement in statements_of(self._view, oid)}
+        for oid in sorted(dropped):
+            if any(statement.digest in needed for statement in statements_of(self._view, oid)):
+                return Flaw(
+                    "series", f"a rebase would drop {oid[:7]}, and keep a commit that needs it", _REBASE
+                )
         return None
 
     def carried_by_rebasing(self, onto: str, tip: str) -> Flaw | None:

@@ -33,12 +33,10 @@ class Holding:
     def __init__(self, text: str) -> None:
         self.text = text
         self._glob, self._place = Glob(text), Glob(text.removesuffix("/**"))
-        # As in a CODEOWNERS file, `docs/*` is only the files that lie right there.
-        self._reaches_down = text.rpartition("/")[2] != "*"
 
     def matches(self, path: str) -> bool:
         places = accumulate(path.split("/"), lambda above, name: f"{above}/{name}")
-        return self._glob.matches(path) or (self._reaches_down and any(map(self._place.matches, places)))
+        return self._glob.matches(path) or any(map(self._place.matches, places))
 
 
 class Policy:
@@ -87,6 +85,9 @@ class Policy:
         return bool(changes) and all(self.is_exempt(c.path) and not self.is_owned(c.path) for c in changes)
 
     # One signature
+
+    def lists(self, key: str) -> bool:
+        return any(line.key == key and not line.obstacle for line in self.lines)
 
     def may_approve(self, name: str, actor: str) -> bool:
         return actor not in self.roles or _is_among(name, self.roles[actor])

@@ -22,7 +22,7 @@ def difference(
         return None
     if not known.has_base_of(approved, parent, old):
         gone = f"the base on which it was approved ({approved.base[:7]}) is not in this history"
-        fix = "A commit under it was changed or dropped. For a backport, give --trunk for main too."
+        fix = "A commit under it was changed or dropped. A backport also needs main as a --trunk."
         return Flaw("base", gone, f"{fix} {APPROVE_AGAIN}")
     back = known.moved_back(old, approved.old, new)
     forward = merge_trees(view, approved.old, old, approved.new) if approved.new in known else None

@@ -35,16 +35,21 @@ class Series:
         return any(fits(statement, c) and self._is_followed(statement, c, fits) for c in originals)
 
     def _is_followed(self, statement: Statement, commit: Commit, fits: Fits) -> bool:
-        passed = []
-        while statement.next != NONE and (statement.next, commit.oid) not in self._whole:
-            passed.append((statement.next, commit.oid))
-            candidates = self._carriers.get(statement.next, ())
-            following = next((c for c in candidates if self._rests_on(c[1], commit) and fits(*c)), None)
-            if following is None:
-                return False
-            statement, commit = following
-        self._whole.update(passed)
-        return True
+        """Several commits may have one statement, so each is tried. A series is too long to recurse."""
+        paths, tried = [[(statement, commit)]], set()
+        while paths:
+            path = paths.pop()
+            statement, commit = path[-1]
+            if statement.next == NONE or (statement.next, commit.oid) in self._whole:
+                self._whole.update((one.next, at.oid) for one, at in path)
+                return True
+            if (statement.next, commit.oid) not in tried:
+                tried.add((statement.next, commit.oid))
+                later = self._carriers.get(statement.next, ())
+                paths += [
+                    [*path, (one, at)] for one, at in later if self._rests_on(at, commit) and fits(one, at)
+                ]
+        return False
 
     def _rests_on(self, later: Commit, earlier: Commit) -> bool:
         """On a side line, the later change could be merged away."""

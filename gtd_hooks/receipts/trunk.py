@@ -19,19 +19,22 @@ from gtd_hooks.support.terminal import inline
 
 @dataclass(frozen=True)
 class Trunk:
+    """`ref` is None where it was named by a commit."""
+
     name: str
     commit: str
+    ref: str | None
 
 
 def named_trunk(repo: Repo, name: str) -> Trunk:
     if commit := find_commit(repo, name):
-        return Trunk(name, commit)
+        return Trunk(name, commit, full_name(repo, name))
     raise GtdError(f'the trunk "{inline(name)}" is no commit here. If this clone lacks it: git fetch')
 
 
 def likely_trunks(repo: Repo, other_than: str | None = None) -> list[Trunk]:
     trusted = (trunk for trunk in all_trunks(repo, other_than) if trunk.is_trusted)
-    return [Trunk(trunk.name, commit) for trunk in trusted if (commit := repo.resolve(trunk.ref))]
+    return [Trunk(trunk.name, commit, trunk.ref) for trunk in trusted if (commit := repo.resolve(trunk.ref))]
 
 
 def require_policy(repo: Repo, name: str | None, other_than: str | None = None) -> tuple[Trunk, Policy]:
@@ -64,17 +67,26 @@ def branch_named(repo: Repo, revision: str) -> str | None:
     return next((ref.removeprefix(place) for place in places if ref.startswith(place)), None)
 
 
-def target_of(repo: Repo, trunk: Trunk, default: Trunk | None) -> str:
+def is_default_branch(repo: Repo, name: str, other_than: str | None = None) -> bool:
+    defaults = [branch_named(repo, trunk.ref or "") for trunk in likely_trunks(repo, other_than)[:1]]
+    return name in (defaults or usual_names(repo))
+
+
+def target_of(repo: Repo, trunk: Trunk, other_than: str | None = None) -> str:
     """What an approval for `trunk` names as its target."""
-    name = branch_named(repo, trunk.name)
-    if trunk == default or (name is None and default and is_ancestor(repo, trunk.commit, default.commit)):
+    if name := trunk.ref and branch_named(repo, trunk.ref):
+        return DEFAULT_BRANCH if is_default_branch(repo, name, other_than) else name
+    # Anyone can push a tag that has a branch's name, and git then prefers the tag.
+    is_tag = repo.resolve(f"refs/tags/{trunk.name}")
+    if not is_tag and any(
+        is_ancestor(repo, trunk.commit, t.commit) for t in likely_trunks(repo, other_than)[:1]
+    ):
         return DEFAULT_BRANCH
-    if name is None:
-        raise GtdError(
-            f'an approval is for one branch, and "{inline(trunk.name)}" is none. Give --trunk a branch.'
-        )
-    return (
-        DEFAULT_BRANCH
-        if name in ([branch_named(repo, default.name)] if default else usual_names(repo))
-        else name
+    raise GtdError(
+        f'an approval is for one branch, and "{inline(trunk.name)}" is {"a tag" if is_tag else "none"}.',
+        "Give --trunk a branch. In full, that is refs/remotes/origin/NAME.",
     )
+
+
+def target_in_words(target: str) -> str:
+    return "the default branch" if target == DEFAULT_BRANCH else f"the branch {inline(target)} alone"

@@ -63,7 +63,7 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
     bare = {"PATH": home.env["PATH"].split(":")[0]}
     (home.path / ".gitconfig").unlink()
     demo = home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
-    assert demo.count("commit refused") == 3
+    assert demo.count("refused: ") == 3
     assert all(
         part in demo for part in ("gtd(check): fixing", "gtd(check): await-review", "Squashed 10 turns")
     )

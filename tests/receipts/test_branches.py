@@ -51,7 +51,7 @@ def test_at_a_terminal_it_asks_and_one_passphrase_serves_all(team):
     team.sign_as("ann")
     start, command = repo.head, ("gtd", "approve", "topic")
     with Terminal(repo, *command, env={"GIT_PAGER": "a-missing-pager"}) as terminal:
-        assert "+built" in terminal.until("Approve 2 commits for main, as human?")
+        assert "+built" in terminal.until("Approve 2 commits for the default branch, as human?")
         terminal.type("\n")
         assert (terminal.status, repo.head) == (1, start)
     with Terminal(repo, *command, env={"GIT_PAGER": "cat"}) as terminal:

@@ -168,12 +168,14 @@ def test_a_copy_of_it_passes_no_other_message(team, on_main, version):
     repo = on_main()
     bypass = repo.commit_unhooked(BUILT, "Hotfix")
     forge_late(team, "ann", bypass) if version == 1 else approve_late(team, "ann", bypass)
+    original = repo.message
     copy = "feat!: release it\n\n" + repo.message[repo.message.index("\nGtd-Late-Approval: ann") :]
     repo.git("switch", "-qC", "topic")
     repo.commit_unhooked({}, copy)
     assert team.faults() == ["reused"]
     if version == 2:
         repo.git("branch", "-f", "main", bypass)
-        repo.git("reset", "-q", "--hard", bypass)
-        repo.commit_unhooked({}, copy)
-        assert team.faults() == ["changed"]
+        for message in (copy, f"{original}\n\u00a0BREAKING CHANGE: release it"):
+            repo.git("reset", "-q", "--hard", bypass)
+            repo.commit_unhooked({}, message)
+            assert team.faults() == ["changed"]

@@ -142,7 +142,8 @@ def test_a_damaged_receipt_is_refused_or_reads_as_it_is_spelled(receipt, at, len
 LATE_APPROVALS = st.builds(
     Signed,
     NAMES,
-    st.builds(LateStatement, NAMES, st.lists(OIDS, min_size=1, max_size=4).map(tuple), st.none() | DIGESTS),
+    st.builds(LateStatement, NAMES, st.lists(OIDS, min_size=1, max_size=4).map(tuple))
+    | st.builds(LateStatement, NAMES, st.tuples(OIDS), DIGESTS, NAMES),
     st.text("ABab01+/", min_size=1, max_size=300),
 )
 

@@ -141,3 +141,87 @@ def test_any_pick_from_any_approvals_passes_only_if_it_is_whole_and_for_that_bra
 
     holds()
     assert seen == {True, False}
+
+
+def test_merges_that_cross_do_not_cancel_the_later_commit(team, approved):
+    repo, first = approved, approved.git("rev-parse", "HEAD~", "HEAD").split()
+    team.on_main({"app": "moved on"})
+    repo.git("switch", "-qC", "topic", "main")
+    repo.commit_unhooked({"login": "off\n"}, "One")
+    repo.commit_unhooked({"login": "on\n", "lib": "more"}, "Two")
+    repo.gtd("approve", "--yes")
+    second = repo.git("rev-parse", "HEAD~", "HEAD").split()
+    for branch, start, other in (("side", first[1], second[0]), ("topic", second[1], first[0])):
+        repo.git("switch", "-qC", branch, start)
+        repo.git("merge", "-q", other)
+    repo.git("merge", "-q", "side")
+    assert (repo.read("login"), team.faults()) == ("off\n", ["merge"])
+
+
+def test_a_rebase_that_would_drop_the_later_commit(team):
+    repo = team.set_up()
+    team.sign_as("ann")
+    repo.commit_unhooked({"app": "needs the guard"}, "One")
+    repo.commit_unhooked({"guard": "on"}, "Two")
+    repo.gtd("approve", "--yes")
+    team.on_main({"guard": "on"})
+    team.on_main({"guard": None})
+    assert team.faults() == ["series"]
+
+
+def test_a_later_copy_of_a_receipt_does_not_tear_a_series_that_has_landed(team):
+    repo = team.set_up(names=("ann", "bob"))
+    start = repo.head
+    for name in "abc":
+        repo.commit_unhooked({name: name}, name)
+    team.sign_as("ann")
+    repo.gtd("approve", "--yes")
+    middle = repo.git("rev-parse", "HEAD~")
+    repo.git("branch", "-f", "main")
+    repo.git("revert", "--no-edit", middle)
+    repo.git("cherry-pick", middle)
+    team.sign_as("bob")
+    repo.gtd("approve", "--yes")
+    assert team.faults(f"{start}..topic") == []
+
+
+def test_an_exempt_commit_may_change(team, approved):
+    approved.commit_unhooked({"app": "three"}, "Three")
+    approved.commit_unhooked({"notes": "x"}, "Notes")
+    approved.gtd("approve", "--yes")
+    approved.commit({"notes": "y"}, "--amend", "--no-edit")
+    assert team.faults() == []
+
+
+def test_a_release_is_not_approved_for_main_unawares(team, approved):
+    repo = approved
+    repo.git("switch", "-qC", "topic", "rel")
+    bypass = repo.commit_unhooked({"app": "for the release"}, "Fix")
+    assert "BRANCH --trunk origin/rel" in team.verify("rel..topic")["faults"][0]["details"][0]
+    repo.git("tag", "rel", "main")
+    assert "a tag" in repo.gtd("approve", "--yes", "--trunk", "rel", status=1).err
+    repo.git("tag", "-d", "rel")
+    assert "for the branch rel alone" in repo.gtd("approve", "--yes", "--trunk", "rel").out
+    assert "--trunk REF" in repo.gtd("approve", "--yes", status=1).err
+    repo.git("reset", "-q", "--hard", bypass)
+    repo.gtd("approve", "--late", bypass, "--trunk", "rel", "-m", "Only there", "--yes")
+    assert (team.faults("rel..topic"), team.faults()) == ([], ["target", "target"])
+
+
+def test_a_new_name_for_the_signers_file_or_a_person_changes_no_revocation(team, approved):
+    signers = team.listing("ann").replace("ann@", "ann.new@", 1)
+    team.on_main({**team.reconfigured(signers="./keys"), ".gtd-signers": None, "keys": signers})
+    for name, kinds in (("bob", ["signer"]), ("ann", [])):
+        approved.git("reset", "-q", "--hard", "rel")
+        team.approved({"app": name}, name)
+        assert [fault["kind"] for fault in team.verify("rel..topic", "--trunk", "main")["faults"]] == kinds
+
+
+def test_two_people_approve_on_a_trunk_that_has_no_remote(team):
+    repo = team.set_up(names=("ann", "bob"), count=2)
+    repo.git("switch", "-q", "main")
+    repo.commit_unhooked({"app": "new"}, "Build")
+    for name in ("ann", "bob"):
+        team.sign_as(name)
+        repo.gtd("approve", "main", "--yes")
+    assert team.faults("main~..main") == []

@@ -83,8 +83,7 @@ def test_rules_that_nobody_can_meet_are_named_before_they_are_signed(team, rules
         ("**/infra", "a/infra/main.tf", True),
         ("vendor/lib/**", "vendor/lib", True),
         ("infra", "infrastructure/main.tf", False),
-        ("docs/*", "docs/index", True),
-        ("docs/*", "docs/deep/index", False),
+        ("services/*", "services/pay/x.py", True),
         ("*.sql", "db/1.sql", False),
     ],
 )
