@@ -35,25 +35,32 @@ class Branch:
         return self.remote and f"{shell_quote(f'{self.remote}/{self.name}')} --push"
 
 
+def remote_names(repo: Repo) -> list[str]:
+    """Longest first, since one may begin with another."""
+    return sorted(repo.git("remote").lines, key=len, reverse=True)
+
+
 def find_branch(repo: Repo, revision: str) -> Branch:
-    """A name that only a remote has will do, as for `git switch`."""
-    remotes = sorted(repo.git("remote").lines, key=len, reverse=True)
-    guesses = [] if find_commit(repo, revision) else [f"refs/remotes/{name}/{revision}" for name in remotes]
-    found = [guess for guess in guesses if find_commit(repo, guess)]
-    named = found[0] if len(found) == 1 else revision
-    tip, ref = find_commit(repo, named), full_name(repo, named) or ""
-    if tip is None:
-        fix = (
-            "Name the remote too, as in origin/NAME"
-            if found
-            else "If it is on a remote, first run: git fetch"
-        )
-        raise GtdError(f'"{inline(revision)}" is no branch or commit here. {fix}')
+    remotes = remote_names(repo)
+    tip, ref = _tip_and_ref(repo, revision, remotes)
     for remote in remotes:
         if ref.startswith(prefix := f"refs/remotes/{remote}/"):
             return Branch(tip, ref, remote, ref.removeprefix(prefix), tip)
-    if not ref.startswith("refs/heads/"):
-        return Branch(tip)
+    return _local_branch(repo, tip, ref, remotes) if ref.startswith("refs/heads/") else Branch(tip)
+
+
+def _tip_and_ref(repo: Repo, revision: str, remotes: list[str]) -> tuple[str, str]:
+    """A name that only one remote has will do, as for `git switch`."""
+    fetched = [] if find_commit(repo, revision) else [f"refs/remotes/{name}/{revision}" for name in remotes]
+    found = [ref for ref in fetched if find_commit(repo, ref)]
+    named = found[0] if len(found) == 1 else revision
+    if tip := find_commit(repo, named):
+        return tip, full_name(repo, named) or ""
+    fix = "Name the remote too, as in origin/NAME" if found else "If it is on a remote, first run: git fetch"
+    raise GtdError(f'"{inline(revision)}" is no branch or commit here. {fix}')
+
+
+def _local_branch(repo: Repo, tip: str, ref: str, remotes: list[str]) -> Branch:
     name = ref.removeprefix("refs/heads/")
     keys = (f"branch.{name}.pushremote", "remote.pushdefault", f"branch.{name}.remote")
     remote = next(filter(None, map(repo.setting, keys)), "origin")

@@ -80,6 +80,12 @@ def range_ends(repo: Repo, revisions: Sequence[str]) -> tuple[str, str] | None:
     return (left, right) if left and right else None
 
 
+def excluded_refs(repo: Repo, revisions: Sequence[str]) -> list[str]:
+    """The left end of a range, if it is named by a ref."""
+    names = repo.git("rev-parse", "--symbolic-full-name", *revisions, "--").lines
+    return [name.removeprefix("^") for name in names if name.startswith("^")]
+
+
 def is_ancestor(repo: Repo, older: str, newer: str) -> bool:
     return repo.git("merge-base", "--is-ancestor", older, newer, check=False).ok
 

@@ -1,12 +1,10 @@
 """`gtd approve REF`: a receipt for each commit of a branch. Nothing of that branch is checked out or run."""
 
-import contextlib
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise, takewhile
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
-from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.publishing import (
     Branch,
@@ -29,6 +27,7 @@ from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
     NONE,
+    Approval,
     BadReceipt,
     LateApproval,
     Receipt,
@@ -54,64 +53,79 @@ def approve_branch(
     repo: Repo, revision: str | None, named_trunk: str | None, *, is_confirmed: bool, pushes: bool
 ) -> str:
     """With no `revision`, the current branch."""
-    name = revision or repo.branch_name() or "HEAD"
-    branch = find_branch(repo, revision or "HEAD")
+    name, branch = revision or repo.branch_name() or "HEAD", find_branch(repo, revision or "HEAD")
     trunk, policy = require_policy(repo, named_trunk, other_than=branch.name)
     signer = Signer(repo, policy, trunk.name)
     actor = signer.usual_actor()
     signer.require_role(actor)
     _require_a_way_to_publish(repo, branch, name, pushes=pushes)
-    target = target_of(repo, trunk, branch.name)
-    if branch.is_local and trunk.ref == branch.ref:
-        trunk = replace(trunk, commit=_last_approved(repo, branch.tip, target))
-    others = (
-        [] if target == DEFAULT_BRANCH else [main.commit for main in likely_trunks(repo, branch.name)[:1]]
-    )
-    scope = Scope(trunk.commit, branch.tip, [trunk.commit, *others], [target])
-    _require_approvable(repo, branch, trunk, name)
+    scope = _scope(repo, branch, trunk)
+    _require_approvable(repo, branch, replace(trunk, commit=scope.left), name)
     results = _audited(repo, scope, trunk)
     if not named_trunk:
         _require_no_other_target(results)
     lacking = [result.commit for result in results if _lacks_approval(result, policy, signer, actor)]
-    commits = _to_sign(repo, results, lacking, trunk)
     lines = [f"{inline(name)} needs nothing more from you."]
-    if commits:
-        what = f"{count(len(commits), 'commit')} for {target_in_words(target)}"
+    if commits := _to_sign(repo, results, lacking, trunk):
+        what = f"{count(len(commits), 'commit')} for {target_in_words(scope.targets[0])}"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
         warnings += warnings_on_new_rules(repo, policy, branch.tip)
         confirm(repo, signer, commits, f"Approve {what}, as {actor}?", warnings, is_confirmed=is_confirmed)
-        receipts = signer.sign(_statements(repo, commits, policy, actor, trunk, target))
-        signed = dict(zip((commit.oid for commit in commits), receipts, strict=True))
-        scope = replace(scope, tip=_rewritten(repo, results, signed))
-        if branch.ref and branch.is_local:
-            move_branch(repo, branch.ref, branch.tip, scope.tip)
+        receipts = signer.sign(_statements(repo, commits, actor, scope))
+        scope = replace(scope, tip=_rewrite(repo, branch, results, dict(zip(commits, receipts, strict=True))))
         lines = [f"Approved {what}, as {receipts[0].signer}, up to {scope.tip[:7]}."]
-        if not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results):
-            lines.append("The commits' own signatures are gone, as after a rebase.")
+        lines += _lost_signatures(repo, results)
         results = audit_range(repo, scope)
-    arguments = branch.for_a_colleague or shell_quote(name)
-    arguments += f" --trunk {shell_quote(named_trunk)}" if named_trunk else ""
-    lines += [*_what_is_wanted(results, arguments), *_about_late_approvals(results)]
-    return "\n".join([*lines, *_publish(repo, branch, scope.tip, pushes=pushes)])
+    where = f" --trunk {shell_quote(named_trunk)}" if named_trunk else ""
+    lines += _what_is_wanted(results, (branch.for_a_colleague or shell_quote(name)) + where)
+    return "\n".join(
+        [*lines, *_about_late_approvals(results, where), *_publish(repo, branch, scope.tip, pushes=pushes)]
+    )
+
+
+def _scope(repo: Repo, branch: Branch, trunk: Trunk) -> Scope:
+    target = target_of(repo, trunk, branch.name)
+    is_the_trunk = branch.is_local and trunk.ref == branch.ref
+    left = _last_approved(repo, branch.tip, target) if is_the_trunk else trunk.commit
+    # A backport rests on the default branch, which may also have revoked a key.
+    default = [] if target == DEFAULT_BRANCH else likely_trunks(repo, branch.name)[:1]
+    return Scope(left, branch.tip, [left, *(main.commit for main in default)], [target])
 
 
 def _last_approved(repo: Repo, tip: str, target: str) -> str:
     """With no remote, work may lie on the trunk itself. It begins after this commit."""
     editions = Editions(repo)
     line = [c.oid for c in takewhile(lambda c: editions.at(c.oid).policy, repo.objects.history(tip))]
-    results = audit_range(repo, Scope(line[-1], tip, [tip], [target]))
-    passed = {result.commit.oid for result in results if result.status in (APPROVED, CARRIER)}
-    return next((oid for oid in line if oid in passed), line[-1])
+    last = line[-1]
+    for result in audit_range(repo, Scope(last, tip, [tip], [target])):
+        if result.flaw and result.receipts:
+            break  # It waits for a further approver.
+        if result.status in (APPROVED, CARRIER) and result.commit.oid in line:
+            last = result.commit.oid
+    return last
 
 
 def _require_no_other_target(results: list[Audited]) -> None:
-    for result in results:
-        for receipt, flaw in result.ignored:
-            if flaw.kind == "target":
+    for commit in (result.commit for result in results):
+        approvals: list[Approval] = [*readable_receipts(commit.message), *_late_approvals(commit)]
+        for approval in approvals:
+            if approval.statement.target != DEFAULT_BRANCH:
                 raise GtdError(
-                    f"{result.commit.oid[:7]} is approved for {target_in_words(receipt.statement.target)}.",
+                    f"{commit.oid[:7]} has an approval for {target_in_words(approval.statement.target)}.",
                     "Say which branch you approve for, with: --trunk REF",
                 )
+
+
+def _late_approvals(commit: Commit) -> list[LateApproval]:
+    try:
+        return late_approvals_in(commit.message)
+    except BadReceipt:
+        return []
+
+
+def _lost_signatures(repo: Repo, results: list[Audited]) -> list[str]:
+    are_lost = not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results)
+    return ["The commits' own signatures are gone, as after a rebase."] if are_lost else []
 
 
 def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
@@ -131,14 +145,11 @@ def _what_is_wanted(results: list[Audited], arguments: str) -> list[str]:
     return ["It cannot land yet:", *wanted, *dict.fromkeys(fixes)]
 
 
-def _about_late_approvals(results: list[Audited]) -> list[str]:
+def _about_late_approvals(results: list[Audited], where: str) -> list[str]:
     """A receipt on the commit that holds one does nothing for the commits that it names."""
-    held: list[LateApproval] = []
-    for result in results:
-        with contextlib.suppress(BadReceipt):
-            held += late_approvals_in(result.commit.message)
+    held = [late for result in results for late in _late_approvals(result.commit)]
     named = " ".join(dict.fromkeys(oid[:12] for late in held for oid in late.statement.commits))
-    command = f'{hints.gtd("approve")} --late {named} -m "Why"'
+    command = f'{hints.gtd("approve")} --late {named}{where} -m "Why"'
     return [f"It holds a late approval. To add yours, on a branch of your own: {command}"] if held else []
 
 
@@ -222,30 +233,31 @@ def _to_sign(repo: Repo, results: list[Audited], lacking: list[Commit], trunk: T
     return commits
 
 
-def _statements(
-    repo: Repo, commits: list[Commit], policy: Policy, actor: str, trunk: Trunk, target: str
-) -> list[Statement]:
+def _statements(repo: Repo, commits: list[Commit], actor: str, scope: Scope) -> list[Statement]:
     statements, following = [], NONE
     for commit in reversed(commits):
         parent, old = commit.parent, repo.tree_of(commit.parent)
-        fork = fork_point(repo, [parent], trunk.commit) if parent else None
-        statements.append(Statement(actor, parent or NONE, old, commit.tree, fork or NONE, target, following))
-        # A forge's rebase may drop an empty commit, and anyone may undo an exempt one.
-        changes = changes_between(repo, parent, commit.oid)
-        if changes and not policy.exempts(changes):
+        fork = (parent and fork_point(repo, [parent], scope.left)) or NONE
+        statements.append(
+            Statement(actor, parent or NONE, old, commit.tree, fork, scope.targets[0], following)
+        )
+        # An empty commit mends nothing, and a forge's rebase may drop it.
+        if old != commit.tree:
             following = statements[-1].digest
     return statements[::-1]
 
 
-def _rewritten(repo: Repo, results: list[Audited], receipts: dict[str, Receipt]) -> str:
-    """The new tip. A commit that gains nothing, and has nothing new under it, keeps its id."""
+def _rewrite(repo: Repo, branch: Branch, results: list[Audited], receipts: dict[Commit, Receipt]) -> str:
+    """Returns the new tip. A commit that gains nothing, and has nothing new under it, keeps its id."""
     copies: dict[str, str] = {}
     for result in results:
-        commit, receipt = result.commit, receipts.get(result.commit.oid)
+        commit, receipt = result.commit, receipts.get(result.commit)
         parents = [copies.get(parent, parent) for parent in commit.parents]
         if receipt or tuple(parents) != commit.parents:
             copies[commit.oid] = copy_onto(repo, commit, parents, partial(_with_receipt, receipt, result))
-    return copies[results[-1].commit.oid]
+    if branch.ref and branch.is_local:
+        move_branch(repo, branch.ref, branch.tip, copies[branch.tip])
+    return copies[branch.tip]
 
 
 def _with_receipt(receipt: Receipt | None, result: Audited, message: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_in, full_name, is_ancestor, range_ends
+from gtd_hooks.git.revisions import commits_in, excluded_refs, is_ancestor, range_ends
 from gtd_hooks.git.sealed import merge_commits, sealed_view
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.doubles import explain_doubles
@@ -31,30 +31,37 @@ def audit(
     trunks = [named_trunk(repo, name) for name in named_trunks] or likely_trunks(repo)
     name = " ".join(revisions)
     # On the trunk itself, that range would be empty and always pass.
-    if not revisions and trunks and full_name(repo, trunks[0].name) != (repo.branch() or ""):
+    if not revisions and trunks and trunks[0].ref != (repo.branch() or ""):
         name, revisions = f"{trunks[0].name}..HEAD", [f"{trunks[0].commit}..HEAD"]
-    ends = range_ends(repo, revisions) if revisions else None
-    if ends is None:
-        lines = [
-            "--receipts needs a range whose left end is a commit that you trust, such as origin/main..HEAD."
-        ]
-        if name:
-            lines.append(f'"{name}" is none here. If it names a branch that this clone lacks: git fetch')
-        raise GtdError(*lines)
+    left, tip = _ends(repo, revisions, name)
     if not named_trunks:
         # One at which the range starts is surely the one that is meant.
-        trunks = [*(trunk for trunk in trunks if trunk.commit == ends[0]), *trunks][:1]
+        trunks = sorted(trunks, key=lambda trunk: trunk.commit != left)[:1]
     targets = targets or _likely_targets(repo, revisions, named_trunks)
-    results = audit_range(repo, Scope(*ends, [trunk.commit for trunk in trunks], targets))
-    release = next((name for name in targets if not is_default_branch(repo, name)), None)
+    scope = Scope(left, tip, [trunk.commit for trunk in trunks], targets)
+    results = audit_range(repo, scope)
+    _fit_the_fixes(repo, scope, results)
+    return name, results
+
+
+def _ends(repo: Repo, revisions: Sequence[str], name: str) -> tuple[str, str]:
+    if revisions and (ends := range_ends(repo, revisions)):
+        return ends
+    need = "--receipts needs a range whose left end is a commit that you trust, such as origin/main..HEAD."
+    unknown = f'"{name}" is none here. If it names a branch that this clone lacks: git fetch'
+    raise GtdError(need, *([unknown] if name else []))
+
+
+def _fit_the_fixes(repo: Repo, scope: Scope, results: list[Audited]) -> None:
+    """To the branch that the range is for, and to whether the commit has landed."""
+    release = next((name for name in scope.targets if not is_default_branch(repo, name)), None)
     where = f" --trunk {shell_quote(_as_fetched(repo, release))}" if release else ""
     for result in results:
         if flaw := result.flaw:
             oid, fix = result.commit.oid, flaw.fix.replace("approve BRANCH", f"approve BRANCH{where}")
-            if flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk.commit) for trunk in trunks):
+            if flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk) for trunk in scope.trunks):
                 fix = f'It has landed. To approve it late: gtd approve --late {oid[:12]}{where} -m "Why"'
             result.flaw = replace(flaw, fix=fix)
-    return name, results
 
 
 def _as_fetched(repo: Repo, branch: str) -> str:
@@ -63,8 +70,7 @@ def _as_fetched(repo: Repo, branch: str) -> str:
 
 def _likely_targets(repo: Repo, revisions: Sequence[str], named_trunks: Sequence[str]) -> list[str]:
     """The branch at the range's left end. If that is a bare commit, the branches that --trunk names."""
-    names = repo.git("rev-parse", "--symbolic-full-name", *revisions, "--").lines
-    left = [name.removeprefix("^") for name in names if name.startswith("^")]
+    left = excluded_refs(repo, revisions)
     return list(filter(None, (branch_named(repo, name) for name in left or named_trunks)))
 
 
@@ -199,9 +205,11 @@ class _Audit:
             return Flaw("rules", f"the result {landed.problem}", fix)
         is_behind = not is_ancestor(self._view, *ends)
         merged = merge_commits(self._view, ends) if is_behind else None
-        if merged and merged.is_clean and (flaw := merges.carried_by_merging(ends, merged.tree)):
-            return flaw
-        if is_behind and (flaw := merges.dropped_by_rebasing(*ends)):
-            return flaw
+        if merged and merged.is_clean:
+            flaw = merges.carried_by_merging(ends, merged.tree) or merges.dropped_by_rebasing(
+                *ends, merged.tree
+            )
+            if flaw:
+                return flaw
         has_merges = any(result.commit.parents[1:] for result in self._done.values())
         return merges.carried_by_rebasing(*ends) if is_behind or has_merges else None

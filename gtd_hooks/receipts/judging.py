@@ -182,9 +182,8 @@ class CommitJudge:
         flaw: Flaw | None = self._flaw_today(policy, approval).result()
         if flaw and flaw.kind == "expired" and carrier in (dates := self._dates_on_the_trunk):
             # A commit's own date can be forged, but it is no older than its parent.
-            return policy.flaw_in(
-                approval, max(dates[oid] for oid in (carrier, *self.view.objects.commit(carrier).parents))
-            )
+            when = max(dates[oid] for oid in (carrier, *self.view.objects.commit(carrier).parents))
+            flaw = policy.flaw_in(approval, when)
         return flaw or self._revoked_on_a_trunk(approval, carrier, policy) or self._other_target(approval)
 
     def _revoked_on_a_trunk(self, approval: Approval, carrier: str, policy: Policy) -> Flaw | None:

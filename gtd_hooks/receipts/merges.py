@@ -8,7 +8,7 @@ from gtd_hooks.git.revisions import commits_to_rebase, merge_bases, single_paren
 from gtd_hooks.git.sealed import merge_commits, merge_trees, throwaway_commit
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.receipts.format import NONE, statements_of
+from gtd_hooks.receipts.format import statements_of
 from gtd_hooks.receipts.policy import Flaw, Policy
 from gtd_hooks.receipts.renames import Renames
 from gtd_hooks.receipts.same_change import moved_exemption
@@ -43,7 +43,9 @@ class Merges:
             tree = result if result and len(commits) == 2 else merge_commits(view, [so_far, other]).tree
             bases = merge_bases(view, so_far, other)
             # Git first merges several bases with each other.
-            flaw = (self._series_among(bases) or self.carried_by_merging(bases)) if bases[1:] else None
+            flaw = (
+                (self._crossed(so_far, other, tree) or self.carried_by_merging(bases)) if bases[1:] else None
+            )
             for side, rest in ((so_far, other), (other, so_far)) if bases else ():
                 flaw = flaw or moved_exemption(view, self._policy, bases, side, tree)
                 made = [change for base in bases for change in changes_between(view, base, side)]
@@ -53,28 +55,37 @@ class Merges:
             so_far = throwaway_commit(view, tree, [so_far, other])
         return None
 
-    def _series_among(self, bases: list[str]) -> Flaw | None:
+    def _crossed(self, ours: str, theirs: str, merged: str) -> Flaw | None:
         """Merges that cross each other can keep the first commit of a series, and cancel the later ones."""
-        for base in bases:
-            for oid in single_parent_commits(self._view, base, *(f"^{b}" for b in bases if b != base)):
-                if any(statement.next != NONE for statement in statements_of(self._view, oid)):
-                    text = (
-                        f"merges cross each other above {oid[:7]}, and could undo what was approved with it"
-                    )
-                    return Flaw("merge", text, _REBASE)
+        commits = single_parent_commits(self._view, "--topo-order", "--reverse", theirs, f"^{ours}")
+        if self._binds_a_series(ours, theirs) and self._picked_onto(ours, commits) != merged:
+            return Flaw(
+                "merge", "merges cross each other here, and cancel a part of what was approved", _REBASE
+            )
         return None
 
-    def dropped_by_rebasing(self, onto: str, tip: str) -> Flaw | None:
+    def dropped_by_rebasing(self, onto: str, tip: str, merged: str) -> Flaw | None:
         """A rebase leaves out a commit whose patch `onto` has ever had, even if that was reverted."""
         kept = commits_to_rebase(self._view, onto, tip)
-        dropped = set(single_parent_commits(self._view, tip, f"^{onto}")).difference(kept)
-        needed = {statement.next for oid in kept if dropped for statement in statements_of(self._view, oid)}
-        for oid in sorted(dropped):
-            if any(statement.digest in needed for statement in statements_of(self._view, oid)):
-                return Flaw(
-                    "series", f"a rebase would drop {oid[:7]}, and keep a commit that needs it", _REBASE
-                )
+        drops = len(kept) < len(single_parent_commits(self._view, tip, f"^{onto}"))
+        if drops and self._binds_a_series(onto, tip) and self._picked_onto(onto, kept) not in (None, merged):
+            return Flaw("series", "a rebase would drop a commit that was approved with the others", _REBASE)
         return None
+
+    def _binds_a_series(self, one: str, other: str) -> bool:
+        """Receipts of version 1 bind none, and a history that has only those keeps its verdict."""
+        oids = single_parent_commits(self._view, f"{one}...{other}")
+        return any(not statement.check for oid in oids for statement in statements_of(self._view, oid))
+
+    def _picked_onto(self, onto: str, oids: Sequence[str]) -> str | None:
+        """The tree with each commit's change, or None after a conflict."""
+        view, tree = self._view, self._view.tree_of(onto)
+        for commit in map(view.objects.commit, oids):
+            picked = merge_trees(view, view.tree_of(commit.parent), tree, commit.tree)
+            if not picked.is_clean:
+                return None
+            tree = picked.tree
+        return tree
 
     def carried_by_rebasing(self, onto: str, tip: str) -> Flaw | None:
         """A rebase has another base for each commit, so it can see a rename that the merge does not."""

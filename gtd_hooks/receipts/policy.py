@@ -87,7 +87,8 @@ class Policy:
     # One signature
 
     def lists(self, key: str) -> bool:
-        return any(line.key == key and not line.obstacle for line in self.lines)
+        lines = (line for line in self.lines if line.key == key and not line.obstacle)
+        return any("!" not in "".join(line.names) for line in lines)
 
     def may_approve(self, name: str, actor: str) -> bool:
         return actor not in self.roles or _is_among(name, self.roles[actor])

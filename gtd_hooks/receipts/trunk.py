@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_config
+from gtd_hooks.git.publishing import remote_names
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, full_name, is_ancestor
 from gtd_hooks.git.trunk import trunks as all_trunks
@@ -62,8 +63,7 @@ def asks_for_receipts(repo: Repo) -> bool:
 def branch_named(repo: Repo, revision: str) -> str | None:
     """Its name without the remote's, if `revision` is a branch."""
     ref = full_name(repo, revision) or ""
-    remotes = sorted(repo.git("remote").lines, key=len, reverse=True)
-    places = ["refs/heads/", *(f"refs/remotes/{remote}/" for remote in remotes)]
+    places = ["refs/heads/", *(f"refs/remotes/{remote}/" for remote in remote_names(repo))]
     return next((ref.removeprefix(place) for place in places if ref.startswith(place)), None)
 
 
@@ -77,13 +77,12 @@ def target_of(repo: Repo, trunk: Trunk, other_than: str | None = None) -> str:
     if name := trunk.ref and branch_named(repo, trunk.ref):
         return DEFAULT_BRANCH if is_default_branch(repo, name, other_than) else name
     # Anyone can push a tag that has a branch's name, and git then prefers the tag.
-    is_tag = repo.resolve(f"refs/tags/{trunk.name}")
-    if not is_tag and any(
-        is_ancestor(repo, trunk.commit, t.commit) for t in likely_trunks(repo, other_than)[:1]
-    ):
+    is_a_ref = any(repo.resolve(f"refs/{place}/{trunk.name}") for place in ("tags", "heads", "remotes"))
+    defaults = likely_trunks(repo, other_than)[:1]
+    if not is_a_ref and any(is_ancestor(repo, trunk.commit, default.commit) for default in defaults):
         return DEFAULT_BRANCH
     raise GtdError(
-        f'an approval is for one branch, and "{inline(trunk.name)}" is {"a tag" if is_tag else "none"}.',
+        f'an approval is for one branch, and "{inline(trunk.name)}" is a tag, a commit or two refs at once.',
         "Give --trunk a branch. In full, that is refs/remotes/origin/NAME.",
     )
 

@@ -94,7 +94,7 @@ def test_it_takes_as_many_people_as_a_receipt_does(team, on_main):
     repo.git("branch", "late")
     repo.git("branch", "landed", bypass)
     said = repo.gtd("approve", "late", "--trunk", "landed", "--yes").out
-    assert f"gtd approve --late {bypass[:12]} -m" in said
+    assert f"gtd approve --late {bypass[:12]} --trunk landed -m" in said
     approve_late(team, "ann", bypass)
     assert team.faults(team.audited) == ["count"]
     approve_late(team, "bob", bypass)

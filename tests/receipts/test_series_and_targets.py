@@ -143,7 +143,8 @@ def test_any_pick_from_any_approvals_passes_only_if_it_is_whole_and_for_that_bra
     assert seen == {True, False}
 
 
-def test_merges_that_cross_do_not_cancel_the_later_commit(team, approved):
+@pytest.mark.parametrize("is_hidden", [False, True])
+def test_merges_that_cross_do_not_cancel_the_later_commit(team, approved, is_hidden):
     repo, first = approved, approved.git("rev-parse", "HEAD~", "HEAD").split()
     team.on_main({"app": "moved on"})
     repo.git("switch", "-qC", "topic", "main")
@@ -151,19 +152,29 @@ def test_merges_that_cross_do_not_cancel_the_later_commit(team, approved):
     repo.commit_unhooked({"login": "on\n", "lib": "more"}, "Two")
     repo.gtd("approve", "--yes")
     second = repo.git("rev-parse", "HEAD~", "HEAD").split()
-    for branch, start, other in (("side", first[1], second[0]), ("topic", second[1], first[0])):
+    others = [first[0], second[0]]
+    if is_hidden:
+        others = [
+            repo.git("commit-tree", "-m", name, "-p", oid, "-p", "rel", f"{oid}^{{tree}}")
+            for oid in others
+            for name in "ab"
+        ]
+    for branch, start in (("side", first[1]), ("topic", second[1])):
         repo.git("switch", "-qC", branch, start)
-        repo.git("merge", "-q", other)
+        for other in others:
+            repo.git("merge", "-q", other)
     repo.git("merge", "-q", "side")
     assert (repo.read("login"), team.faults()) == ("off\n", ["merge"])
 
 
-def test_a_rebase_that_would_drop_the_later_commit(team):
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rebase_that_would_drop_one_of_them(team, order):
     repo = team.set_up()
     team.sign_as("ann")
-    repo.commit_unhooked({"app": "needs the guard"}, "One")
-    repo.commit_unhooked({"guard": "on"}, "Two")
+    for files in [{"app": "needs the guard"}, {"guard": "on"}][::order]:
+        repo.commit_unhooked(files, "A change")
     repo.gtd("approve", "--yes")
+    team.on_main({"news": "1"})
     team.on_main({"guard": "on"})
     team.on_main({"guard": None})
     assert team.faults() == ["series"]
@@ -185,11 +196,22 @@ def test_a_later_copy_of_a_receipt_does_not_tear_a_series_that_has_landed(team):
     assert team.faults(f"{start}..topic") == []
 
 
-def test_an_exempt_commit_may_change(team, approved):
+def test_an_exempt_commit_is_bound_too_since_the_series_may_end_its_exemption(team, approved):
     approved.commit_unhooked({"app": "three"}, "Three")
     approved.commit_unhooked({"notes": "x"}, "Notes")
     approved.gtd("approve", "--yes")
-    approved.commit({"notes": "y"}, "--amend", "--no-edit")
+    assert team.faults("main..topic~") == ["series"]
+
+
+def test_a_stack_whose_upper_branch_has_merged_main(team, approved):
+    repo = approved
+    repo.git("branch", "lower")
+    repo.commit_unhooked({"upper": "1"}, "Upper")
+    team.on_main({"app": "moved on"})
+    repo.git("merge", "-q", "main")
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "lower")
+    repo.gtd("approve", "topic", "--yes")
     assert team.faults() == []
 
 
@@ -206,10 +228,11 @@ def test_a_release_is_not_approved_for_main_unawares(team, approved):
     repo.git("reset", "-q", "--hard", bypass)
     repo.gtd("approve", "--late", bypass, "--trunk", "rel", "-m", "Only there", "--yes")
     assert (team.faults("rel..topic"), team.faults()) == ([], ["target", "target"])
+    assert "--trunk REF" in repo.gtd("approve", "--yes", status=1).err
 
 
 def test_a_new_name_for_the_signers_file_or_a_person_changes_no_revocation(team, approved):
-    signers = team.listing("ann").replace("ann@", "ann.new@", 1)
+    signers = team.listing("ann").replace("ann@", "ann.new@", 1) + "!" + team.listing("bob")
     team.on_main({**team.reconfigured(signers="./keys"), ".gtd-signers": None, "keys": signers})
     for name, kinds in (("bob", ["signer"]), ("ann", [])):
         approved.git("reset", "-q", "--hard", "rel")
