@@ -52,7 +52,6 @@ def test_only_light_modules_import_inside_functions():
         "git.reader",
         "referee.names",
         "install.managers.lefthook",
-        "reports.status",
         "evidence.detection",
         "evidence.injected.gtd_copy",
     }

@@ -2,11 +2,11 @@ from typing import BinaryIO
 
 import click
 
-from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
 from gtd_hooks.turns.taking import said_of
-from gtd_hooks.turns.verbs import MOST_IN_A_REPLY, reply
+from gtd_hooks.turns.verbs import reply
 from gtd_hooks.turns.writing import repo_to_write
 
 
@@ -22,9 +22,7 @@ def command(words: tuple[str, ...], file: BinaryIO | None, for_a_test: bool) -> 
     """
     if words and file:
         raise click.UsageError("Give TEXT or -F, not both.")
-    data = file.read(MOST_IN_A_REPLY + 1) if file else " ".join(words).encode(errors="surrogateescape")
-    if len(data) > MOST_IN_A_REPLY:
-        raise GtdError("the reply is over the limit of 1 MiB. Send the part that matters.")
+    data = read_named(file, "the reply") if file else " ".join(words).encode(errors="surrogateescape")
     # Tools print colours, and git takes no NUL in a message.
     text = click.unstyle(decode_text(data, "replace")).replace("\0", "\ufffd") if words or file else None
     with repo_to_write("gtd reply") as repo:

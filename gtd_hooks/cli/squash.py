@@ -6,6 +6,7 @@ from gtd_hooks.cli.common import dry_run_option, paragraphs
 from gtd_hooks.git.objects import decode_message
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
+from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import say
 from gtd_hooks.turns.writing import repo_to_write
 
@@ -44,5 +45,5 @@ def command(
     with repo_to_write("the squash", dry_run=dry_run) as repo:
         message = paragraphs(texts) if texts else None
         if file:
-            message = decode_message(file.read(), repo.message_encoding)
+            message = decode_message(read_named(file, "the message"), repo.message_encoding)
         say(squash(repo, SquashOptions(message, edit, force, dry_run, split, signoff)).report)

@@ -3,6 +3,7 @@ import sys
 import click
 
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
 from gtd_hooks.turns.start import Beginning, start, start_in_worktree
@@ -28,7 +29,7 @@ def command(
     IDEA says what you want done. Give - to read it from stdin.
     """
     if idea == "-":
-        idea = decode_text(sys.stdin.buffer.read(), "replace")
+        idea = decode_text(read_named(sys.stdin.buffer, "the idea"), "replace")
     if not idea.strip():
         raise click.UsageError("The idea is empty.")
     if base and not (worktree or adopt):

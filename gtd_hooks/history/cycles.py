@@ -165,5 +165,5 @@ class History:
         return ORDINARY if named is None else END if self._is_initial(commit, named[1]) else TURN
 
     def _is_initial(self, commit: Commit, state: str) -> bool:
-        rules = self.rulebooks.tracked(commit.oid) or self.rulebooks.reconstructed(commit, None)[0]
+        rules = self.rulebooks.tracked(commit.oid) or self.rulebooks.stand_in(commit, None)
         return isinstance(rules.config, Config) and state in rules.config.workflow.ends

@@ -1,7 +1,5 @@
 """Asking the judge about a commit of the past, and putting its answer as faults and notes."""
 
-from collections.abc import Iterable
-
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ADOPTION, ASIDE, OVERRIDE, RESUME, TURN, Entry, Finding
 from gtd_hooks.machine import messages, verdicts
@@ -24,9 +22,19 @@ UNPROVEN = "unproven"
 class PastFacts(CommitFacts):
     """The facts of a commit that exists already, from history alone and never from the work tree."""
 
-    def __init__(self, rulebooks: Rulebooks, before: Position, commit: Commit, changes: list[Change]) -> None:
-        super().__init__(before.repo, commit.parent, commit.oid, changes, before)
-        self._rulebooks = rulebooks
+    def __init__(
+        self,
+        rulebooks: Rulebooks,
+        before: Position,
+        commit: Commit,
+        changes: list[Change],
+        choice: str | None = None,
+    ) -> None:
+        super().__init__(before.repo, commit.parent, commit.oid, changes, before, choice)
+        self._rulebooks, self._commit = rulebooks, commit
+
+    def _under(self, before: Position, choice: str) -> CommitFacts:
+        return PastFacts(self._rulebooks, before, self._commit, self.changes(), choice)
 
     def without(self, configs: list[str]) -> Position | BrokenRules:
         return super().without(list(CONFIG_NAMES))
@@ -80,7 +88,7 @@ def examine_aside(entry: Entry, facts: PastFacts) -> None:
         outcome = judge(Proposal(Identity(HUMAN, "only a person makes asides"), aside=reason or ASIDE), facts)
         # One that drops the state is reported as breaking the cycle off.
         if isinstance(outcome, Refusal) and outcome.reason == verdicts.NEW_CONFIG_BROKEN:
-            entry.findings.append(broken_config(entry.commit, "the config that it leaves", outcome.details))
+            entry.findings.append(broken_config(entry.commit, "the config that it leaves", outcome.faults))
 
 
 def note_aside(commit: Commit, entry: Entry | None = None) -> Finding:
@@ -110,89 +118,105 @@ def undeclared(commit: Commit, name: str, *, has_config: bool) -> Finding:
 
 
 def _fault(entry: Entry, turn: Turn, refusal: Refusal) -> Finding:
-    def fault(kind: str, text: str, details: Iterable[str] = ()) -> Finding:
-        return Finding(entry.commit, kind, text, True, tuple(details))
-
-    state, at = turn.source, f'"{entry.source}"'
-    changed = labelled("changed", describe_changes(refusal.changes) or ["nothing"])
     match refusal.reason:
         case verdicts.UNRENDERED:
-            return Finding(entry.commit, UNPROVEN, f"it cannot be replayed: {refusal.details[0]}")
-        case verdicts.UNCHECKED:
-            since = changed_since_check(refusal.details[0], refusal.details[1:])
+            return Finding(entry.commit, UNPROVEN, f"it cannot be replayed: {refusal.faults[0]}")
+        case verdicts.UNCHECKED if refusal.unchecked:
+            since = changed_since_check(refusal.unchecked)
             return Finding(entry.commit, "stale-approval", f"it approves, but {since}")
+        case verdicts.NEW_CONFIG_BROKEN:
+            return broken_config(entry.commit, "the config that it leaves", refusal.faults)
+    words = (
+        _of_a_step(entry, turn, refusal)
+        or _of_a_way_out(entry, turn, refusal)
+        or _of_the_set_up(turn, refusal)
+    )
+    kind, text, *details = words or ("rule", refusal.reason)
+    return Finding(entry.commit, kind, text, is_fault=True, details=tuple(details))
+
+
+# Each of these gives the fault's kind, its text, and any further lines.
+
+
+def _of_a_step(entry: Entry, turn: Turn, refusal: Refusal) -> tuple[str, ...] | None:
+    state, at = turn.source, f'"{entry.source}"'
+    match refusal.reason:
         case verdicts.FAILED_CHECK:
-            return fault(
-                "check", f'the check "{refusal.details[0]}" ended with {refusal.details[1]}, yet passed'
-            )
-        case verdicts.RULES_UNACCEPTED if refusal.commit:
-            return fault("set-up", f"it was taken although {new_rules(refusal.commit)}")
+            return "check", f'the check "{refusal.name}" ended with {refusal.result}, yet passed'
         case verdicts.WRONG_RECHECK:
-            return fault(
-                "check", f"it claims to run a check again, but is no recorded run of one that {at} takes"
-            )
+            return "check", f"it claims to run a check again, but is no recorded run of one that {at} takes"
         case verdicts.FINALE_PENDING:
-            return fault("finale", f"no turn can follow {at}, which waits for the squash")
+            return "finale", f"no turn can follow {at}, which waits for the squash"
         case verdicts.EMPTY_MESSAGE:
-            return fault("finale", f'the commit message that "{turn.state}" renders is empty')
+            return "finale", f'the commit message that "{turn.state}" renders is empty'
         case verdicts.OUT_OF_TURN:
-            return fault("actor", f"out of turn: {at} awaits {state.actor}, not {turn.actor}")
+            return "actor", f"out of turn: {at} awaits {state.actor}, not {turn.actor}"
         case verdicts.NO_MATCH | verdicts.NOTHING_CHANGED:
-            return fault(
-                "pattern",
-                f"no declared pattern matches at {at}",
-                changed + labelled("expected", routes(state)),
-            )
+            expected = labelled("expected", routes(state))
+            return "pattern", f"no declared pattern matches at {at}", *_at_fault(refusal), *expected
         case verdicts.NOT_ALLOWED:
             allowed = labelled("allowed", state.allow.texts if state.allow else [])
-            return fault("allow", f"it touches paths that {at} does not allow", changed + allowed)
+            return "allow", f"it touches paths that {at} does not allow", *_at_fault(refusal), *allowed
         case verdicts.INVALID_FILE:
-            return fault(
-                "validate",
-                f"the file of {at} is not valid as {state.mode}",
-                labelled("findings", refusal.details),
-            )
+            findings = labelled("findings", refusal.faults)
+            return "validate", f"the file of {at} is not valid as {state.mode}", *findings
         case verdicts.WRONG_STATE if refusal.move:
-            return fault(*_wrong_state(entry, turn, refusal.move))
-        case verdicts.UNLISTED_WORKFLOW | verdicts.LATE_CHOICE:
-            return fault("workflow", f'it chooses "{turn.trailers[messages.WORKFLOW]}": {refusal.reason}')
+            return _wrong_state(entry, turn, refusal.move)
+    return None
+
+
+def _of_a_way_out(entry: Entry, turn: Turn, refusal: Refusal) -> tuple[str, ...] | None:
+    at = f'"{entry.source}"'
+    match refusal.reason:
         case verdicts.WRONG_ADOPTION:
-            return fault(ADOPTION, refusal.reason)
+            return ADOPTION, refusal.reason
         case verdicts.WRONG_OVERRIDE:
-            return fault(
-                OVERRIDE, f'it claims to leave "{turn.trailers[messages.OVERRIDE]}", but the state was {at}'
+            return (
+                OVERRIDE,
+                f'it claims to leave "{turn.trailers[messages.OVERRIDE]}", but the state was {at}',
             )
-        case verdicts.WRONG_RESUME if state.initial:
-            return fault(RESUME, "it resumes a cycle, but there is no unfinished one behind it")
+        case verdicts.WRONG_RESUME if turn.source.initial:
+            return RESUME, "it resumes a cycle, but there is no unfinished one behind it"
         case verdicts.WRONG_RESUME:
-            return fault(RESUME, f'it resumes at "{turn.state}", but the cycle stopped at {at}')
+            return RESUME, f'it resumes at "{turn.state}", but the cycle stopped at {at}'
         case verdicts.FOR_PEOPLE:
-            return fault(
-                "workflow" if entry.kind == TURN else entry.kind,
-                f"{refusal.details[0]} is for a person, not an agent",
-            )
+            kind = "workflow" if entry.kind == TURN else entry.kind
+            return kind, f"{refusal.action} is for a person, not an agent"
+    return None
+
+
+def _of_the_set_up(turn: Turn, refusal: Refusal) -> tuple[str, ...] | None:
+    match refusal.reason:
+        case verdicts.RULES_UNACCEPTED if refusal.commit:
+            return "set-up", f"it was taken although {new_rules(refusal.commit)}"
+        case verdicts.UNLISTED_WORKFLOW | verdicts.LATE_CHOICE:
+            return "workflow", f'it chooses "{turn.trailers[messages.WORKFLOW]}": {refusal.reason}'
         case verdicts.SETUP_LOCKED:
-            return fault("set-up", f"{turn.actor} changed set-up files in the middle of a cycle", changed)
-        case verdicts.NEW_CONFIG_BROKEN:
-            return broken_config(entry.commit, "the config that it leaves", refusal.details)
-        case verdicts.STATE_DROPPED | verdicts.TURN_DROPPED:
-            return fault(
-                "set-up", f'the config that it leaves does not declare "{refusal.details[-1]}", or its actor'
+            return (
+                "set-up",
+                f"{turn.actor} changed set-up files in the middle of a cycle",
+                *_at_fault(refusal),
             )
-    raise AssertionError(refusal.reason)
+        case verdicts.STATE_DROPPED | verdicts.TURN_DROPPED:
+            return "set-up", f'the config that it leaves does not declare "{refusal.name}", or its actor'
+    return None
 
 
-def _wrong_state(entry: Entry, turn: Turn, move: Move) -> tuple[str, str, tuple[str, ...]]:
+def _at_fault(refusal: Refusal) -> list[str]:
+    return labelled("changed", describe_changes(refusal.changes) or ["nothing"])
+
+
+def _wrong_state(entry: Entry, turn: Turn, move: Move) -> tuple[str, ...]:
     leads = f'leads to "{move.target.name}", not "{turn.state}"'
     aimed = entry.config.workflow.states[move.edge.target]
     if move.redirected:
-        return "retry", f'"{aimed.name}" is at its retry cap, so this turn {leads}', ()
+        return "retry", f'"{aimed.name}" is at its retry cap, so this turn {leads}'
     if aimed.retry and aimed.retry.otherwise == turn.state:
-        return "retry", f'"{aimed.name}" is not at its retry cap, so this turn {leads}', ()
+        return "retry", f'"{aimed.name}" is not at its retry cap, so this turn {leads}'
     return (
         "state",
         f'at "{entry.source}", the pattern "{move.edge.pattern.text}" fires, which {leads}',
-        _changed(entry),
+        *_changed(entry),
     )
 
 

@@ -63,6 +63,7 @@ class Replay:
         self._last_turn: Turn | None = None
         self._since: list[tuple[Commit, list[Change] | None]] = []
         self._next_config: tuple[str | None] | None = None
+        self._stand_in: Rulebook | None = None
         self._behind_cut = bool(line) and line[0].cut_off
 
     def run(self, tick: Callable[[], None] = lambda: None) -> Replay:
@@ -92,15 +93,8 @@ class Replay:
             self.strays.append(note_aside(commit))
 
     def _take(self, number: int, commit: Commit, changes: list[Change]) -> None:
-        attempts = []
-        for rules in self._candidates(number, commit):
-            attempts.append((rules, *self._attempt(rules, commit, changes)))
-            if not any(finding.is_fault for finding in attempts[-1][2]):
-                break
-        else:
-            # None of them passes it. Prefer one that can at least read it.
-            attempts.append(next((attempt for attempt in attempts if attempt[1]), attempts[0]))
-        rules, entry, findings = attempts[-1]
+        rules = self._rules_for(number, commit)
+        entry, findings = self._examine(rules, commit, changes)
         findings = _as_far_as_known(rules, commit, findings)
         if entry is None or entry.turn is None:
             self.strays += findings
@@ -110,14 +104,16 @@ class Replay:
         self._settle(goes_on=self._goes_on(entry.config, entry.turn.is_resume))
         self._append(entry, entry.turn)
 
-    def _candidates(self, number: int, commit: Commit) -> list[Rulebook]:
+    def _rules_for(self, number: int, commit: Commit) -> Rulebook:
         if rules := self._rulebooks.tracked(commit.parent, commit.oid):
-            return [rules]
+            return rules
         if self._next_config is None:
             self._next_config = (self._rulebooks.first_with_config(self._line[number:]),)
-        return self._rulebooks.reconstructed(commit, self._next_config[0])
+        if not (self._open and self._stand_in) or self._next_config == (commit.oid,):
+            self._stand_in = self._rulebooks.stand_in(commit, self._next_config[0])
+        return self._stand_in
 
-    def _attempt(
+    def _examine(
         self, rules: Rulebook, commit: Commit, changes: list[Change]
     ) -> tuple[Entry | None, list[Finding]]:
         """The commit as `rules` see it. There is no entry if they do not read it as a turn."""

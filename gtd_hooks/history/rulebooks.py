@@ -1,7 +1,6 @@
 """The config that judged each commit of the past.
 
-The hooks read a file that the parent does not track from the disk, and that disk is gone. Today's is
-no substitute, so such rules are reconstructed, and say how far they can be trusted.
+The hooks read a config that the parent does not track from the disk, and history does not record it.
 """
 
 import os
@@ -17,6 +16,7 @@ from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import CONFIG_NAMES
+from gtd_hooks.machine.reading import as_turn
 
 
 @dataclass(frozen=True)
@@ -87,26 +87,18 @@ class Rulebooks:
         self.merged_from_disk.update(dict.fromkeys(compiled.from_disk))
         return Rulebook(compiled.config)
 
-    def reconstructed(self, commit: Commit, next_with_config: str | None) -> list[Rulebook]:
-        """What may have judged a commit whose parent has no config, likeliest first."""
+    def stand_in(self, commit: Commit, next_with_config: str | None) -> Rulebook:
+        """For a commit whose parent has no config: the next one committed, or else the untracked one."""
         if next_with_config == commit.oid:
-            return [Rulebook(self._compile([commit.oid]).config, "the config that this commit adds")]
-        guesses = []
-        if next_with_config:
-            name = f"the config that {next_with_config[:7]} adds later"
-            guesses.append(Rulebook(self._compile([next_with_config]).config, name, certain=False))
+            return Rulebook(self._compile([commit.oid]).config, "the config that this commit adds")
+        later = self._compile([next_with_config]).config if next_with_config else None
+        if next_with_config and isinstance(later, Config) and _knows(later, commit):
+            return Rulebook(later, f"the config that {next_with_config[:7]} adds later", certain=False)
+        if next_with_config or self._head_tracks_config:
+            return Rulebook(self._compile([]).config, "the default workflow", certain=False)
         disk = self._compile([], with_disk=True)
-        if disk.from_disk:
-            names = ", ".join(display_path(path, self._repo.root) for path in disk.from_disk)
-            # An untracked file that was last written before the commit is the one that the hooks read.
-            is_older = all(int(os.stat(path).st_mtime) <= commit.time for path in disk.from_disk)
-            if is_older and not guesses and not self._head_tracks_config:
-                return [Rulebook(disk.config, f"{names} on disk")]
-            guesses.append(Rulebook(disk.config, f"{names} as it is on disk today", certain=False))
-        bare = self._compile([])
-        if not guesses:
-            return [Rulebook(bare.config)]
-        return [*guesses, *([] if bare.from_disk else [Rulebook(bare.config, "the default workflow", False)])]
+        names = ", ".join(display_path(path, self._repo.root) for path in disk.from_disk)
+        return Rulebook(disk.config, f"{names} on disk" if names else None)
 
     @cached_property
     def _head_tracks_config(self) -> bool:
@@ -147,6 +139,12 @@ class OneRulebook(Rulebooks):
 
     def tracked(self, revision: str | None, child: str | None = None) -> Rulebook | None:
         return self._only
+
+
+def _knows(config: Config, commit: Commit) -> bool:
+    """A turn with other names is from before the project had a config."""
+    configs = [config, *map(config.choosing, config.choices)]
+    return any(as_turn(one.workflow, commit) for one in configs)
 
 
 def _oid_in(reader: Reader, revisions: list[str], path: str) -> str | None:

@@ -22,10 +22,9 @@ if TYPE_CHECKING:
 # `gtd aside` passes its reason to the hooks in this variable.
 ASIDE_REASON = "GTD_ASIDE"
 
-# A native commit-msg hook of format 1 knows this name.
-_FILE = "handover"
 _FORMAT = "attempt"
 # `launch.sh` knows these.
+_FILE = "handover"
 SETTLED, FORESEEN_FOR = "settled", "foreseen-for"
 _MESSAGE, _COMMIT, _TO_SAY = "foreseen-message", "foreseen-commit", "foreseen-output"
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
@@ -12,12 +11,12 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.identity import agent_variable
 from gtd_hooks.receipts.policy import Policy
-from gtd_hooks.receipts.ssh import signing_key
+from gtd_hooks.receipts.ssh import SigningKey, signing_key
 from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.files import append_text, replace_file
-from gtd_hooks.support.text import appended, decode_text, encoded_like
+from gtd_hooks.support.files import append_text, edit_text
+from gtd_hooks.support.text import read_text
 
 SIGNERS = ".gtd-signers"
 _MAKE_A_KEY = (
@@ -59,21 +58,23 @@ def enrol(repo: Repo, config_name: str, line: str) -> list[str]:
 
 def _add_to_config(repo: Repo, name: str) -> Config:
     path = repo.path(name)
-    old = Path(path).read_bytes()
-    before, brace, after = decode_text(old).rpartition("}")
-    if before.lstrip().startswith("{") and not after.strip():
-        comma = "" if before.strip() == "{" else ","
-        text = f'{before.rstrip()}{comma}\n  "approvals": {{"signers": "./{SIGNERS}"}}\n{brace}\n'
-        new = encoded_like(old, text)
-    else:
-        new = appended(old, f"approvals:\n  signers: ./{SIGNERS}\n")
+    new = _with_approvals(read_text(path)).encode()
     empty = {} if os.path.exists(repo.path(SIGNERS)) else {repo.path(SIGNERS): b""}
     try:
         config = load_uncached(Sources(repo.root, unsaved={path: new, **empty}))
     except ConfigError as error:
         raise GtdError(f"{name} would not load with approvals, so it is as it was.", *error.lines) from None
-    replace_file(path, new)
+    edit_text(path, _with_approvals)
     return config
+
+
+def _with_approvals(text: str) -> str:
+    before, brace, after = text.rpartition("}")
+    if before.lstrip().startswith("{") and not after.strip():
+        comma = "" if before.strip() == "{" else ","
+        return f'{before.rstrip()}{comma}\n  "approvals": {{"signers": "./{SIGNERS}"}}\n{brace}\n'
+    gap = "\n" if text and not text.endswith("\n") else ""
+    return f"{text}{gap}approvals:\n  signers: ./{SIGNERS}\n"
 
 
 def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
@@ -86,10 +87,14 @@ def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
         yield f"nobody can meet the approval rules: {text}", "Enrol the people, or change `approvals`."
     for text in policy.idle_globs(files_not_ignored(repo)).values():
         yield text, "Mend that glob in the config, or remove it."
-    key = signing_key(repo)
-    if key is None:
+    if key := signing_key(repo):
+        yield from _about_the_listing(key, policy, inside)
+        yield from _about_unattended_use(repo, key)
+    else:
         yield "you have no signing key, so you cannot approve here", _MAKE_A_KEY
-        return
+
+
+def _about_the_listing(key: SigningKey, policy: Policy, inside: str) -> Iterator[tuple[str, str]]:
     public = key.public()
     obstacles = [line.obstacle for line in policy.lines if public and line.key == public.split()[-1]]
     if public is None and not os.path.exists(key.named):
@@ -103,6 +108,9 @@ def key_warnings(position: Position) -> Iterator[tuple[str, str]]:
         yield f"{fact}, so you cannot approve", hints.gtd("init --approvals")
     elif public and policy.needs_touch and not public.startswith("sk-"):
         yield "your key is no hardware key, and approvals.touch asks for one", "ssh-keygen -t ed25519-sk"
+
+
+def _about_unattended_use(repo: Repo, key: SigningKey) -> Iterator[tuple[str, str]]:
     if variable := agent_variable(repo.environment):
         yield f"your key was not tried, since {variable} is set", "Run this from a terminal of your own."
     elif key.signs_unattended():

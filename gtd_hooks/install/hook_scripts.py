@@ -11,24 +11,19 @@ HELPER = "gtd-hooks.sh"
 KEPT_SUFFIX = ".before-gtd"
 # Where pre-commit moves a hook that it finds in its way. It goes on running it.
 LEGACY_SUFFIX = ".legacy"
-FORMAT = 2
 # The first line of a shell script, with a space added. The helper script gives this to `grep -E`.
 SHELL_SCRIPT = r"^#! ?([^ ]*/)?(env +(-[^ ]+ +)*)?(sh|ash|bash|dash|ksh|zsh) "
 
-_MARK = re.compile(r"^# Installed by gtd-hooks(?:, format (\d+))?", re.MULTILINE)
-_LAST_LINE = re.compile(
-    r"^(exec_gtd_hook .*|run_kept_hook post-commit|# Lines that you add .*)(\n|\Z)", re.MULTILINE
-)
-# How many lines we wrote, from the mark on.
-_LINES = {(1, "prepare-commit-msg"): 6, (1, "commit-msg"): 14, (1, "post-commit"): 8}
-_LINES_NOW = 5
+_MARK = re.compile(r"^# Installed by gtd-hooks", re.MULTILINE)
+_LAST_LINE = re.compile(r"^# Lines that you add .*(\n|\Z)", re.MULTILINE)
+# How many lines we write, from the mark on.
+_LINES = 5
 
 
 @dataclass(frozen=True)
 class HookScript:
     """`above` and `below` were added around our lines. `is_intact` says that those are whole."""
 
-    format: int
     above: str
     below: str
     is_intact: bool
@@ -43,16 +38,16 @@ def is_ours(path: str) -> bool:
     return _MARK.search(read_text(path)) is not None
 
 
-def parse_script(path: str, stage: str) -> HookScript:
+def parse_script(path: str) -> HookScript:
     text = read_text(path)
     mark = _MARK.search(text)
     assert mark
-    number, last = int(mark[1] or 1), _LAST_LINE.search(text, mark.end())
+    last = _LAST_LINE.search(text, mark.end())
     if last is None:
-        return HookScript(number, "", "", is_intact=False)
+        return HookScript("", "", is_intact=False)
     lines = len(text[mark.start() : last.end()].splitlines())
     above = text[: mark.start()].partition("\n")[2]
-    return HookScript(number, above, text[last.end() :], lines == _LINES.get((number, stage), _LINES_NOW))
+    return HookScript(above, text[last.end() :], lines == _LINES)
 
 
 def moved_copies(hook: str) -> list[str]:

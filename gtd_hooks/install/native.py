@@ -202,10 +202,10 @@ def _take_out(hook: str, path: str, lines: list[str], *, may_restore: bool = Tru
 
 
 def _added_to(path: str, stage: str, lines: list[str]) -> HookScript:
-    script = parse_script(path, stage)
+    script = parse_script(path)
     if not script.is_intact:
         lines.append(
-            f"Our own lines in the {stage} hook had been edited. That version is in {_put_aside(path)}"
+            f"Our lines in the {stage} hook were edited, or are old. That version is in {_put_aside(path)}"
         )
     return script
 

@@ -11,7 +11,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PROBE
 from gtd_hooks.install import wiring
 from gtd_hooks.install.calls import COMMAND_SETTING
-from gtd_hooks.install.hook_scripts import FORMAT, HELPER, KEPT_SUFFIX, native_target, parse_script
+from gtd_hooks.install.hook_scripts import HELPER, native_target
 from gtd_hooks.install.managers import runners
 from gtd_hooks.install.managers.known import MANAGERS, calling_manager
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route, run_tool
@@ -95,7 +95,7 @@ def _weakness(repo: Repo, stage: str, route: Route, found: Diagnosis) -> Diagnos
     if variable := wiring.turned_off_by(repo, stage, route):
         return Diagnosis(f"{stage} is turned off by {variable} in your environment", f"unset {variable}")
     if route.via == wiring.NATIVE:
-        return _weakness_of_native(repo, stage, route)
+        return _weakness_of_native(repo, stage)
     if route.command:
         why = _why_not(repo, stage) if route.via == wiring.BACKSTOP else None
         return Diagnosis(
@@ -107,16 +107,11 @@ def _weakness(repo: Repo, stage: str, route: Route, found: Diagnosis) -> Diagnos
     return None
 
 
-def _weakness_of_native(repo: Repo, stage: str, route: Route) -> Diagnosis | None:
-    script, install = parse_script(route.path, stage), hints.gtd("install")
+def _weakness_of_native(repo: Repo, stage: str) -> Diagnosis | None:
+    install = hints.gtd("install")
     manager, config = calling_manager(repo) or (None, "")
     if manager and not manager.has_entry(repo, config, stage):
         return Diagnosis(f"{stage} fires, but {manager.name} will remove it when it next installs", install)
-    if script.format < FORMAT and script.below.strip():
-        return Diagnosis(f"{stage} fires, but the lines that were added to it never run", install)
-    if script.format < FORMAT and os.path.exists(route.path + KEPT_SUFFIX):
-        text = f"{stage} fires, but your own hook may run under another name than its own"
-        return Diagnosis(text, install, is_warning=True)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Whether a cycle may finish: what stands against signing its approval, and against squashing it."""
+"""Whether a cycle may finish: what stands against and against squashing it."""
 
 from __future__ import annotations
 
@@ -57,18 +57,21 @@ class SideLine:
 
 
 class Objection:
-    """`commits` are those that it is about, and `line` is where they lie if not on ours."""
+    """`commits` are those that it is about, and `line` is where they lie if not on ours.
+
+    `text` is the fault, the notice or the branch's name that it quotes.
+    """
 
     def __init__(
         self,
         kind: str,
         commits: Sequence[Commit] = (),
-        details: Sequence[str] = (),
+        text: str = "",
         line: SideLine | None = None,
     ) -> None:
         self.kind = kind
         self.commits = list(commits)
-        self.details = list(details)
+        self.text = text
         self.line = line
 
 
@@ -80,19 +83,23 @@ def objections(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> list[Object
     vouched_for = _checked_and_approved(workflow, cycle, faults) if faults else ()
     # Git drops a turn that a rebase has emptied, and the next one then seems out of place.
     if fault := next((c for c in faults if not (c.oid in vouched_for and facts.was_rebased(c))), None):
-        found.append(Objection(ILLEGAL, [fault], [faults[fault]]))
+        found.append(Objection(ILLEGAL, [fault], faults[fault]))
     for line in facts.side_lines():
         if said := [c for c in _unanswered_on(line, workflow, cycle, facts) if not _repeats_ours(cycle, c)]:
             found.append(Objection(UNANSWERED_TURN, said, line=line))
     # Until the cycle is at its end, the next prompt will have a remark, and the judge refuses each step.
     if cycle.state.is_finale or cycle.state.initial:
-        if remarks := _bare_remarks(workflow, cycle, facts):
-            found.append(Objection(UNANSWERED_REMARK, remarks[:1]))
-        if brought := _brought_in_since_the_approval(cycle):
-            found.append(Objection(BROUGHT_IN, brought[:1]))
-        if cycle.tally.unaccepted:
-            found.append(Objection(NEW_RULES, [cycle.tally.unaccepted]))
+        found += _at_the_end(workflow, cycle, facts)
     return found
+
+
+def _at_the_end(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> Iterable[Objection]:
+    if remarks := _bare_remarks(workflow, cycle, facts):
+        yield Objection(UNANSWERED_REMARK, remarks[:1])
+    if brought := _brought_in_since_the_approval(cycle):
+        yield Objection(BROUGHT_IN, brought[:1])
+    if cycle.tally.unaccepted:
+        yield Objection(NEW_RULES, [cycle.tally.unaccepted])
 
 
 def _checked_and_approved(workflow: Workflow, cycle: Cycle, faults: Iterable[Commit]) -> set[str]:

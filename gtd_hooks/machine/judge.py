@@ -92,7 +92,7 @@ def _aside_if_mid_cycle(facts: Facts, reason: str) -> Verdict:
 
 def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if isinstance(facts.before, BrokenRules):
-        return Refusal(verdicts.BROKEN_CONFIG, details=facts.before.faults)
+        return Refusal(verdicts.BROKEN_CONFIG, faults=facts.before.faults)
     trailers = {**(proposal.amended.trailers if proposal.amended else {}), **proposal.trailers}
     choice = messages.typed_choice(proposal.message) or trailers.get(messages.WORKFLOW)
     if choice is None and not (facts.before.mid_cycle or proposal.identity.is_agent or proposal.amended):
@@ -105,9 +105,7 @@ def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
         return refusal
     chosen = facts.choosing(choice)
     outcome = (
-        _turn_by_the_rules(proposal, chosen)
-        if chosen
-        else Refusal(verdicts.UNLISTED_WORKFLOW, details=[choice])
+        _turn_by_the_rules(proposal, chosen) if chosen else Refusal(verdicts.UNLISTED_WORKFLOW, name=choice)
     )
     if isinstance(outcome, Verdict) and outcome.subject:
         outcome.trailers = {**outcome.trailers, messages.WORKFLOW: choice}
@@ -127,7 +125,7 @@ def _turn_by_the_rules(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     named = isinstance(outcome, Verdict) and messages.parse_subject(outcome.subject or "")
     new = facts.after() if named and _setup_changes(facts) else None
     if named and isinstance(new, Rules) and not new.workflow.declares(*named):
-        return Refusal(verdicts.TURN_DROPPED, details=named)
+        return Refusal(verdicts.TURN_DROPPED, actors=named[:1], name=named[1])
     variable = proposal.identity.agent_variable
     if isinstance(outcome, Verdict) and named and variable and _is_not_an_agents_to_take(outcome):
         outcome.trailers = {**outcome.trailers, messages.AGENT: variable}
@@ -205,10 +203,10 @@ def _refuse_failed_check(
     if result is not None:
         if check.evidence == MUST_FAIL and messages.EVIDENCE in trailers:
             return None  # It failed, but not in a way that shows anything.
-        return Refusal(verdicts.FAILED_CHECK, facts.changes(), [check.name, result])
+        return Refusal(verdicts.FAILED_CHECK, facts.changes(), name=check.name, result=result)
     # Histories hold passes that no run vouches for. Those stay legal, and no new one is made.
     is_old = proposal.names or (proposal.amended and facts.has_files_of(proposal.amended))
-    return None if is_old else Refusal(verdicts.NOT_RUN, facts.changes(), [check.name])
+    return None if is_old else Refusal(verdicts.NOT_RUN, facts.changes(), name=check.name)
 
 
 def _refuse_unchecked(move: Move, facts: Facts) -> Refusal | None:
@@ -216,19 +214,19 @@ def _refuse_unchecked(move: Move, facts: Facts) -> Refusal | None:
     if unchecked is None or not is_approval(move, facts):
         return None
     own = [change for change in facts.changes() if change.path in unchecked.paths]
-    return Refusal(verdicts.UNCHECKED, own, [unchecked.check.commit.oid, *unchecked.paths], move)
+    return Refusal(verdicts.UNCHECKED, own, unchecked=unchecked, move=move)
 
 
 def _refuse_content(move: Move, facts: Facts, trailers: dict[str, str]) -> Refusal | None:
     faults = facts.file_faults() if move.source.validate else []
     if isinstance(faults, Unrendered):
-        return Refusal(verdicts.UNRENDERED, details=[faults.why], move=move)
+        return Refusal(verdicts.UNRENDERED, faults=[faults.why], move=move)
     if faults:
-        return Refusal(verdicts.INVALID_FILE, details=faults)
+        return Refusal(verdicts.INVALID_FILE, faults=faults)
     if move.target.is_finale and messages.MESSAGE not in trailers:
         message = facts.squash_message(move.target)
         if isinstance(message, Unrendered):
-            return Refusal(verdicts.UNRENDERED, details=[message.why], move=move)
+            return Refusal(verdicts.UNRENDERED, faults=[message.why], move=move)
         if not message.strip():
             return Refusal(verdicts.EMPTY_MESSAGE, move=move)
     return None
@@ -238,7 +236,7 @@ def _named_turn(proposal: Proposal, facts: Facts, rules: Rules, state: str) -> V
     """A turn whose state is given, and must be the right one."""
     actor, trailers = proposal.identity.actor, proposal.trailers
     if not rules.workflow.declares(actor, state):
-        return Refusal(verdicts.UNDECLARED, details=[actor, state])
+        return Refusal(verdicts.UNDECLARED, actors=[actor], name=state)
     if messages.follows_edge(trailers):
         return _step(proposal, facts, rules, trailers)
     what = "adopting commits" if messages.ADOPT in trailers else "an override or a resume"
@@ -312,7 +310,7 @@ def _refuse_locked_setup(identity: Identity, facts: Facts) -> Refusal | None:
             and rules.mid_cycle
             and not permissions.may_change_setup(rules.workflow, identity)
         ):
-            return Refusal(verdicts.SETUP_LOCKED, touched, rules.workflow.owners)
+            return Refusal(verdicts.SETUP_LOCKED, touched, actors=rules.workflow.owners)
     return None
 
 
@@ -323,7 +321,7 @@ def _refuse_setup_changes(identity: Identity, facts: Facts) -> Refusal | None:
         return locked
     old, new = facts.before, facts.after()
     if isinstance(new, BrokenRules):
-        return Refusal(verdicts.NEW_CONFIG_BROKEN, details=new.faults)
+        return Refusal(verdicts.NEW_CONFIG_BROKEN, faults=new.faults)
     if old.mid_cycle and old.state_name and new.state_name != old.state_name:
-        return Refusal(verdicts.STATE_DROPPED, details=[old.state_name])
+        return Refusal(verdicts.STATE_DROPPED, name=old.state_name)
     return None

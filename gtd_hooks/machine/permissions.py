@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def refuse_unless_person(identity: Identity, action: str) -> Refusal | None:
     """For every way round the edges. `action` is what to call it."""
-    return Refusal(verdicts.FOR_PEOPLE, details=[action]) if identity.is_agent else None
+    return Refusal(verdicts.FOR_PEOPLE, action=action) if identity.is_agent else None
 
 
 def may_leave(state: State, identity: Identity) -> bool:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from gtd_hooks.machine.cycle import Commit
+    from gtd_hooks.machine.facts import Unchecked
     from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import Edge, State
 
@@ -84,23 +85,30 @@ class Verdict:
 
 
 class Refusal:
-    """`changes` are the ones at fault, and `details` whatever else the reason is about.
-
-    `move` is where the commit would lead otherwise, `commit` an earlier one that is the cause, and `also` a
-    second rule that it breaks.
-    """
+    """A reason, and those of the other values that the reason is about."""
 
     def __init__(
         self,
         reason: str,
         changes: Sequence[Change] = (),
-        details: Sequence[str] = (),
+        *,
+        action: str = "",
+        actors: Sequence[str] = (),
+        name: str = "",
+        result: str = "",
+        faults: Sequence[str] = (),
+        unchecked: Unchecked | None = None,
         move: Move | None = None,
         commit: Commit | None = None,
     ) -> None:
         self.reason = reason
-        self.changes = list(changes)
-        self.details = list(details)
-        self.move = move
-        self.commit = commit
-        self.also: Refusal | None = None
+        self.changes = list(changes)  # Those that are at fault.
+        self.action = action  # What only a person may do.
+        self.actors = list(actors)
+        self.name = name  # Of the state, the check or the workflow.
+        self.result = result  # How the check ended.
+        self.faults = list(faults)  # Of the config, the steering file or the template.
+        self.unchecked = unchecked
+        self.move = move  # Where the commit would lead otherwise.
+        self.commit = commit  # An earlier one that is the cause.
+        self.also: Refusal | None = None  # A second rule that it breaks.

@@ -28,7 +28,8 @@ UNDONE_CHOICE = "undone-choice"
 class CommitFacts:
     """The facts of committing `content`, which is a commit, a tree or STAGED, on top of `parent`.
 
-    `changes` and `before` save asking git, where the caller has them already.
+    `changes` and `before` save asking git, where the caller has them already. `choice` is the workflow that
+    the commit chooses.
     """
 
     def __init__(
@@ -38,13 +39,14 @@ class CommitFacts:
         content: str,
         changes: list[Change] | None = None,
         before: Position | BrokenRules | None = None,
+        choice: str | None = None,
     ) -> None:
         self.repo = repo
         self.parent = parent
         self.content = content
         self.before = before or rules_at(repo, parent)
         self._changes = changes
-        self._choice: str | None = None
+        self._choice = choice
         self._after: Position | BrokenRules | None = None
 
     def changes(self) -> list[Change]:
@@ -67,10 +69,10 @@ class CommitFacts:
         at = self._position()
         if name not in at.config.choices:
             return None
-        # The hooks cannot afford to import `copy`.
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), before=at.choosing(name), _after=None, _choice=name)
-        return other
+        return self._under(at.choosing(name), name)
+
+    def _under(self, before: Position, choice: str) -> CommitFacts:
+        return CommitFacts(self.repo, self.parent, self.content, self._changes, before, choice)
 
     def file_faults(self) -> list[str] | Unrendered:
         from gtd_hooks.referee.validation import findings_in_commit

@@ -19,10 +19,10 @@ def explain_objection(position: Position, cycle: Cycle, objection: Objection) ->
 
 
 def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[list[str], str | None]:
-    commits, details, line = objection.commits, objection.details, objection.line
+    commits, line = objection.commits, objection.line
     match objection.kind:
         case finishing.ILLEGAL:
-            lines, way_back = _illegal(cycle, commits[0], details[0])
+            lines, way_back = _illegal(cycle, commits[0], objection.text)
             return lines, "\n".join(filter(None, [_checking_again(position, "After a rebase, to"), way_back]))
         case finishing.NEW_RULES:
             accept = f"Read these files. To accept them: {hints.gtd('resume')}"
@@ -43,9 +43,9 @@ def _in_words(position: Position, cycle: Cycle, objection: Objection) -> tuple[l
             fact = "a person's remark was never answered:"
             return [fact, *_quoted(commits[0])], _going_back(commits[0].oid, later) if later else hand_over
         case finishing.ON_THE_TRUNK:
-            fact = f"turns of this cycle are already on {details[0]}, the remote's default branch."
+            fact = f"turns of this cycle are already on {objection.text}, the remote's default branch."
             return [fact, "Others may have built on them. It is safe to leave them as they are."], None
-    return details, None
+    return [objection.text], None
 
 
 def _checking_again(position: Position, lead: str = "To") -> str | None:
@@ -77,10 +77,14 @@ def _going_on(position: Position, cycle: Cycle, line: SideLine) -> str:
     state = line.cycle.state
     if state.kind == "prompt" and not cycle.state.is_finale and cycle.state.name == state.name:
         return "The agent's next prompt has it."
-    deleted = [c.path for c in changes_between(position.repo, tip, position.commit) if c.status == "D"]
+    return f"To go on from it: {_restoring(position, tip)}{hints.gtd('goto')} {shell_quote(state.name)}"
+
+
+def _restoring(position: Position, commit: str) -> str:
+    """The start of a command that brings back the steering files of `commit`, if any are gone."""
+    deleted = [c.path for c in changes_between(position.repo, commit, position.commit) if c.status == "D"]
     steering = " ".join(shell_quote(f":/{path}") for path in deleted if position.workflow.routes_on(path))
-    restore = f"git checkout {tip[:12]} -- {steering} && " if steering else ""
-    return f"To go on from it: {restore}{hints.gtd('goto')} {shell_quote(state.name)}"
+    return f"git checkout {commit[:12]} -- {steering} && " if steering else ""
 
 
 def _going_back(target: str, commits: int) -> str:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit, Cycle
-    from gtd_hooks.machine.facts import BrokenRules, Facts, Proposal
+    from gtd_hooks.machine.facts import BrokenRules, Facts, Proposal, Unchecked
     from gtd_hooks.machine.identity import Identity
     from gtd_hooks.machine.verdicts import Refusal, Verdict
     from gtd_hooks.machine.workflow import State, Workflow
@@ -56,67 +56,85 @@ def require_accepted_rules(repo: Repo, cycle: Cycle) -> None:
 
 def explain(refusal: Refusal, proposal: Proposal, rules: Rules | BrokenRules) -> list[str]:
     """The fact on the first line, then the details and the ways on."""
-    identity, details = proposal.identity, refusal.details
+    identity = proposal.identity
+    if lines := _explain_set_up(refusal, identity) or _explain_ending(refusal):
+        return lines
+    assert isinstance(rules, Rules)
+    return _explain_step(refusal, proposal, rules) + _ways_round(refusal, proposal, rules)
+
+
+def _explain_set_up(refusal: Refusal, identity: Identity) -> list[str] | None:
+    """Who may do this, and under which config."""
     match refusal.reason:
         case verdicts.FOR_PEOPLE:
-            return for_people(details[0], identity)
+            return for_people(refusal.action, identity)
         case verdicts.BROKEN_CONFIG | verdicts.NEW_CONFIG_BROKEN:
-            return [HAS_FAULTS, *details]
-        case verdicts.UNRENDERED:
-            return details
+            return [HAS_FAULTS, *refusal.faults]
         case verdicts.SETUP_LOCKED:
             return [
-                f"mid-cycle, only {' or '.join(details)} may change set-up files",
+                f"mid-cycle, only {' or '.join(refusal.actors)} may change set-up files",
                 *labelled("set-up", describe_changes(refusal.changes)),
                 _who(identity),
                 "Leave them out of this commit. If the rules must change, that is for a person to commit.",
             ]
         case verdicts.STATE_DROPPED:
             return [
-                f'the new config must still declare the current state, "{details[0]}", '
+                f'the new config must still declare the current state, "{refusal.name}", '
                 "and the actor who entered it.",
                 "Keep them until this cycle is over.",
             ]
         case verdicts.TURN_DROPPED:
             return [
-                f'this would be a turn by "{details[0]}" into "{details[1]}", '
+                f'this would be a turn by "{refusal.actors[0]}" into "{refusal.name}", '
                 "and the new config does not declare both.",
                 "Commit the config on its own first.",
             ]
         case verdicts.UNLISTED_WORKFLOW:
             return [
-                f'the config has no "{inline(details[0])}" under "workflows"',
+                f'the config has no "{inline(refusal.name)}" under "workflows"',
                 f"To see what it lists: {hints.gtd('status')}",
             ]
         case verdicts.LATE_CHOICE:
             return [refusal.reason, f"Leave {messages.WORKFLOW} out. To start afresh: {hints.gtd('abandon')}"]
+        case verdicts.RULES_UNACCEPTED if refusal.commit:
+            return _unaccepted(refusal.commit, identity)
+    return None
+
+
+def _explain_ending(refusal: Refusal) -> list[str] | None:
+    """A check, an approval, or the squash's message."""
+    match refusal.reason:
+        case verdicts.UNRENDERED:
+            return refusal.faults
         case verdicts.EMPTY_MESSAGE if refusal.move:
             empty = f'the commit message that "{refusal.move.target.name}" renders is empty.'
             return [empty, "Write the message first, and stage it."]
         case verdicts.FAILED_CHECK:
             return [
-                f'the check "{details[0]}" ended with {inline(details[1])}, so this turn cannot pass it',
+                f'the check "{refusal.name}" ended with {inline(refusal.result)}, '
+                "so this turn cannot pass it",
                 *labelled("changed", describe_changes(refusal.changes) or ["nothing"]),
                 "Its report must be part of the turn. If one of your hooks unstages that, mend the hook.",
                 f"To run the check again: {hints.gtd('run')}",
             ]
         case verdicts.NOT_RUN:
             return [
-                f'the check "{details[0]}" has no recorded run of this code, so this turn cannot pass it',
+                f'the check "{refusal.name}" has no recorded run of this code, so this turn cannot pass it',
                 f"To run it: {hints.gtd('run')}",
             ]
-        case verdicts.RULES_UNACCEPTED if refusal.commit:
-            return _unaccepted(refusal.commit, identity)
-        case verdicts.UNCHECKED:
+        case verdicts.UNCHECKED if refusal.unchecked:
             own_first = "Leave these out of the approval, or commit them on their own first:"
             return [
-                f"this would approve code that no check saw: {changed_since_check(details[0], details[1:])}",
+                f"this would approve code that no check saw: {changed_since_check(refusal.unchecked)}",
                 *([own_first] if refusal.changes else []),
                 *labelled("staged", describe_changes(refusal.changes)),
                 f"Run the check again, and approve if it is green: {hints.gtd('run')}",
             ]
-    assert isinstance(rules, Rules)
-    lines = _explain_step(refusal, proposal, rules)
+    return None
+
+
+def _ways_round(refusal: Refusal, proposal: Proposal, rules: Rules) -> list[str]:
+    identity, lines = proposal.identity, list[str]()
     if identity.is_agent or proposal.amended or identity.actor not in rules.workflow.owners:
         # An actor who stands in for an agent or a check is not sent round the workflow.
         return lines
@@ -179,7 +197,7 @@ def _explain_step(refusal: Refusal, proposal: Proposal, rules: Rules) -> list[st
             fact = f'"{state.name}" does not allow changes to these paths'
             return [fact, *changes, *allowed, who, "Leave them out of this turn."]
         case verdicts.INVALID_FILE:
-            findings = [f"  {inline(finding)}" for finding in refusal.details[:20]]
+            findings = [f"  {inline(finding)}" for finding in refusal.faults[:20]]
             fact = f'the {state.mode} file of "{state.name}" is not valid'
             return [fact, *findings, who, "Mend the file, and stage it again."]
     # The rest are about a state that a subject names, which only `gtd verify` meets.
@@ -206,8 +224,9 @@ def _unaccepted(commit: Commit, identity: Identity) -> list[str]:
     ]
 
 
-def changed_since_check(check: str, paths: list[str]) -> str:
-    return f"code has changed since the last check ({check[:7]}): {few(paths) or 'that turn was rewritten'}"
+def changed_since_check(unchecked: Unchecked) -> str:
+    what = few(unchecked.paths) or "that turn was rewritten"
+    return f"code has changed since the last check ({unchecked.check.commit.oid[:7]}): {what}"
 
 
 def describe_changes(changes: list[Change]) -> list[str]:

@@ -36,7 +36,7 @@ def unchecked_code(
         return None
     if unchecked := find_unchecked(repo, workflow, cycle, content, uncommitted, ignore):
         way_on = f". To check it: {hints.gtd('run')}" if check_to_repeat(position) else ""
-        return changed_since_check(unchecked.check.commit.oid, unchecked.paths) + way_on
+        return changed_since_check(unchecked) + way_on
     runs = last_runs(repo, workflow, cycle)
     if not runs:
         paths = {*changed_paths(repo, cycle.base, content), *uncommitted}

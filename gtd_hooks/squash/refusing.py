@@ -32,7 +32,7 @@ def require_permission(identity: Identity, *, force: bool) -> None:
     if refusal and refusal.reason == verdicts.IN_LOOP_TURN:
         raise GtdError("the squash is refused inside the agent's turn. Stop here: gtd-loop goes on to it.")
     if refusal:
-        raise GtdError(*for_people(f"refused: {refusal.details[0]}", identity))
+        raise GtdError(*for_people(f"refused: {refusal.action}", identity))
 
 
 def require_whole(cycle: Cycle, action: str) -> None:
@@ -55,11 +55,11 @@ def require_no_merge_of(repo: Repo, cycle: Cycle, later: list[Commit]) -> None:
 
 def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]:
     if (broken := position.broken_off()) and is_later_half(position.workflow, position.cycle):
-        return [Objection(finishing.LATER_HALF, details=[position.broken_notice(broken)])]
+        return [Objection(finishing.LATER_HALF, text=position.broken_notice(broken))]
     found, repo = objections(position, cycle), position.repo
     pushed_to = ancestry.remote_branches_with(repo, cycle.work[0].oid)
     if pushed_to and (shared := [t.name for t in trunks(repo) if t.remote and t.name in pushed_to]):
-        found.append(Objection(finishing.ON_THE_TRUNK, details=shared))
+        found.append(Objection(finishing.ON_THE_TRUNK, text=shared[0]))
     return found
 
 

@@ -5,6 +5,7 @@ import os
 from gtd_hooks.steering.markdown import MAX_CHARACTERS, TOO_LONG, FormatFault
 from gtd_hooks.steering.qa import parse_qa
 from gtd_hooks.steering.review import parse_review
+from gtd_hooks.support.files import read_named
 from gtd_hooks.support.text import decode_text
 
 _MISSING = FormatFault(0, "the file does not exist")
@@ -20,7 +21,7 @@ def findings_in_file(mode: str, path: str) -> list[str]:
     if not os.path.exists(path):
         return findings_in_data(mode, path, None)
     with open(path, "rb") as file:
-        return findings_in_data(mode, path, file.read(MAX_BYTES + 1))
+        return findings_in_data(mode, path, read_named(file, path, MAX_BYTES))
 
 
 def findings_in_data(mode: str, path: str, data: bytes | None) -> list[str]:

@@ -4,7 +4,6 @@ Only the white space in paragraphs moves. Printing the parsed document anew woul
 does not keep, such as unused link definitions, and escape what it does not know, such as footnotes.
 """
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -17,12 +16,11 @@ from gtd_hooks.steering.qa import LABELLED, parse_qa
 from gtd_hooks.steering.review import Target, parse_review, read_target
 from gtd_hooks.steering.words import BOX
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.files import replace_file
-from gtd_hooks.support.text import encoding_of
+from gtd_hooks.support.files import read_named, replace_file
+from gtd_hooks.support.text import NOT_UTF_8
 
 WIDTH = 80
 _ENDINGS = (".md", ".markdown", ".txt")
-_NOT_TEXT = "the file is not UTF-8 text. Save it as UTF-8."
 
 _FRONT_MATTER = re.compile(
     r"---\n(?:#.*\n)*[\w-]+:.*\n(?:.*\n)*?(?:---|\.\.\.)$|\+\+\+\n(?:.*\n)*?\+\+\+$", re.M
@@ -55,13 +53,12 @@ def format_file(path: str) -> None:
         raise GtdError(f"{path} is not a Markdown file: its name must end in one of {', '.join(_ENDINGS)}")
     try:
         with open(path, "rb") as file:
-            data = file.read()
-        encoding = _exact_encoding(data)
-        formatted = format_markdown(data.decode(encoding)).encode(encoding)
+            data = read_named(file, "the file")
+        formatted = format_markdown(data.decode()).encode()
         if formatted != data:
             replace_file(path, formatted)
     except UnicodeError:
-        raise GtdError(f"{path}: {_NOT_TEXT}") from None
+        raise GtdError(f"{path}: {NOT_UTF_8}") from None
     except OSError as error:
         raise GtdError(f"{path}: {error.strerror}") from None
     except GtdError as error:
@@ -77,19 +74,11 @@ def rewraps(text: str) -> list[Rewrap]:
     if len(text) > MAX_CHARACTERS:
         raise GtdError(TOO_LONG.text)
     if "\0" in text:
-        raise GtdError(_NOT_TEXT)
+        raise GtdError(NOT_UTF_8)
     found = list(_rewraps(text))
     if found and _meaning(_apply(text, found)) != _meaning(text):
         raise GtdError("rewrapping would change what the file means, so it was left as it is")
     return found
-
-
-def _exact_encoding(data: bytes) -> str:
-    """With the byte order named, the mark is kept as text, and so written back as it was."""
-    encoding = encoding_of(data)
-    if encoding == "utf-8":
-        return encoding
-    return f"{encoding}-le" if data.startswith(codecs.BOM_UTF16_LE) else f"{encoding}-be"
 
 
 def _apply(text: str, changes: list[Rewrap]) -> str:

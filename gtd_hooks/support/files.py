@@ -1,11 +1,23 @@
-"""Writing users' files without ever leaving half of one."""
+"""Reading users' files within a limit, and writing them without ever leaving half of one."""
 
 import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
-from gtd_hooks.support.text import appended
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.text import NOT_UTF_8
+
+_MOST_BYTES = 1 << 20
+
+
+def read_named(file: BinaryIO, what: str, most: int = _MOST_BYTES) -> bytes:
+    """For each file that a user names. It may be a pipe or a device, and have no end."""
+    data = file.read(most + 1)
+    if len(data) > most:
+        raise GtdError(f"{what} is over the limit of {most >> 20} MiB. Give only the part that matters.")
+    return data
 
 
 def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
@@ -28,12 +40,16 @@ def replace_file(path: str, data: bytes, mode: int | None = None) -> None:
 
 
 def append_text(path: str, text: str) -> None:
-    replace_file(path, appended(Path(path).read_bytes() if os.path.exists(path) else b"", text))
+    """Put `text` on new lines at the file's end. What was there stays, byte for byte."""
+    old = _to_edit(path)
+    text = text if old.lstrip("\ufeff")[-1:] in ("", "\n", "\r") else f"\n{text}"
+    new = old + (text.replace("\n", "\r\n") if "\r\n" in old else text)
+    replace_file(path, new.encode(errors="surrogateescape"))
 
 
 def edit_text(path: str, edit: Callable[[str], str], mode: int | None = None) -> bool:
     """Whether it changed. `edit` sees plain lines, and the file keeps its BOM and line endings."""
-    raw = Path(path).read_bytes().decode(errors="surrogateescape") if os.path.exists(path) else ""
+    raw = _to_edit(path)
     bom = "\ufeff" if raw.startswith("\ufeff") else ""
     old = raw.removeprefix(bom).replace("\r\n", "\n")
     new = edit(old)
@@ -42,6 +58,13 @@ def edit_text(path: str, edit: Callable[[str], str], mode: int | None = None) ->
     new = bom + (new.replace("\n", "\r\n") if "\r\n" in raw else new)
     replace_file(path, new.encode(errors="surrogateescape"), mode)
     return True
+
+
+def _to_edit(path: str) -> str:
+    text = Path(path).read_bytes().decode(errors="surrogateescape") if os.path.exists(path) else ""
+    if "\0" in text:
+        raise GtdError(f"cannot edit {path}: {NOT_UTF_8}")
+    return text
 
 
 def file_stamp(path: str) -> tuple[int, ...] | None:

@@ -32,7 +32,6 @@ from gtd_hooks.turns.check import run_check
 from gtd_hooks.turns.overrides import aside
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
-MOST_IN_A_REPLY = 1 << 20
 _DRAFT = "REPLY_EDITMSG"
 
 

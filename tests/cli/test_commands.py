@@ -134,3 +134,17 @@ def test_help_lists_the_commands_of_every_day(home):
         set(re.findall(r"^  ([a-z]+)  ", home.gtd(flag).out, re.M)) for flag in ("--help", "--help-all")
     )
     assert ({"diff", "approve", "reply"} < everyday, len(everyday), len(everything)) == (True, 16, 35)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "gtd-squash -F /dev/zero",
+        "gtd reply -F /dev/zero",
+        "gtd start - < /dev/zero",
+        "gtd check qa /dev/zero",
+        "ln -s /dev/zero endless.md && gtd format endless.md",
+    ],
+)
+def test_a_named_file_with_no_end_is_refused(unhooked, command):
+    assert "is over the limit of" in unhooked.run("sh", "-c", command, status=1).err

@@ -10,7 +10,7 @@ from gtd_hooks.history import rulebooks
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.verify import select, verify
 from gtd_hooks.machine.cycle import Tally
-from tests.support.stories import BAD_PLAN, START, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
+from tests.support.stories import BAD_PLAN, STRICT, STRICT_FILES, Made, simple_cycle, turn, write
 from tests.support.workflows import SIMPLE
 
 PLANNING = [turn("human", "planning", {"PLAN.md": "An idea\n"})]
@@ -201,7 +201,6 @@ class TestAParentWithNoConfig:
         write(empty, [turn("human", "grilling", {".gtd/TODO.md": "1"})])
         empty.git("switch", "-q", "--orphan", "other")
         empty.configure(SIMPLE)
-        os.utime(empty.path / ".gtdrc.yaml", (START, START))
         (note,) = empty.gtd("verify", "main", "--json").json["notes"]
         assert note["message"] == "its parent tracks no config, so it was judged by the default workflow"
 
@@ -210,12 +209,13 @@ class TestAParentWithNoConfig:
         commits = [Made("Set up", {".gtdrc": SIMPLE}), *simple_cycle(), rename, Made("Again", {".gtdrc": ""})]
         assert found(empty, write(empty, commits)) == ([], [])
 
-    def test_an_untracked_one_proves_a_fault_only_if_it_is_older_than_the_turn(self, empty, found):
+    def test_an_untracked_one_proves_a_fault_until_it_is_committed(self, empty, found):
         oids = write(empty, [simple_cycle()[0], turn("human", "checking", {"src/a": "1"})])
         empty.write({".gtdrc.yaml": SIMPLE})
-        assert found(empty, oids) == ([], [(0, "assumed-config"), (1, "unproven")])
-        os.utime(empty.path / ".gtdrc.yaml", (START, START))
         assert found(empty, oids) == ([(1, "actor")], [(0, "assumed-config")])
+        oids.append(empty.commit_unhooked({".gtdrc.yaml": SIMPLE}, "Track it\n\nGtd-Aside: set-up"))
+        faults, notes = found(empty, oids)
+        assert (faults, (1, "unproven") in notes) == ([], True)
 
 
 def test_a_config_outside_the_repository_is_named(unhooked, home):

@@ -51,11 +51,14 @@ def test_nor_after_a_conflict_or_a_popped_stash(building):
     assert building.subject == "gtd(agent): checking"
 
 
-@pytest.mark.parametrize("line", ["picked = 1\n", "picked = 2\n"])
-def test_a_pick_that_is_still_staged_is_an_aside_even_if_edited(building, line):
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("picked = 1\n", "Taken\n\nGtd-Aside: cherry-pick"), ("picked = 2\n", "gtd(agent): checking\n\nTaken")],
+)
+def test_a_pick_counts_while_one_file_is_as_it_left_it(building, line, message):
     building.git("cherry-pick", "-n", "main")
-    building.commit({"src/app.py": LINES + line}, "-m", "Taken")
-    assert building.message == "Taken\n\nGtd-Aside: cherry-pick"
+    building.commit({"src/app.py": LINES + line, "src/more.py": "x"}, "-m", "Taken", actor="agent")
+    assert building.message.startswith(message)
 
 
 def test_a_relative_index_file_is_relative_to_the_root(building):

@@ -79,18 +79,18 @@ def test_a_closing_turn_whose_message_was_given_by_hand_stays_legal(empty, insta
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", [FORMAT_1])
-def test_hook_scripts_of_format_1_are_diagnosed_and_upgraded(empty, installation):
+def test_hook_scripts_of_format_1_work_and_are_renewed_with_nothing_lost(empty, installation):
     empty.configure("workflow: quick\nvars: {testCommand: 'true'}")
     empty.script(".git/hooks/commit-msg", 'echo "${BASH_SOURCE##*/}" >> ../ran', "/bin/bash")
     empty.install()
     hook = ".git/hooks/post-commit"
     empty.write({hook: empty.read(hook) + "echo added >> ../ran\n"})
     installation.upgrade()
-    found = empty.gtd("doctor", status=1).out
-    assert "the lines that were added to it never run" in found
-    assert "may run under another name" in found
-    assert "edited" not in empty.gtd("install").out
-    empty.write({"../ran": ""})
     empty.commit({".gtd/TODO.md": "x"})
-    assert (empty.subject, empty.read("../ran")) == ("gtd(human): building", "commit-msg\nadded\n")
+    assert empty.subject == "gtd(human): building"
+    assert "post-commit.edited-1" in empty.gtd("install").out
+    assert "echo added" in empty.read(f"{hook}.edited-1")
+    empty.write({"../ran": ""})
+    empty.commit({"app": "x"}, actor="agent")
+    assert (empty.subject, empty.read("../ran")) == ("gtd(agent): checking", "commit-msg\n")
     empty.gtd("doctor")

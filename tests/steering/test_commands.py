@@ -28,7 +28,7 @@ def test_check_prints_each_finding_with_its_place(home):
 
 
 def test_check_on_what_it_cannot_read(home):
-    home.write({"huge.md": "x" * 5_000_000})
+    home.write({"huge.md": "x" * 2_000_000})
     assert home.gtd("check", "qa", "no.md", status=1).out == "no.md:1: the file does not exist\n"
     assert home.gtd("check", "qa", "huge.md", status=1).out.endswith(
         ": the file is over the limit of 1 MiB\n"
@@ -37,14 +37,12 @@ def test_check_on_what_it_cannot_read(home):
     assert "'qa', 'review'" in home.gtd("check", "plan", "no.md", status=2).err
 
 
-def test_format_keeps_encodings_links_and_permissions(home):
-    encodings = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-be"]
-    home.write({f"{name}.md": f"\ufeff{LONG}".encode(name) for name in encodings} | {"real.md": LONG})
+def test_format_keeps_a_byte_order_mark_links_and_permissions(home):
+    home.write({"marked.md": f"\ufeff{LONG}".encode(), "real.md": LONG})
     (home.path / "real.md").chmod(0o640)
     (home.path / "link.md").symlink_to("real.md")
-    assert home.gtd("format", "link.md", *(f"{name}.md" for name in encodings)).text == ""
-    for name in encodings:
-        assert (home.path / f"{name}.md").read_bytes() == f"\ufeff{WRAPPED}".encode(name)
+    assert home.gtd("format", "link.md", "marked.md").text == ""
+    assert (home.path / "marked.md").read_bytes() == f"\ufeff{WRAPPED}".encode()
     assert home.read("real.md") == WRAPPED
     assert (home.path / "link.md").is_symlink()
     assert (home.path / "real.md").stat().st_mode & 0o777 == 0o640
