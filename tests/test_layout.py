@@ -13,12 +13,13 @@ MODULES = {
 LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
     f"{package}.{name}"
     for package, names in {
-        "config": "faults load model sources",
+        "config": "committer faults load model sources",
         "git": "changes objects operations process repo",
         "hook": "after_commit before_commit handover main message_file",
-        "referee": "adoption announce context facts last_run position refusals turn_notices",
+        "cycle": "adoption context facts last_run position refusals",
+        "review": "announce content turn_notices",
         "support": "errors hints resources storage terminal text",
-        "templates": "render",
+        "config.templates": "render",
     }.items()
     for name in ["__init__", *names.split()]
 }
@@ -50,7 +51,8 @@ def test_only_light_modules_import_inside_functions():
         "cli.lsp",
         "cli.next",
         "git.reader",
-        "referee.names",
+        "cycle.names",
+        "review.names",
         "install.managers.lefthook",
         "evidence.detection",
         "evidence.injected.gtd_copy",

@@ -15,13 +15,12 @@ from gtd_hooks.agents.clients.presets import PRESETS
 from gtd_hooks.agents.own_commits import REFLOG_ACTION
 from gtd_hooks.agents.progress import Activity
 from gtd_hooks.agents.settings import AGENT_COMMAND, Settings
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
-from gtd_hooks.referee.check_commands import check_commands
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
@@ -143,7 +142,7 @@ class Agent:
     def _client(self, scratch: str, prompt_file: str, dollars: float | None) -> Client:
         if self._preset is None:
             return Custom(Request(self._repo.root, scratch, prompt_file), self._command or "")
-        commands = check_commands(self._position.context())
+        commands = self._position.context().check_commands()
         checks = [part.strip() for command in commands for part in re.split(r"&&|\|\||[;|\n]", command)]
         request = Request(
             self._repo.root,

@@ -12,10 +12,11 @@ from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, clock
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings
 from gtd_hooks.agents.turn import OpenTurn
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
-from gtd_hooks.referee.position import Position
+from gtd_hooks.review.content import content_of
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, say, warn
 from gtd_hooks.turns.taking import TakenTurn
@@ -25,7 +26,7 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choices: 
     repo = position.repo
     require_no_operation(repo, "the loop")
     budget.require_call()
-    agent, prompt = Agent(position, settings), position.context().content()
+    agent, prompt = Agent(position, settings), content_of(position.context())
     turn = lifecycle.open_turn(position, Holder(), choices, left_open(repo))
     calls: list[Call] = []
     addition = ""

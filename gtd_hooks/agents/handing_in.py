@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from gtd_hooks.agents import lifecycle
 from gtd_hooks.agents.settings import Settings
 from gtd_hooks.agents.turn import OpenTurn
-from gtd_hooks.git import copies
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import Refused
+from gtd_hooks.keeping import copies
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused
+from gtd_hooks.support.clip import clip
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, harmless, say
-from gtd_hooks.templates.clip import clip
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
 _RETRIES = 2

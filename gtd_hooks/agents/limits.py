@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gtd_hooks.agents.settings import Settings, limit
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.index import tree_with
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, shell_quote

@@ -10,14 +10,14 @@ from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, StallDetec
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
-from gtd_hooks.git import kept
-from gtd_hooks.git.relocation import finish_interrupted
+from gtd_hooks.cycle.position import Position, rules_at
+from gtd_hooks.cycle.refusals import require_accepted_rules
+from gtd_hooks.cycle.unchecked import unchecked_code
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.keeping import kept
+from gtd_hooks.keeping.relocation import finish_interrupted
 from gtd_hooks.machine.identity import LOOP_TURN
-from gtd_hooks.referee.announce import edge_taken, what_is_next
-from gtd_hooks.referee.position import Position, rules_at
-from gtd_hooks.referee.refusals import require_accepted_rules
-from gtd_hooks.referee.unchecked import unchecked_code
+from gtd_hooks.review.announce import edge_taken, what_is_next
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.children import run_child, workspace

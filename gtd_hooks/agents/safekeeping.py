@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from gtd_hooks.git.checkout import is_free, write_work_tree
-from gtd_hooks.git.copies import MOST_HELD_BYTES, Fingerprint, HeldFiles, fingerprint
 from gtd_hooks.git.index import IndexEntry, index_entries, set_index, tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_files, stashes, store_stash
 from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits, repositories_among
+from gtd_hooks.keeping.copies import MOST_HELD_BYTES, Fingerprint, HeldFiles, fingerprint
 from gtd_hooks.support.terminal import few, say
 
 # Files that git does not show may be a build's many outputs.

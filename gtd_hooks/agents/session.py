@@ -19,9 +19,10 @@ from gtd_hooks.agents.own_commits import is_still_due
 from gtd_hooks.agents.safekeeping import fingerprints
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, stored_turn
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.position import Position
+from gtd_hooks.review.content import content_of
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.terminal import few, say
 
@@ -130,7 +131,7 @@ class Session:
         return "" if has_it else self._prompt(position, turn)
 
     def _prompt(self, position: Position, turn: OpenTurn) -> str:
-        text = position.context().content()
+        text = content_of(position.context())
         if begun := few(list(turn.agents_files), 10):
             text = f"Work on it has begun, in {begun}. Finish that. If it is done, just stop.\n\n{text}"
         if self._event.kind != PROMPT or self._event.client.hears_at_a_message:

@@ -16,9 +16,9 @@ from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.support.clip import clip
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, inline, say
-from gtd_hooks.templates.clip import clip
 from gtd_hooks.turns.lock import hook_lock
 
 _MOST_FOR_A_PERSON = 9000

@@ -9,12 +9,13 @@ import termios
 import time
 
 from gtd_hooks.agents.loop import ENDED, PERSON, Loop, report_turn
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.revisions import is_ancestor
-from gtd_hooks.referee.announce import WAITING_LOOP
-from gtd_hooks.referee.names import answers_at
-from gtd_hooks.referee.position import Position
-from gtd_hooks.review.reading import show_change
+from gtd_hooks.review.announce import WAITING_LOOP
+from gtd_hooks.review.diff import show_change
+from gtd_hooks.review.names import answers_at
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support import storage
@@ -99,7 +100,7 @@ def _wait_for_a_commit(position: Position) -> bool:
 
 
 def _keys_at(position: Position) -> dict[str, str]:
-    answers, is_person = answers_at(position.context()), not position.repo.committer().is_agent
+    answers, is_person = answers_at(position.context()), not committer(position.repo).is_agent
     verbs = {"a": "approve" if answers.yes() else "", "r": "reply" if answers.reply() else ""}
     return {"d": "diff", **{key: verb for key, verb in verbs.items() if verb and is_person}, "q": "quit"}
 

@@ -11,15 +11,15 @@ from gtd_hooks.checks.unseen_files import hidden_edits, ignored_files
 from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import forget_cached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.cycle.check_commands import set_up_of
+from gtd_hooks.cycle.last_run import forget_run
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.copy.homes import all_homes
 from gtd_hooks.evidence.set_up import FOUND_ABOVE
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.hooks import hooks_directory, replacements, settings_in_files
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.check_commands import set_up_of
-from gtd_hooks.referee.last_run import forget_run
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled
 
@@ -99,7 +99,7 @@ def _files(repo: Repo, head: str | None) -> Iterator[str]:
     with contextlib.suppress(ConfigError):
         position = Position(repo, head)
         yield from position.config.read_from_disk
-        runner = set_up_of(position.context(), head)
+        runner = set_up_of(position.context().repo, position.context().check_commands(), head)
         steering = (p for p in ignored_files(repo) if runner.may_rest_on(p) or _SETTINGS_FILE.search(p))
         yield from map(repo.path, steering)
 

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass, field
 
 from gtd_hooks.agents.holder import Holder
 from gtd_hooks.agents.safekeeping import Before
-from gtd_hooks.git.copies import Fingerprint
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.keeping.copies import Fingerprint
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.terminal import shell_quote
 

@@ -14,15 +14,15 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.config.templates.render import RenderError, Vars
+from gtd_hooks.config.templates.sandbox import environment, render_jinja
+from gtd_hooks.cycle.context import OF_A_REVIEW, VALUES
+from gtd_hooks.cycle.names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
 from gtd_hooks.receipts.policy import Policy
-from gtd_hooks.referee.context import VALUES
-from gtd_hooks.referee.names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.support.shell import syntax_error
-from gtd_hooks.templates.render import RenderError, Vars
-from gtd_hooks.templates.sandbox import environment, render_jinja
 
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000
@@ -156,7 +156,7 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
     """A value for each name that templates have, so that one renders without a cycle."""
     entry = dict.fromkeys(("actor", "state", "left", "text", "byPerson", "thisRound", "final"), "sample")
     return {
-        **dict.fromkeys([*VALUES, *COSTLY_VALUES], "sample"),
+        **dict.fromkeys([*VALUES, *COSTLY_VALUES, *OF_A_REVIEW], "sample"),
         **dict.fromkeys(OF_A_PATH, lambda path: "sample"),
         **{name: ["sample"] for name in ("asides", "remarkedFiles", "checkCommands")},
         "notes": [entry],

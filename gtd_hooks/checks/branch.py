@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 
 from gtd_hooks.checks.builtin import SHALLOW, UNSHALLOW, require_the_base
 from gtd_hooks.checks.suites import having_run, main_check, suite_of
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import require_accepted_rules
+from gtd_hooks.cycle.rounds import diff_base
+from gtd_hooks.cycle.unchecked import edited_code
 from gtd_hooks.evidence.findings import Evidence
 from gtd_hooks.evidence.gathering import gather
 from gtd_hooks.evidence.lines.findings import UNHELD
@@ -12,10 +16,6 @@ from gtd_hooks.evidence.verdicts import why_green_is_hollow
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, merge_bases
 from gtd_hooks.git.trunk import fork_point
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_accepted_rules
-from gtd_hooks.referee.unchecked import edited_code
-from gtd_hooks.review.rounds import diff_base
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output

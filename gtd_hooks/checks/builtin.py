@@ -6,6 +6,9 @@ from gtd_hooks.checks.report import write_report
 from gtd_hooks.checks.scripts import staying_at
 from gtd_hooks.checks.suites import having_run, learned_tests, suite_of
 from gtd_hooks.checks.unseen_files import lent_files
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.rounds import diff_base, last_review
+from gtd_hooks.cycle.runs import as_trailer, last_runs, latest_evidence
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import STRICT_KINDS, Evidence, tally
 from gtd_hooks.evidence.gathering import gather, without_comparing
@@ -16,10 +19,6 @@ from gtd_hooks.evidence.suite import Failure, Run
 from gtd_hooks.evidence.verdicts import what_to_do, why_green_is_hollow, why_red_shows_nothing
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.workflow import INFORM, MUST_FAIL, OFF, REQUIRE, State, Workflow
-from gtd_hooks.referee.position import Position
-from gtd_hooks.review.evidence import as_trailer, latest_evidence
-from gtd_hooks.review.freshness import last_runs
-from gtd_hooks.review.rounds import diff_base, last_review
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict
 

@@ -3,10 +3,10 @@
 import sys
 
 from gtd_hooks.checks.suites import having_run, learned_tests, main_check, suite_of
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.excerpt import FAILED_TEST
 from gtd_hooks.evidence.suite import Failure
 from gtd_hooks.machine import messages
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from gtd_hooks.checks.watching import Watch
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.unchecked import untracked_code
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.suite import Failure
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.process import encode
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.unchecked import untracked_code
 from gtd_hooks.support.shell import NoVerdict
 from gtd_hooks.support.terminal import few, harmless, inline
 

@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.referee.position import Position
+from gtd_hooks.review.content import content_of
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict, Shell, TimedOut, deadline_after, syntax_error
@@ -46,7 +47,7 @@ def staying_at(position: Position) -> Callable[[], None]:
 
 
 def run_script(position: Position, state: State, output: Output, timeout: float | None) -> int:
-    script, repo = position.context(state).content(), position.repo
+    script, repo = content_of(position.context(state)), position.repo
     if error := syntax_error(script):
         raise NoVerdict("has a script that does not parse.", error)
     # A script that is no check may be there to start a server.

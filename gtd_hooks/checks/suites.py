@@ -3,6 +3,9 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
+from gtd_hooks.cycle.context import Context
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.unchecked import edited_code
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.faults import NoTestRan, require_a_true_red
 from gtd_hooks.evidence.lab import Lab
@@ -11,9 +14,6 @@ from gtd_hooks.evidence.results import Results
 from gtd_hooks.evidence.suite import Suite
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.workflow import LINT_COMMAND, TEST_COMMAND, State, Template, Workflow
-from gtd_hooks.referee.context import Context
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.unchecked import edited_code
 from gtd_hooks.support.logs import Output, logged
 from gtd_hooks.support.shell import NoVerdict, syntax_error
 from gtd_hooks.support.terminal import few, inline, labelled

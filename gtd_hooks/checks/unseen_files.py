@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from itertools import islice
 
+from gtd_hooks.cycle.check_commands import set_up_of
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.unchecked import untracked_code
 from gtd_hooks.evidence.copy.belongings import Belongings, is_made_by_tools
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import tree_entries, work_tree_entries
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import hidden_files, ignored_entries
-from gtd_hooks.referee.check_commands import set_up_of
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.unchecked import untracked_code
 
 _MOST_IN_A_DIRECTORY = 1000
 
@@ -46,7 +46,10 @@ def lent_files(position: Position, belongings: Belongings) -> list[str]:
 
 def _worth_naming(position: Position, ignored: dict[str, str]) -> list[str]:
     """Those that steer the tests, or were written during this cycle. `ignored` says where each lies."""
-    runner, cycle = set_up_of(position.context(), position.commit), position.cycle
+    runner, cycle = (
+        set_up_of(position.context().repo, position.context().check_commands(), position.commit),
+        position.cycle,
+    )
     # Commit times are in whole seconds.
     began = cycle.commits[0].time + 1 if cycle.commits else float("inf")
     return [

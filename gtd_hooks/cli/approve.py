@@ -3,12 +3,12 @@ import os
 import click
 
 from gtd_hooks.cli.common import paragraphs
+from gtd_hooks.cycle.position import rules_at
+from gtd_hooks.cycle.refusals import require_person
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts.approving import approve_branch
 from gtd_hooks.receipts.approving_late import approve_late
 from gtd_hooks.receipts.trunk import asks_for_receipts
-from gtd_hooks.referee.position import rules_at
-from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, show
 from gtd_hooks.turns.taking import said_of

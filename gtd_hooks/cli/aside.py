@@ -1,7 +1,7 @@
 import click
 
 from gtd_hooks.cli.common import PassesAllOn
-from gtd_hooks.referee.position import position_at
+from gtd_hooks.cycle.position import position_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import say
 from gtd_hooks.turns.overrides import aside

@@ -1,9 +1,9 @@
 import click
 
 from gtd_hooks.cli.common import PassesAllOn
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.position import Position
-from gtd_hooks.review.reading import show_change
+from gtd_hooks.review.diff import show_change
 
 
 @click.command("diff", cls=PassesAllOn, options_metavar="[--all] [--tool[=TOOL]]")

@@ -1,8 +1,8 @@
 import click
 
 from gtd_hooks.cli.common import paragraphs
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import show
 from gtd_hooks.turns.overrides import goto

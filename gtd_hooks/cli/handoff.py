@@ -1,8 +1,8 @@
 import click
 
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.referee.position import Position
 from gtd_hooks.reports.handoff import handoff
 from gtd_hooks.support.terminal import emit
 

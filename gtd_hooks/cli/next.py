@@ -3,10 +3,11 @@ import sys
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.unchecked import unchecked_code
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.referee.announce import finale_message, squash_hint
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.unchecked import unchecked_code
+from gtd_hooks.review.announce import finale_message, squash_hint
+from gtd_hooks.review.content import content_of
 from gtd_hooks.support.terminal import emit, show, warn, warn_of
 
 
@@ -20,7 +21,7 @@ def command(as_json: bool) -> None:
         warn_of(position.notices())
         if state.kind in ("message", "commit"):
             warn_of([unchecked_code(position, position.cycle, position.commit)])
-        content = finale_message(position.state) if state.is_finale else context.content()
+        content = finale_message(position.state) if state.is_finale else content_of(context)
         if not as_json:
             if hint := squash_hint(position):
                 warn(hint)

@@ -1,9 +1,9 @@
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.install import wiring
-from gtd_hooks.referee.position import Position
 from gtd_hooks.reports.status import Status
 from gtd_hooks.support.terminal import say, warn_of
 

@@ -3,13 +3,13 @@ import sys
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.position import position_at
+from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Finding
 from gtd_hooks.history.verify import select, verify
 from gtd_hooks.receipts.audit import audit
-from gtd_hooks.referee.position import position_at
-from gtd_hooks.referee.unsquashed import unsquashed_notice
 from gtd_hooks.reports.receipts import ReceiptReport
 from gtd_hooks.support.terminal import say, warn_of
 

@@ -10,14 +10,14 @@ from gtd_hooks.config.extension import Overriding
 from gtd_hooks.config.faults import Fault, FaultFound
 from gtd_hooks.config.references import References, is_reference
 from gtd_hooks.config.shapes import Report
-from gtd_hooks.machine.workflow import CONTENT_KINDS
-from gtd_hooks.templates.syntax import (
+from gtd_hooks.config.templates.syntax import (
     Compiled,
     TemplateFault,
     compile_template,
     with_includes,
     with_inherited,
 )
+from gtd_hooks.machine.workflow import CONTENT_KINDS
 
 _FILE_KEYS = ("script", "prompt", "message", "commit")
 

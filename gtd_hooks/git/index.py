@@ -56,6 +56,9 @@ class ScratchIndex:
     def changes(self, parent: str | None) -> list[Change]:
         return staged_changes(self._repo, parent, self.env)
 
+    def write_files_to(self, directory: str) -> None:
+        self.git("checkout-index", "--all", "--force", f"--prefix={directory}/")
+
     def write_tree(self) -> str:
         return self.git("write-tree").text
 

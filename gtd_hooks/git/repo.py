@@ -6,7 +6,6 @@ import os
 
 from gtd_hooks.git.objects import CAT_FILE, Objects
 from gtd_hooks.git.process import Process, Result, decode
-from gtd_hooks.machine.identity import Identity, identify
 from gtd_hooks.support.errors import GtdError
 
 TYPE_CHECKING = False
@@ -184,9 +183,6 @@ class Repo:
         if "core.commentstring" in names and self.git_version() < (2, 45):
             names.remove("core.commentstring")
         return (self.setting(names[-1]) if names else None) or "#"
-
-    def committer(self) -> Identity:
-        return identify(self.environment, self.setting("gtd.actor"))
 
     @property
     def author_email(self) -> str:

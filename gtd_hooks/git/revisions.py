@@ -98,6 +98,21 @@ def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
     return repo.git("merge-base", "--all", one, other, check=False).lines
 
 
+def independent(repo: Repo, commits: Sequence[str]) -> list[str]:
+    """Those that no other of them has in its history."""
+    return repo.git("merge-base", "--independent", *commits).lines
+
+
+def ancestry_path(repo: Repo, first: str, last: str) -> list[list[str]]:
+    """The commits that lead from the one to the other, oldest first, each followed by its parents."""
+    listing = repo.git("rev-list", "--parents", "--reverse", "--ancestry-path", f"{first}..{last}", "--")
+    return [line.split() for line in listing.lines]
+
+
+def commits_touching(repo: Repo, revisions: Sequence[str], path: str, most: int) -> list[str]:
+    return repo.git("--literal-pathspecs", "rev-list", f"-{most}", *revisions, "--", path).lines
+
+
 def entries_in(repo: Repo, commit: str) -> dict[str, list[str]]:
     """The mode and the id of each file, link and submodule, by its path."""
     rows = (row.partition("\t") for row in repo.git("ls-tree", "-r", "-z", commit).fields)

@@ -134,3 +134,10 @@ def _signer(repo: Repo, oid: str) -> str:
         "--format=%GK",
     )
     return repo.git(*ask, oid, "--", check=False).text
+
+
+def merged_tree(repo: Repo, one: str, other: str) -> tuple[str | None, bool]:
+    """The tree of their merge, and whether it is free of conflicts."""
+    options = ("--write-tree", "--no-messages", "--allow-unrelated-histories")
+    result = repo.git("merge-tree", *options, one, other, check=False)
+    return next(iter(result.lines), None), result.ok

@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import islice
 
 from gtd_hooks.config.model import Config
-from gtd_hooks.git import kept
 from gtd_hooks.git.reader import first_parents, open_reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in, find_commit
 from gtd_hooks.history.replay import Replay
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ABANDONED, SQUASHED, Trail
+from gtd_hooks.keeping import kept
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.reading import ASIDE, END, ORDINARY, TURN, walk

@@ -1,5 +1,9 @@
 """Asking the judge about a commit of the past, and putting its answer as faults and notes."""
 
+from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position, rules_at
+from gtd_hooks.cycle.refusals import changed_since_check, describe_changes, new_rules, routes
 from gtd_hooks.history.rulebooks import Rulebooks
 from gtd_hooks.history.trail import ADOPTION, ASIDE, OVERRIDE, RESUME, TURN, Entry, Finding
 from gtd_hooks.machine import messages, verdicts
@@ -10,11 +14,7 @@ from gtd_hooks.machine.judge import judge, recorded
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.verdicts import Move, Refusal
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position, rules_at
-from gtd_hooks.referee.refusals import changed_since_check, describe_changes, new_rules, routes
 from gtd_hooks.support.terminal import labelled
-from gtd_hooks.templates.render import RenderError
 
 UNPROVEN = "unproven"
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.reader import Reader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.findings import (
@@ -28,7 +29,6 @@ from gtd_hooks.machine.cycle import Commit, Cycle, Turn
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.reading import ORDINARY, as_turn, read_cycle, roles_in, turns_in, undeclared_name, walk
 from gtd_hooks.machine.workflow import State, Workflow
-from gtd_hooks.referee.position import Position
 
 ASSUMED_CONFIG = "assumed-config"
 

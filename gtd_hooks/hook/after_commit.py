@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 
+from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.hook.handover import Attempt, Handover, is_settled, mark_settled
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
-from gtd_hooks.referee.announce import announcement
-from gtd_hooks.referee.facts import CommitFacts
+from gtd_hooks.review.announce import announcement
 from gtd_hooks.support.terminal import show
 
 TYPE_CHECKING = False
@@ -44,8 +44,8 @@ def _judge_and_mend(facts: CommitFacts, commit: Commit, attempt: Attempt) -> tup
     proposal = attempt.proposal(facts.repo, typed, amends=attempt.head != commit.parent)
     outcome = judge(proposal, facts)
     if isinstance(outcome, Refusal):
+        from gtd_hooks.cycle.refusals import explain
         from gtd_hooks.hook.mending import take_back
-        from gtd_hooks.referee.refusals import explain
 
         take_back(facts.repo, commit, attempt.head, "\n".join(explain(outcome, proposal, facts.before)))
     if wording.reads_as(commit.message, outcome):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.git.changes import staged_query
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation
@@ -10,7 +11,6 @@ from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal, Verdict
-from gtd_hooks.referee.facts import CommitFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def _likeliest_verdict(
     if amends and isinstance(other, Verdict):
         return other_facts, other  # `git commit -C HEAD` looks just like an amend.
 
-    from gtd_hooks.referee.refusals import Refused, explain
+    from gtd_hooks.cycle.refusals import Refused, explain
 
     hint = [_AMEND_HINT] if isinstance(other, Verdict) and not other.is_ordinary else []
     raise Refused(*explain(likely, attempt.proposal(repo, typed, amends=amends), facts.before), *hint)

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 
+from gtd_hooks.config.committer import committer
 from gtd_hooks.git.process import encode
 from gtd_hooks.machine import wording
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import AGENT_MARKERS, LOOP_TURN
-from gtd_hooks.referee.announce import foreseen_announcement
+from gtd_hooks.review.announce import foreseen_announcement
 from gtd_hooks.support import storage
 from gtd_hooks.support.terminal import harmless
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gtd_hooks.cycle.facts import CommitFacts
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.hook.message_file import MessageFile
     from gtd_hooks.machine.verdicts import Verdict
-    from gtd_hooks.referee.facts import CommitFacts
 
 # `gtd aside` passes its reason to the hooks in this variable.
 ASIDE_REASON = "GTD_ASIDE"
@@ -45,7 +46,7 @@ class Attempt:
 
     def proposal(self, repo: Repo, typed: str, *, amends: bool) -> Proposal:
         return Proposal(
-            repo.committer(),
+            committer(repo),
             message=typed,
             operation=self.operation,
             picked=self.picked,

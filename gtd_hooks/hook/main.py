@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from gtd_hooks.config.committer import committer
 from gtd_hooks.git.operations import current_operation, is_rebasing
 from gtd_hooks.git.process import GitError
 from gtd_hooks.git.repo import SETTINGS, Repo
@@ -50,7 +51,7 @@ def _exit_status() -> int:
         repo = Repo(in_hook=True)
         if not is_rebasing(repo):
             _run(repo, stage, arguments)
-        elif stage != POST_COMMIT and not repo.committer().is_the_human:
+        elif stage != POST_COMMIT and not committer(repo).is_the_human:
             # A person's rebase, the common case, does not pay for loading the rules.
             from gtd_hooks.hook.message_file import locate
             from gtd_hooks.hook.rebasing import mark_new_rules

@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import CannotSign, move_head, reword
 from gtd_hooks.hook.handover import Attempt, mark_settled
@@ -9,7 +10,6 @@ from gtd_hooks.machine import wording
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.verdicts import Verdict
-from gtd_hooks.referee.facts import CommitFacts
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.processes import ancestors
 from gtd_hooks.support.terminal import warn

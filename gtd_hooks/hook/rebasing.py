@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position, position_at, rules_at
 from gtd_hooks.git.changes import changed_paths, changes_to, touched_by
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import being_replayed, is_folding, rebasing_onto
@@ -12,8 +15,6 @@ from gtd_hooks.hook.message_file import MessageFile
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.judge import unaccepted_rules
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position, position_at, rules_at
 
 
 def mark_new_rules(repo: Repo, path: str) -> None:
@@ -31,7 +32,7 @@ def mark_new_rules(repo: Repo, path: str) -> None:
 
 def _of_a_new_base(repo: Repo, original: Commit) -> dict[str, str]:
     """An agent may also bring in code by moving the cycle onto another branch."""
-    onto = rebasing_onto(repo) if repo.committer().is_agent and original.is_marked else None
+    onto = rebasing_onto(repo) if committer(repo).is_agent and original.is_marked else None
     if onto is None or is_ancestor(repo, onto, original.oid) or is_on_a_trunk(repo, onto):
         return {}
     # After a pull, the new base is the cycle's own branch on the remote.
@@ -40,7 +41,7 @@ def _of_a_new_base(repo: Repo, original: Commit) -> dict[str, str]:
 
 def _of_a_fold(repo: Repo, into: Commit) -> dict[str, str]:
     """A `fixup` keeps a commit's changes and drops its message, and so its mark."""
-    return _mark_on(into) or unaccepted_rules(repo.committer(), CommitFacts(repo, into.oid, STAGED))
+    return _mark_on(into) or unaccepted_rules(committer(repo), CommitFacts(repo, into.oid, STAGED))
 
 
 def _mark_on(commit: Commit) -> dict[str, str]:
@@ -57,7 +58,7 @@ def _of_a_move(repo: Repo, original: Commit) -> dict[str, str]:
     if any(change.path in rules.setup_paths for change in changes) and isinstance(rules, Position):
         judged = _judged_already(repo, rules)
         changes = [change for change in changes if change.path not in judged]
-    return unaccepted_rules(repo.committer(), CommitFacts(repo, original.oid, STAGED, changes, rules))
+    return unaccepted_rules(committer(repo), CommitFacts(repo, original.oid, STAGED, changes, rules))
 
 
 def _judged_already(repo: Repo, was: Position) -> set[str]:

@@ -7,12 +7,12 @@ from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.identity import agent_variable
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.ssh import SigningKey, signing_key
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import append_text, edit_text

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.copy.homes import all_homes, bytes_in_copies, remove_orphans
 from gtd_hooks.git.changes import pending_paths
-from gtd_hooks.git.copies import bytes_kept, saved_directory
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
-from gtd_hooks.git.old_snapshots import old_snapshots
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import OWN_COMMIT, PRE_PUSH, STAGES
 from gtd_hooks.install import backstop
@@ -21,8 +20,9 @@ from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.proof import check_stage
 from gtd_hooks.install.wiring import routes_to
+from gtd_hooks.keeping.copies import bytes_kept, saved_directory
+from gtd_hooks.keeping.old_snapshots import old_snapshots
 from gtd_hooks.machine.messages import turn_subject
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints
 
 _OLDEST_GIT = (2, 39)

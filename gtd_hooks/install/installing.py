@@ -1,7 +1,7 @@
 """Choosing the way to install that lasts in this project, and taking it."""
 
+from gtd_hooks.cycle.position import rules_at
 from gtd_hooks.git.hooks import hooks_directory, set_locally
-from gtd_hooks.git.old_snapshots import move_old_snapshots
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import STAGES
 from gtd_hooks.install import backstop, native, wiring, with_runner
@@ -12,7 +12,7 @@ from gtd_hooks.install.managers.known import calling_manager, other_manager
 from gtd_hooks.install.managers.manager import CallingManager
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import check_stage
-from gtd_hooks.referee.position import rules_at
+from gtd_hooks.keeping.old_snapshots import move_old_snapshots
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 

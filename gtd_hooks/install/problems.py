@@ -1,13 +1,12 @@
 """What would keep a workflow's checks from working: ignore rules, and the commands themselves."""
 
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.detection import pitfalls
 from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.machine.workflow import TEST_COMMAND
-from gtd_hooks.referee.check_commands import check_commands
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.sparse_checkout import sparse_problem
 from gtd_hooks.support.terminal import shell_quote
+from gtd_hooks.turns.writing import sparse_problem
 
 
 def setup_problems(position: Position) -> list[tuple[str, str]]:
@@ -23,7 +22,7 @@ def setup_problems(position: Position) -> list[tuple[str, str]]:
                 f"Remove the rule that this shows: git check-ignore -v {shell_quote(hidden[0])}",
             )
         )
-    for command in check_commands(position.context()):
+    for command in position.context().check_commands():
         if not command.strip():
             missing = "no test command was detected, so gtd run will fail"
             problems.append((missing, f"Set vars.{TEST_COMMAND} in .gtdrc.yaml."))

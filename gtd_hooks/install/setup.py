@@ -10,6 +10,7 @@ from gtd_hooks.config.compiler import compile_config
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.detection import Detected, suites_in, suites_one_folder_down
 from gtd_hooks.evidence.linters import linters_apart
 from gtd_hooks.evidence.recipes import reader_of
@@ -20,7 +21,6 @@ from gtd_hooks.install import approvals
 from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.support.text import read_text

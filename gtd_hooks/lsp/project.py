@@ -8,15 +8,15 @@ from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.config.templates.render import RenderError, Vars
+from gtd_hooks.config.templates.sandbox import render_jinja
+from gtd_hooks.cycle.context import Context
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY, State
-from gtd_hooks.referee.context import Context
-from gtd_hooks.referee.position import Position
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.templates.render import RenderError, Vars
-from gtd_hooks.templates.sandbox import render_jinja
 
 _MODES_BY_NAME = {"TODO.md": "qa", "REVIEW.md": "review"}
 

@@ -3,7 +3,7 @@
 ASIDE = "Gtd-Aside"
 RESUME = "Gtd-Resume"
 OVERRIDE = "Gtd-Override"
-# On a first turn: the commits under it that the cycle takes as its own work. `referee/adoption.py` reads it.
+# On a first turn: the commits under it that the cycle takes as its own work. `cycle/adoption.py` reads it.
 ADOPT = "Gtd-Adopt"
 # On a first turn: which of the config's `workflows` the cycle goes by.
 WORKFLOW = "Gtd-Workflow"
@@ -15,7 +15,7 @@ TREE = "Gtd-Tree"
 RECHECK = "Gtd-Recheck"
 # On a green check: files that no commit holds, and that it may have leant on.
 UNSEEN = "Gtd-Unseen"
-# On a check: what the results of single tests show, in rows that `review/evidence.py` reads.
+# On a check: what the results of single tests show, in rows that `cycle/runs.py` reads.
 EVIDENCE = "Gtd-Evidence"
 # On a first turn, or a check that must fail: test files that the runner found, and their names do not show.
 TESTS = "Gtd-Tests"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 
+from gtd_hooks.config.committer import committer
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import S, Signed
@@ -52,7 +53,7 @@ class Signer:
 
     def usual_actor(self) -> str:
         """Who they say that they are, or else the first required actor that they may be."""
-        said, policy = self._repo.committer().actor, self._policy
+        said, policy = committer(self._repo).actor, self._policy
         possible = [actor for actor in policy.required if policy.may_approve(self.name_as(actor), actor)]
         is_named = "GTD_ACTOR" in self._repo.environment or self._repo.setting("gtd.actor")
         return said if is_named or said in possible else next(iter(possible), said)
@@ -101,7 +102,7 @@ def _required_key(repo: Repo) -> ssh.SigningKey:
 
 def _require_no_agent(repo: Repo) -> None:
     """GTD_ACTOR does not overrule an agent's variable here, since a signature outlasts the cycle."""
-    if variable := repo.committer().agent_variable:
+    if variable := committer(repo).agent_variable:
         raise GtdError(
             f"an approval is signed by a person, and this is an agent's process: {variable} is set.",
             "Stop here. The person approves from a terminal of their own.",

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from gtd_hooks.support.clip import clip, fenced
 from gtd_hooks.support.terminal import harmless
-from gtd_hooks.templates.clip import clip, fenced
 
 # The usual rule of thumb. Counting bytes keeps it from flattering text in other scripts.
 BYTES_PER_TOKEN = 4

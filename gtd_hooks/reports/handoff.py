@@ -3,17 +3,18 @@
 import difflib
 from textwrap import indent
 
-from gtd_hooks.git.ancestry import foundation_of
+from gtd_hooks.cycle.foundation import foundation_of
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import describe_changes, routes
+from gtd_hooks.cycle.unchecked import unchecked_code
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
-from gtd_hooks.referee.announce import finale_message
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes, routes
-from gtd_hooks.referee.unchecked import unchecked_code
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.fitting import Excerpt, code, fit
 from gtd_hooks.reports.steering_files import steering_paths, text_at
+from gtd_hooks.review.announce import finale_message
+from gtd_hooks.review.content import content_of
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline, shell_quote
@@ -150,7 +151,7 @@ def _ways_on(position: Position) -> str:
 def _current_content(position: Position) -> Excerpt:
     state = position.state
     try:
-        text = position.context().content()
+        text = content_of(position.context())
     except GtdError as error:
         text = f"We {error}"
     kind = "commit message" if state.is_finale else state.kind

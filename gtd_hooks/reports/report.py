@@ -14,8 +14,8 @@ from gtd_hooks.history.trail import Entry, Trail
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.diagram import BOX_HEIGHT, draw
 from gtd_hooks.reports.steering_files import steering_paths, text_at
+from gtd_hooks.support.clip import clip
 from gtd_hooks.support.terminal import count, harmless, inline
-from gtd_hooks.templates.clip import clip
 
 # A page must stay small enough for a phone, so diffs and files go to the newest turns first.
 _PAGE_CHARACTERS = 4_000_000

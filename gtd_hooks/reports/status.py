@@ -1,26 +1,26 @@
 """What `gtd status` reports."""
 
+from gtd_hooks.config.committer import committer
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import describe_changes, explain, routes
+from gtd_hooks.cycle.unchecked import unchecked_code
+from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation
-from gtd_hooks.history.objections import objections
+from gtd_hooks.history.objections import explain_objection, objections
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.verdicts import Refusal
-from gtd_hooks.referee.announce import edge_taken, squash_hint
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.objection_words import explain_objection
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes, explain, routes
-from gtd_hooks.referee.sparse_checkout import sparse_problem
-from gtd_hooks.referee.unchecked import unchecked_code
-from gtd_hooks.referee.unsquashed import unsquashed_notice
+from gtd_hooks.review.announce import edge_taken, squash_hint
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import inline
+from gtd_hooks.turns.writing import sparse_problem
 
 
 class Status:
@@ -75,7 +75,7 @@ class Status:
 
     def _commit_now(self) -> str:
         repo = self._repo
-        identity = repo.committer()
+        identity = committer(repo)
         operation = current_operation(repo)
         if operation == messages.REBASE:
             return "part of the rebase, so left alone"

@@ -2,14 +2,14 @@
 
 import contextlib
 
+from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.cycle.context import Context
 from gtd_hooks.git.reader import first_parents
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry
 from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
-from gtd_hooks.referee.context import Context
 from gtd_hooks.support.text import decode_text
-from gtd_hooks.templates.render import RenderError
 
 _MAX_BYTES = 1 << 20
 

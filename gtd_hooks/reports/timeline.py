@@ -1,7 +1,7 @@
 """`gtd log`: a cycle as lines of text, or as data."""
 
+from gtd_hooks.cycle.refusals import describe_changes
 from gtd_hooks.history.trail import SQUASHED, Entry, Totals, Trail
-from gtd_hooks.referee.refusals import describe_changes
 from gtd_hooks.reports import phrases
 from gtd_hooks.support.terminal import inline, labelled
 

@@ -1,1 +1,1 @@
-"""What a person is shown at a review, and what people have said in a cycle."""
+"""All that a person is shown at their turn."""

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from itertools import pairwise
 
+from gtd_hooks.cycle.foundation import foundation_of
+from gtd_hooks.cycle.rounds import this_round
+from gtd_hooks.cycle.runs import last_runs
+from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.evidence.set_up import SetUp, changes_set_up
-from gtd_hooks.git.ancestry import foundation_of
 from gtd_hooks.git.changes import changes_between, renames_between
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.review.freshness import last_runs
-from gtd_hooks.review.rounds import this_round
-from gtd_hooks.review.view import CycleView
 from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200

@@ -2,9 +2,9 @@
 
 import os
 
-from gtd_hooks.review.remarks import text_at
-from gtd_hooks.review.rounds import to_review
-from gtd_hooks.review.view import CycleView
+from gtd_hooks.cycle.remarks import text_at
+from gtd_hooks.cycle.rounds import to_review
+from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.steering.qa import parse_qa
 from gtd_hooks.steering.review import Pointer, parse_review
 from gtd_hooks.support.terminal import count, few, shortened

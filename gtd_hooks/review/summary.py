@@ -2,25 +2,20 @@
 
 from collections.abc import Iterator
 
+from gtd_hooks.cycle.remarks import versions
+from gtd_hooks.cycle.rounds import is_the_readers, readers_review, since_review, to_review
+from gtd_hooks.cycle.side_lines import all_turns
+from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.diffs import diffstat
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
-from gtd_hooks.review.remarks import requests, versions
-from gtd_hooks.review.rounds import is_the_readers, readers_review, since_review, to_review
-from gtd_hooks.review.side_lines import all_turns
-from gtd_hooks.review.view import CycleView
 from gtd_hooks.support import hints
-from gtd_hooks.support.terminal import inline, shell_quote, shortened
+from gtd_hooks.support.terminal import inline, shell_quote
 
 _NO_CHANGE = ".gtd/NO_CHANGE.md"
 # One screen has room for this much. `gtd log` has the rest.
 _MOST_FILES, _MOST_NOTES, _MOST_LINES, _MOST_CHARACTERS = 10, 3, 8, 600
-
-
-def request_line(view: CycleView) -> str:
-    first = next(iter(requests(view)), view.cycle.turns[0].note if view.cycle.turns else "")
-    return shortened(first.partition("\n")[0].lstrip("# \t"), 120)
 
 
 def changed_files(view: CycleView) -> str:

@@ -3,6 +3,10 @@
 import os
 import textwrap
 
+from gtd_hooks.cycle.decisions import decisions_as_text
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import Refused
+from gtd_hooks.cycle.remarks import requests
 from gtd_hooks.git.editor import edit_file
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.objects import decode_message, encode_message
@@ -12,10 +16,6 @@ from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.receipts.format import Receipt, without_receipts
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused
-from gtd_hooks.review.decisions import decisions_as_text
-from gtd_hooks.review.remarks import requests
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import shell_quote
 

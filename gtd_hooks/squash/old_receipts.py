@@ -1,6 +1,7 @@
 """Formats 2 and 3 have receipts in their approving turns. The squash keeps those that are of its change."""
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
+from gtd_hooks.cycle.side_lines import all_turns
 from gtd_hooks.git.sealed import sealed_view
 from gtd_hooks.receipts.format import Receipt, readable_receipts
 from gtd_hooks.receipts.known_trees import KnownTrees
@@ -8,7 +9,6 @@ from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.same_change import difference
 from gtd_hooks.receipts.trunk import likely_trunks
 from gtd_hooks.receipts.trusted import Editions
-from gtd_hooks.review.side_lines import all_turns
 from gtd_hooks.squash.plan import Plan
 
 

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from gtd_hooks.git.ancestry import Foundation, foundation_of
+from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.cycle.decisions import decisions_as_text
+from gtd_hooks.cycle.foundation import Foundation, foundation_of
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.writing import committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
-from gtd_hooks.referee.position import Position
-from gtd_hooks.review.decisions import decisions_as_text
+from gtd_hooks.review.content import content_of
 from gtd_hooks.squash.message import (
     SIGNED_OFF,
     co_authors,
@@ -21,7 +23,6 @@ from gtd_hooks.squash.series import Part, Series, Splitter
 from gtd_hooks.squash.squashed_tree import squashed_tree
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.templates.render import RenderError
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ def _draft(position: Position, options: SquashOptions) -> tuple[str, set[str]]:
         return (drafted(position) if options.message is None else options.message), set()
     context = position.context()
     try:
-        rendered = with_signatures_last(context.content(), decisions_as_text(context))
+        rendered = with_signatures_last(content_of(context), decisions_as_text(context))
     except RenderError as error:
         if options.message is None and not options.edit:
             lead = f"{error}\nOr give"

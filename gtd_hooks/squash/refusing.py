@@ -1,19 +1,19 @@
 """Refusing a squash that may not go ahead."""
 
-from gtd_hooks.git import ancestry
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import for_people, stop_here
+from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.git.trunk import trunks
-from gtd_hooks.history.objections import objections
+from gtd_hooks.history.objections import explain_objection, objections
 from gtd_hooks.machine import finishing, verdicts
 from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.machine.finishing import Objection
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.step import is_later_half
-from gtd_hooks.referee.objection_words import explain_objection
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import for_people, stop_here
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
@@ -57,14 +57,14 @@ def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]
     if (broken := position.broken_off()) and is_later_half(position.workflow, position.cycle):
         return [Objection(finishing.LATER_HALF, text=position.broken_notice(broken))]
     found, repo = objections(position, cycle), position.repo
-    pushed_to = ancestry.remote_branches_with(repo, cycle.work[0].oid)
+    pushed_to = remote_branches_with(repo, cycle.work[0].oid)
     if pushed_to and (shared := [t.name for t in trunks(repo) if t.remote and t.name in pushed_to]):
         found.append(Objection(finishing.ON_THE_TRUNK, text=shared[0]))
     return found
 
 
 def require_no_objection(position: Position, cycle: Cycle, found: list[Objection], *, force: bool) -> None:
-    identity = position.repo.committer()
+    identity = committer(position.repo)
     if not refuse_squashing(identity, force=force, is_objected_to=bool(found)):
         return
     what = "squash half a cycle" if found[0].kind == finishing.LATER_HALF else "squash"

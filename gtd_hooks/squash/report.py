@@ -1,15 +1,15 @@
 """Telling the user what a squash holds."""
 
-from gtd_hooks.git.ancestry import remote_branches_with
+from gtd_hooks.cycle.decisions import decisions_in
+from gtd_hooks.cycle.refusals import describe_changes
+from gtd_hooks.cycle.unchecked import unchecked_code, untracked_code
+from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.git.publishing import find_branch
+from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import readable_receipts
 from gtd_hooks.receipts.trunk import asks_for_receipts
-from gtd_hooks.referee.refusals import describe_changes
-from gtd_hooks.referee.unchecked import unchecked_code, untracked_code
-from gtd_hooks.referee.unsquashed import unsquashed_notice
-from gtd_hooks.review.decisions import decisions_in
 from gtd_hooks.squash.plan import Plan, SquashOptions
 from gtd_hooks.squash.writing import drafts_for
 from gtd_hooks.support import hints

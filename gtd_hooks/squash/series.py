@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from gtd_hooks.git.ancestry import Foundation, on_foundation, picked
+from gtd_hooks.cycle.foundation import Foundation, on_foundation, picked
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.remarks import changes_file, text_at
 from gtd_hooks.git.changes import changed_paths, touched_by
 from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.referee.position import Position
-from gtd_hooks.review.remarks import changes_file, text_at
 
 # It names the file of the task that is being built.
 _NEXT = ".gtd/NEXT.md"

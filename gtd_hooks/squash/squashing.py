@@ -4,23 +4,24 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
-from gtd_hooks.git import kept
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import require_verdict
+from gtd_hooks.cycle.unsquashed import unsquashed_below
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import staging
 from gtd_hooks.git.operations import require_no_operation
-from gtd_hooks.git.relocation import Relocation, finish_interrupted, relocate
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since
 from gtd_hooks.git.writing import commit_tree
+from gtd_hooks.keeping import kept
+from gtd_hooks.keeping.relocation import Relocation, finish_interrupted, relocate
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.permissions import as_declared, may_give_the_message
 from gtd_hooks.machine.step import after_retry
-from gtd_hooks.referee.announce import own_message_hint
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_verdict
-from gtd_hooks.referee.unsquashed import unsquashed_below
+from gtd_hooks.review.announce import own_message_hint
 from gtd_hooks.squash.plan import SquashOptions, plan_squash
 from gtd_hooks.squash.refusing import (
     objections_to_squashing,
@@ -45,7 +46,7 @@ class Squashed:
 
 
 def squash(repo: Repo, options: SquashOptions) -> Squashed:
-    require_permission(repo.committer(), force=options.force)
+    require_permission(committer(repo), force=options.force)
     if not options.dry_run and (head := repo.head()) and (said := finish_interrupted(repo, kept.SQUASH)):
         return Squashed(head, said)
     require_no_operation(repo, "the squash")
@@ -66,7 +67,7 @@ def squash(repo: Repo, options: SquashOptions) -> Squashed:
 
 def _with_a_closing_turn(position: Position, options: SquashOptions) -> Squashed | None:
     """If the uncommitted changes, or a person's own message, lead into a commit state."""
-    repo, identity = position.repo, position.repo.committer()
+    repo, identity = position.repo, committer(position.repo)
     has_message = options.message is not None or options.edit
     if has_message and _needs_only_a_message(position):
         identity, paths = as_declared(position.workflow, identity), list[str]()
@@ -86,7 +87,7 @@ def _with_a_closing_turn(position: Position, options: SquashOptions) -> Squashed
 
 def _needs_only_a_message(position: Position) -> bool:
     is_last = position.workflow.finale_after(position.state) is not None
-    return is_last and may_give_the_message(position.state, position.repo.committer())
+    return is_last and may_give_the_message(position.state, committer(position.repo))
 
 
 def _nothing_to_squash(position: Position) -> NoReturn:

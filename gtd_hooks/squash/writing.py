@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from gtd_hooks.git.ancestry import parents_on
+from gtd_hooks.cycle.foundation import parents_on
 from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.writing import author_of, commit_tree, committer_name
 from gtd_hooks.machine import messages

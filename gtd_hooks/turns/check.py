@@ -9,6 +9,10 @@ from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, run_script, stayin
 from gtd_hooks.checks.unseen_files import unseen_files
 from gtd_hooks.checks.watching import Watch
 from gtd_hooks.config.model import VAR_PREFIX
+from gtd_hooks.cycle.last_run import note_run
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules, routes
+from gtd_hooks.cycle.unchecked import check_to_repeat
 from gtd_hooks.git.changes import ignored_paths, pending_changes
 from gtd_hooks.git.checkout import is_free, write_work_tree
 from gtd_hooks.git.index import set_index, staging, tree_entries
@@ -19,10 +23,6 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import State
-from gtd_hooks.referee.last_run import note_run
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import describe_changes, require_accepted_rules, routes
-from gtd_hooks.referee.unchecked import check_to_repeat
 from gtd_hooks.support import hints
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict

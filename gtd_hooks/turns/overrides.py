@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Sequence
 
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import Refused, require_person, require_verdict
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation, require_no_operation
@@ -15,10 +18,7 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.permissions import as_declared, refuse_going_on
 from gtd_hooks.machine.reading import LOOKBACK
 from gtd_hooks.machine.verdicts import Verdict
-from gtd_hooks.referee.announce import what_is_next
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused, require_person, require_verdict
+from gtd_hooks.review.announce import what_is_next
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
+from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.evidence.copy.belongings import is_made_by_tools
 from gtd_hooks.git.changes import pending_changes
-from gtd_hooks.git.copies import fingerprint
 from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import ignored_entries
 from gtd_hooks.git.worktrees import Worktree, open_worktree, remove_worktree, worktrees
-from gtd_hooks.referee.position import Position, rules_at
+from gtd_hooks.keeping.copies import fingerprint
 from gtd_hooks.support.terminal import few
 from gtd_hooks.turns.lock import is_running
 from gtd_hooks.turns.start import STARTED_MARK

@@ -1,23 +1,24 @@
 """Going back: `gtd undo` and `gtd abandon`."""
 
-from gtd_hooks.git import ancestry, kept
+from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.cycle.context import Context
+from gtd_hooks.cycle.facts import UNDONE_CHOICE
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import require_person
 from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
 from gtd_hooks.git.index import index_entries, tree_entries, work_tree_entries
 from gtd_hooks.git.operations import require_no_operation
-from gtd_hooks.git.relocation import Relocation, finish_interrupted, relocate
+from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.keeping import kept
+from gtd_hooks.keeping.relocation import Relocation, finish_interrupted, relocate
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.messages import MESSAGE
-from gtd_hooks.referee.context import Context
-from gtd_hooks.referee.facts import UNDONE_CHOICE
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_person
 from gtd_hooks.squash.refusing import require_whole
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline, labelled, shell_quote
-from gtd_hooks.templates.render import RenderError
 
 
 def undo(repo: Repo, *, dry_run: bool) -> str:
@@ -155,7 +156,7 @@ def _undo_turn(repo: Repo, head: str | None, verb: str) -> Relocation:
 
 
 def _pushed_note(repo: Repo, commit: str) -> list[str]:
-    branches = ancestry.remote_branches_with(repo, commit)
+    branches = remote_branches_with(repo, commit)
     return (
         [f"It is on {', '.join(branches)}. To drop it there too: git push --force-with-lease"]
         if branches

@@ -5,6 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gtd_hooks.checks.first_check import first_check
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
+from gtd_hooks.cycle.facts import UNDONE_CHOICE
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import Refused, require_person, rewriting_the_request
+from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.changes import ignored_paths, pending_paths
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.process import encode
@@ -19,11 +25,6 @@ from gtd_hooks.git.worktrees import (
     take_back_worktree,
 )
 from gtd_hooks.machine import messages
-from gtd_hooks.referee.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
-from gtd_hooks.referee.facts import UNDONE_CHOICE
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import Refused, require_person, rewriting_the_request
-from gtd_hooks.referee.unsquashed import unsquashed_notice
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
@@ -59,7 +60,7 @@ def start(repo: Repo, beginning: Beginning) -> str:
     storage.discard(repo.own_file(UNDONE_CHOICE))
     if beginning.workflow is not None:
         position = _choosing(position, beginning.workflow)
-    path, step = _idea_path(position), Step(repo.committer())
+    path, step = _idea_path(position), Step(committer(repo))
     if beginning.adopt:
         step = _adoption(position, step, beginning.base)
     elif beginning.check:

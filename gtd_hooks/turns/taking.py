@@ -3,6 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position, position_at, rules_at
+from gtd_hooks.cycle.refusals import Refused, require_verdict
 from gtd_hooks.git.changes import (
     changed_paths,
     changes_between,
@@ -22,10 +26,7 @@ from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.judge import is_approval
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
-from gtd_hooks.referee.announce import announcement
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position, position_at, rules_at
-from gtd_hooks.referee.refusals import Refused, require_verdict
+from gtd_hooks.review.announce import announcement
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.refusing import Objected
 from gtd_hooks.squash.squashing import Squashed, closing_paths, squash_closing_turn
@@ -70,7 +71,7 @@ class HookRejected(Refused):
 
 def step_as(repo: Repo, actor: str, note: str) -> TakenTurn | None:
     """`gtd step`: the caller names the actor, but a detected agent may not answer for a person."""
-    caller = repo.committer()
+    caller = committer(repo)
     reason = f"named to gtd step, while {caller.reason}" if caller.is_agent else "named to gtd step"
     try:
         return take_turn(repo, Step(caller.acting_as(actor, reason), note, only=_report_alone(repo, actor)))
@@ -111,7 +112,7 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
                     return None
                 raise
             # Inside an agent's turn the loop has yet to judge, so the squash is left to it.
-            squashes = step.squashes and not refuse_squashing(repo.committer())
+            squashes = step.squashes and not refuse_squashing(committer(repo))
             if squashes and verdict.move and verdict.move.target.is_finale:
                 return _close(facts, index, verdict, step)
             try:

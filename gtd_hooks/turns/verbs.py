@@ -7,6 +7,12 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.refusals import require_person, rewriting_the_request, routes
+from gtd_hooks.cycle.remarks import added_passages, text_at
+from gtd_hooks.cycle.runs import latest_evidence
+from gtd_hooks.cycle.unchecked import check_to_repeat, edited_code
 from gtd_hooks.evidence.rows import as_text
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.editor import edit_file
@@ -15,13 +21,8 @@ from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
-from gtd_hooks.referee.announce import edge_taken, what_is_next
-from gtd_hooks.referee.names import answers_at
-from gtd_hooks.referee.position import Position
-from gtd_hooks.referee.refusals import require_person, rewriting_the_request, routes
-from gtd_hooks.referee.unchecked import check_to_repeat, edited_code
-from gtd_hooks.review.evidence import latest_evidence
-from gtd_hooks.review.remarks import added_passages, text_at
+from gtd_hooks.review.announce import edge_taken, what_is_next
+from gtd_hooks.review.names import answers_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import append_text, replace_file
@@ -175,7 +176,7 @@ def _from_the_editor(position: Position, path: str) -> str:
 
 def _take(position: Position, answer: Answer, note: str, words: str, *, approves: bool) -> TakenTurn:
     repo, paths = position.repo, [answer.change.path] if answer.change else []
-    step = Step(repo.committer(), note, only=paths, may_approve=approves, squashes=False)
+    step = Step(committer(repo), note, only=paths, may_approve=approves, squashes=False)
     with _changed(position, answer, words) if paths else contextlib.nullcontext():
         taken = take_turn(repo, step)
         if taken is None:

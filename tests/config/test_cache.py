@@ -62,7 +62,7 @@ def test_a_changed_version_of_ours(cached):
     shutil.copytree(CHECKOUT / "gtd_hooks", cached.path.parent / "copy/gtd_hooks")
     env = {"PYTHONPATH": str(cached.path.parent / "copy"), "PYTHONDONTWRITEBYTECODE": "1"}
     assert said(cached, env=env) == "one home"
-    with (cached.path.parent / "copy/gtd_hooks/templates/syntax.py").open("a") as file:
+    with (cached.path.parent / "copy/gtd_hooks/config/templates/syntax.py").open("a") as file:
         file.write("\ncompile_template = lambda text, is_eta: ('new', ['new'], [])\n")
     assert said(cached, env=env) == "one home"
     cached.write({"../copy/gtd_hooks/__init__.py": '__version__ = "99"'})

@@ -9,7 +9,7 @@ from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.keys import config_schema
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.templates.sandbox import environment
+from gtd_hooks.config.templates.sandbox import environment
 
 
 def sources(config, **others):

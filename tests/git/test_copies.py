@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from gtd_hooks.git import copies
+from gtd_hooks.keeping import copies
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.verify import select, verify
@@ -15,8 +17,6 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.judge import judge
 from gtd_hooks.machine.verdicts import Refusal
-from gtd_hooks.referee.facts import CommitFacts
-from gtd_hooks.referee.position import Position
 from tests.support.stories import BAD_PLAN, STRICT, STRICT_FILES, Made, turn, write
 from tests.support.strategies import examples_or
 

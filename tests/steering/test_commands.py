@@ -1,9 +1,9 @@
 import pytest
 
+from gtd_hooks.cycle.validation import findings_in_commit
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.referee.validation import findings_in_commit
 
 GOOD = "## Open Questions\n\n### Why?\n\nAnswer: because\n"
 BAD = "## Open Questions\n\n### Why?\n"

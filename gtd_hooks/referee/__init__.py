@@ -1,1 +1,0 @@
-"""Reading where the workflow stands, gathering facts for the judge, and putting verdicts into words."""

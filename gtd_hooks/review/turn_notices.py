@@ -1,0 +1,106 @@
+"""What a person must be told when their turn does other than they may think."""
+
+from __future__ import annotations
+
+from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.machine import messages
+from gtd_hooks.machine.judge import is_approval
+from gtd_hooks.support import hints
+from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.terminal import few, shell_quote
+from gtd_hooks.support.text import NotText, decode_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from gtd_hooks.cycle.position import Position
+    from gtd_hooks.git.repo import Repo
+    from gtd_hooks.machine.patterns import Change
+    from gtd_hooks.machine.verdicts import Move, Verdict
+
+
+def turn_notices(before: Position, verdict: Verdict, head: str, changes: list[Change]) -> Iterator[str]:
+    move = verdict.move
+    if path := _left_uncommitted(before, head):
+        yield f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
+    yield from _about_a_persons_turn(before, head, changes, is_plain=bool(move) and not verdict.may_approve)
+    if move and before.state.takes_approval and move.actor == before.state.actor:
+        yield from _about_a_review(before, move, head)
+
+
+def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *, is_plain: bool) -> list[str]:
+    """`is_plain` says that it is neither an approval nor an override, which nobody makes by mistake."""
+    repo, paths, lines = before.repo, [change.path for change in changes], []
+    note, code = messages.note_of(repo.objects.commit(head).message), before.workflow.code_among(paths)
+    garbled = (
+        ["your message"] if any(char == "\ufffd" or "\udc80" <= char <= "\udcff" for char in note) else []
+    )
+    garbled += [path for path in set(paths).difference(code) if not _is_text(repo, head, path)]
+    if garbled:
+        lines.append(
+            f"gtd: warning: {few(sorted(garbled))} is not valid UTF-8, so some letters "
+            f"will not reach the agent.\nTo take the turn back, and write it as UTF-8: {hints.gtd('undo')}"
+        )
+    if code and before.mid_cycle and is_plain:
+        message = f"git show -s --format=%b {head[:12]} | {hints.gtd('aside')} -F -"
+        if len(note) < 50 and "\n" not in note:
+            message = f"{hints.gtd('aside')} -m {shell_quote(note or 'Your message')}"
+        what = "a request for changes" if before.state.takes_approval else "your answer"
+        lines.append(
+            f'gtd: this commit of {few(code)} counts as {what} at "{before.state.name}".\n'
+            f"To make it an aside instead: {hints.gtd('undo')} && {message}"
+        )
+    return lines
+
+
+def _is_text(repo: Repo, commit: str, path: str) -> bool:
+    info = repo.objects.blob_info(commit, path) if path.endswith((".md", ".txt")) else None
+    try:
+        decode_text(repo.read_file(info.oid, path) if info else b"")
+    except NotText:
+        return False
+    return True
+
+
+def _left_uncommitted(before: Position, head: str) -> str | None:
+    """The file that a person was asked to edit, if the work tree has words in it that `head` lacks."""
+    repo = before.repo
+    try:
+        path = before.context().file()
+        if path is None or path.startswith(("/", "..")):
+            return None
+        with open(repo.path(path), "rb") as file:
+            on_disk = file.read()
+    except (GtdError, OSError):
+        return None
+    info = repo.objects.blob_info(head, path)
+    return path if on_disk.split() != (repo.read_file(info.oid, path).split() if info else []) else None
+
+
+def _about_a_review(before: Position, move: Move, head: str) -> Iterator[str]:
+    facts = CommitFacts(before.repo, before.commit, head, before=before)
+    note = messages.note_of(before.repo.objects.commit(head).message)
+    has_words = bool(messages.split_signatures(note)[0])
+    if is_approval(move, facts):
+        if (checks := before.workflow.checks) and not before.cycle.runs_of(checks):
+            yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
+        if any(change.status == "M" for change in facts.changes()):
+            from gtd_hooks.review.names import gaps_in_the_guide
+
+            for gap in gaps_in_the_guide(before.context()):
+                yield f"gtd: warning: this approves all of the change, but the guide {gap}"
+        if has_words:
+            yield f"gtd: this approves, so no agent acts on your message. If one should: {hints.gtd('undo')}"
+    elif before.state.mode == "review" and not has_words:
+        deletion = next(
+            (e.pattern for e in before.state.edges if e.approves and e.pattern.status == "D"), None
+        )
+        path = deletion and deletion.literal_path
+        if (
+            path
+            and [(c.status, c.path) for c in facts.changes()] == [("M", path)]
+            and not facts.carries_feedback()
+        ):
+            approve = f"{hints.gtd('undo')} && {hints.gtd('approve')}"
+            yield f"gtd: warning: every box is ticked, but that starts a round here. To approve: {approve}"
