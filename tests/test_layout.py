@@ -16,7 +16,7 @@ LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
         "config": "committer faults load model sources",
         "git": "changes objects operations process repo",
         "hook": "after_commit before_commit handover main message_file",
-        "cycle": "adoption context facts last_run position refusals",
+        "cycle": "adoption context facts position refusals",
         "review": "announce content turn_notices",
         "support": "errors hints resources storage terminal text",
         "config.templates": "render",

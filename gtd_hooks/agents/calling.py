@@ -6,12 +6,11 @@ from gtd_hooks.agents import lifecycle
 from gtd_hooks.agents.call import Agent, Call
 from gtd_hooks.agents.clients.client import total
 from gtd_hooks.agents.handing_in import SentBack, as_note, hand_in
-from gtd_hooks.agents.holder import Holder, death_note
 from gtd_hooks.agents.lifecycle import Choices
 from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, clock
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings
-from gtd_hooks.agents.turn import OpenTurn
+from gtd_hooks.agents.turn import Holder, OpenTurn, death_note
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo

@@ -7,7 +7,7 @@ from typing import Any
 
 from gtd_hooks.agents.clients.client import dig, items_at, text_at
 from gtd_hooks.agents.clients.hooks import CLIENT_HOOKS, ClientHooks
-from gtd_hooks.agents.holder import Holder, client_process
+from gtd_hooks.agents.turn import Holder, client_process
 
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR")
 # A shell command in the background, such as a server, may never end. These do, and they write files.

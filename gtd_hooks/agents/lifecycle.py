@@ -14,17 +14,25 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gtd_hooks.agents import safekeeping, tampering
-from gtd_hooks.agents.holder import TAKE_OVER, Holder, death_note
 from gtd_hooks.agents.own_commits import TurnIsOver, follow_head, take_back_own_commits
 from gtd_hooks.agents.safekeeping import Before, fingerprints, held_files
-from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, forget_turn, stored_turn
+from gtd_hooks.agents.turn import (
+    INCLUDE,
+    LEAVE,
+    TAKE_OVER,
+    Holder,
+    OpenTurn,
+    Phase,
+    death_note,
+    forget_turn,
+    stored_turn,
+)
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules
 from gtd_hooks.git.changes import changed_paths, pending_changes, pending_paths
 from gtd_hooks.git.index import require_no_conflict
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.keeping.copies import Fingerprint
-from gtd_hooks.keeping.old_snapshots import move_old_snapshots
+from gtd_hooks.keeping.copies import Fingerprint, move_old_snapshots
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline, labelled, say

@@ -10,9 +10,9 @@ from gtd_hooks.agents.limits import Budget, LimitReached, NoProgress, StallDetec
 from gtd_hooks.agents.progress import activity
 from gtd_hooks.agents.settings import Settings, resolve
 from gtd_hooks.checks.scripts import CheckFailed, CheckTimedOut
+from gtd_hooks.cycle.loose_ends import unchecked_code
 from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.cycle.refusals import require_accepted_rules
-from gtd_hooks.cycle.unchecked import unchecked_code
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.keeping import kept
 from gtd_hooks.keeping.relocation import finish_interrupted
@@ -25,9 +25,8 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import harmless, say, show, warn, warn_of
 from gtd_hooks.turns.check import run_check, script_to_run
-from gtd_hooks.turns.lock import loop_lock
 from gtd_hooks.turns.taking import TakenTurn
-from gtd_hooks.turns.writing import take_in_steering_files
+from gtd_hooks.turns.writing import loop_lock, take_in_steering_files
 
 # Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
 _MOST_SCRIPTS_IN_A_ROW = 200

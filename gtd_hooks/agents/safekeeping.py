@@ -6,8 +6,15 @@ import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from gtd_hooks.git.checkout import is_free, write_work_tree
-from gtd_hooks.git.index import IndexEntry, index_entries, set_index, tree_entries, work_tree_entries
+from gtd_hooks.git.index import (
+    IndexEntry,
+    index_entries,
+    is_free,
+    set_index,
+    tree_entries,
+    work_tree_entries,
+    write_work_tree,
+)
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_files, stashes, store_stash
 from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits, repositories_among

@@ -12,13 +12,12 @@ from gtd_hooks.agents import lifecycle
 from gtd_hooks.agents.clients.hooks import HOOK_SECONDS, PROMPT, START, STOP
 from gtd_hooks.agents.events import Event
 from gtd_hooks.agents.handing_in import SentBack, hand_in
-from gtd_hooks.agents.holder import TAKE_OVER, Holder
 from gtd_hooks.agents.limits import LimitReached, StallDetector
 from gtd_hooks.agents.loop import ScriptDriver, report_turn
 from gtd_hooks.agents.own_commits import is_still_due
 from gtd_hooks.agents.safekeeping import fingerprints
 from gtd_hooks.agents.settings import Settings, resolve
-from gtd_hooks.agents.turn import INCLUDE, LEAVE, OpenTurn, Phase, stored_turn
+from gtd_hooks.agents.turn import INCLUDE, LEAVE, TAKE_OVER, Holder, OpenTurn, Phase, stored_turn
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo

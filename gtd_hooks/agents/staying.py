@@ -22,10 +22,9 @@ from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.processes import another_git_runs_in
 from gtd_hooks.support.terminal import say, warn, warn_of
-from gtd_hooks.turns.lock import loop_lock
 from gtd_hooks.turns.taking import TakenTurn
 from gtd_hooks.turns.verbs import approve, needs_words, reply
-from gtd_hooks.turns.writing import repo_to_write
+from gtd_hooks.turns.writing import loop_lock, repo_to_write
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

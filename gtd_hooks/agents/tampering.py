@@ -12,7 +12,7 @@ from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import forget_cached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.cycle.check_commands import set_up_of
-from gtd_hooks.cycle.last_run import forget_run
+from gtd_hooks.cycle.facts import forget_run
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.copy.homes import all_homes
 from gtd_hooks.evidence.set_up import FOUND_ABOVE

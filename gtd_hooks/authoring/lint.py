@@ -1,12 +1,13 @@
 """Warnings about a config that loads, but probably does not do what its author meant."""
 
 import contextlib
+import itertools
+import math
+import re
 from collections.abc import Iterator, Mapping
 
 from jinja2 import nodes
 
-from gtd_hooks.authoring.loops import endless_loops
-from gtd_hooks.authoring.shadows import shadowed_by
 from gtd_hooks.config import document
 from gtd_hooks.config.compiler import Compiled, compile_config
 from gtd_hooks.config.faults import Fault
@@ -20,6 +21,8 @@ from gtd_hooks.cycle.context import OF_A_REVIEW, VALUES
 from gtd_hooks.cycle.names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.unseen import files_not_ignored
+from gtd_hooks.machine.globs import Glob
+from gtd_hooks.machine.patterns import Pattern
 from gtd_hooks.machine.workflow import QUESTION, State, Template, Workflow
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.support.shell import syntax_error
@@ -27,6 +30,11 @@ from gtd_hooks.support.shell import syntax_error
 # About 10,000 tokens.
 _PROMPT_BUDGET = 40_000
 _UNBOUNDED = ("processDiff", "roundDiff", "lastDiff", "handEdits")
+# Stand-ins that no literal text matches, so only a wildcard as wide as the one replaced can.
+_DEEP = "\1/" * 40
+_SAMPLES = {"*": ("", "\1"), "**": ("", "\1", _DEEP + "\1"), "**/": ("", "\1/", _DEEP)}
+_MOST_SAMPLES = 81
+Graph = dict[str, set[str]]
 
 
 def lint(sources: Sources, environ: Mapping[str, str]) -> tuple[Config, list[Fault]]:
@@ -176,3 +184,93 @@ def _printed_whole(template: Template) -> list[str]:
             if isinstance(value, nodes.Name) and value.name in _UNBOUNDED:
                 printed.append(value.name)
     return sorted(set(printed))
+
+
+# Finding patterns that can never fire, because an earlier one always does.
+
+
+def shadowed_by(pattern: Pattern, earlier: list[Pattern]) -> Pattern | None:
+    """An earlier pattern that takes what `pattern` matches, if between them the earlier ones take it all."""
+    if pattern.is_clean:
+        return next((other for other in earlier if other.is_clean), None)
+    wider = [other for other in earlier if not other.is_clean and _covers(other, pattern)]
+    statuses = "AMD" if pattern.status == "*" else pattern.status
+    takers = [next((other for other in wider if other.status in ("*", status)), None) for status in statuses]
+    return takers[0] if all(takers) else None
+
+
+def _covers(wide: Pattern, narrow: Pattern) -> bool:
+    if narrow.inverted:
+        return _contains(narrow.glob, wide.glob) if wide.inverted else wide.glob.text in ("**", "**/*")
+    if not wide.inverted:
+        return _contains(wide.glob, narrow.glob)
+    if narrow.glob.is_literal:
+        return wide.names(narrow.glob.text)
+    one, other = (pattern.glob.text.partition("*")[0] for pattern in (wide, narrow))
+    return not (one.startswith(other) or other.startswith(one))
+
+
+def _contains(wide: Glob, narrow: Glob) -> bool:
+    choices = [_SAMPLES.get(token, (token,)) for token in re.findall(r"\*\*/|\*\*|\*|[^*]+", narrow.text)]
+    if math.prod(map(len, choices)) > _MOST_SAMPLES:
+        return wide.text in (narrow.text, "**")
+    return all(wide.matches("".join(sample)) for sample in itertools.product(*choices))
+
+
+# Finding loops that could run for ever: with no person in them, and no cap that holds.
+
+
+def endless_loops(workflow: Workflow) -> Iterator[list[str]]:
+    """The states of each such loop, in the workflow's order."""
+    # Entering the initial state ends the cycle, and a message waits for a person.
+    graph = {
+        state.name: {edge.target for edge in state.edges}
+        for state in workflow.states.values()
+        if state.kind in ("script", "prompt") and not state.initial
+    }
+    pending: list[tuple[Graph, frozenset[str]]] = [(graph, frozenset())]
+    while pending:
+        graph, spent = pending.pop()
+        for loop in _loops(_with_redirects(workflow, graph, spent)):
+            caps = {n for n in loop - spent if (r := workflow.states[n].retry) and loop.isdisjoint(r.reset)}
+            if caps:
+                # These caps are reached in the end. See what can still go round after that.
+                pending.append(({name: graph[name] for name in loop}, spent | caps))
+            else:
+                yield [name for name in workflow.states if name in loop]
+
+
+def _with_redirects(workflow: Workflow, graph: Graph, spent: frozenset[str]) -> Graph:
+    def entered(target: str) -> Iterator[str]:
+        seen = set()
+        while target not in seen and (retry := workflow.states[target].retry):
+            if target not in spent:
+                yield target
+            seen.add(target)
+            target = retry.otherwise
+        yield target
+
+    return {
+        name: {to for target in targets for to in entered(target) if to in graph}
+        for name, targets in graph.items()
+    }
+
+
+def _loops(graph: Graph) -> Iterator[set[str]]:
+    """The strongly connected components that hold a cycle."""
+    reach = {name: _reachable(graph, name) for name in graph}
+    done: set[str] = set()
+    for name in graph:
+        if name in reach[name] and name not in done:
+            loop = {other for other in reach[name] if name in reach[other]}
+            done |= loop
+            yield loop
+
+
+def _reachable(graph: Graph, start: str) -> set[str]:
+    reached: set[str] = set()
+    frontier = graph[start]
+    while frontier:
+        reached |= frontier
+        frontier = set().union(*(graph[name] for name in frontier)) - reached
+    return reached

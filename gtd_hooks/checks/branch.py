@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from gtd_hooks.checks.builtin import SHALLOW, UNSHALLOW, require_the_base
 from gtd_hooks.checks.suites import having_run, main_check, suite_of
+from gtd_hooks.cycle.loose_ends import edited_code
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_accepted_rules
 from gtd_hooks.cycle.rounds import diff_base
-from gtd_hooks.cycle.unchecked import edited_code
 from gtd_hooks.evidence.findings import Evidence
 from gtd_hooks.evidence.gathering import gather
 from gtd_hooks.evidence.lines.findings import UNHELD

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gtd_hooks.cycle.check_commands import set_up_of
+from gtd_hooks.cycle.loose_ends import untracked_code
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.cycle.unchecked import untracked_code
 from gtd_hooks.evidence.copy.belongings import Belongings, is_made_by_tools
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import tree_entries, work_tree_entries

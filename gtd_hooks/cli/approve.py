@@ -8,7 +8,7 @@ from gtd_hooks.cycle.refusals import require_person
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts.approving import approve_branch
 from gtd_hooks.receipts.approving_late import approve_late
-from gtd_hooks.receipts.trunk import asks_for_receipts
+from gtd_hooks.receipts.rules import asks_for_receipts
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, show
 from gtd_hooks.turns.taking import said_of

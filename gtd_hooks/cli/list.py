@@ -5,7 +5,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.reports.listing import Listed, cycles, remote_cycles
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count, inline, say
-from gtd_hooks.turns.prune import prune
+from gtd_hooks.turns.start import prune
 
 _UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 

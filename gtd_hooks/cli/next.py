@@ -3,8 +3,8 @@ import sys
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.loose_ends import unchecked_code
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.cycle.unchecked import unchecked_code
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.review.announce import finale_message, squash_hint
 from gtd_hooks.review.content import content_of

@@ -3,8 +3,8 @@ import sys
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.loose_ends import unsquashed_notice
 from gtd_hooks.cycle.position import position_at
-from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Finding

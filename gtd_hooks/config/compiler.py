@@ -8,7 +8,7 @@ from typing import Any
 
 from gtd_hooks.config import keys
 from gtd_hooks.config.approvals import compile_approvals
-from gtd_hooks.config.constraints import check_states
+from gtd_hooks.config.constraints import check_states, expand_globs
 from gtd_hooks.config.document import Mapping, Node, Scalar, merge, parse_document, text_of
 from gtd_hooks.config.extension import extend
 from gtd_hooks.config.faults import ConfigError, Fault, FaultFound
@@ -16,7 +16,6 @@ from gtd_hooks.config.references import References, is_reference
 from gtd_hooks.config.shapes import Report, wrong_type
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.config.texts import Texts
-from gtd_hooks.config.var_globs import expand_globs
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.support import resources
 

@@ -1,5 +1,6 @@
 """The rules that tie a workflow's keys and states together."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,8 +10,17 @@ from gtd_hooks.config.shapes import Report
 from gtd_hooks.evidence.lines.findings import UNHELD
 from gtd_hooks.machine.identity import AGENT
 from gtd_hooks.machine.messages import name_problem
-from gtd_hooks.machine.patterns import Pattern
-from gtd_hooks.machine.workflow import CONTENT_KINDS, DEFAULT_REPORT, REQUIRE
+from gtd_hooks.machine.patterns import Pattern, glob_problem
+from gtd_hooks.machine.workflow import (
+    CONTENT_KINDS,
+    DEFAULT_REPORT,
+    EARLIER_TEST_GLOBS,
+    REQUIRE,
+    TEST_GLOBS,
+    TEST_PATHS,
+)
+
+_FROM_VAR = re.compile(r"(!?)\{\{\s*vars\.(\w+)\s*\}\}")
 
 
 def check_states(states: Mapping, values: dict[str, Any], report: Report) -> None:
@@ -129,3 +139,53 @@ def _at_odds_with_the_evidence(fields: dict[str, Any]) -> dict[str, str]:
     if UNHELD in kinds and not fields.get("mutants"):
         return {"evidence": f'names {UNHELD}, which is found only with "mutants: true"'}
     return {}
+
+
+# `allow` lists that take globs from a var. Only the config's own value counts: an agent can set GTD_VAR_.
+
+
+def expand_globs(
+    values: dict[str, Any],
+    states: Mapping,
+    variables: dict[str, str],
+    places: dict[str, Scalar],
+    report: Report,
+) -> set[str]:
+    """Changes `values` and `variables` in place, and returns the vars that it used."""
+    used = set()
+    are_ours = TEST_PATHS in variables and not variables[TEST_PATHS]
+    if are_ours:
+        variables[TEST_PATHS] = " ".join(TEST_GLOBS)
+    for name, fields in values.items():
+        if not (fields and fields.get("allow")):
+            continue
+        globs, earlier = [], []
+        for item in fields["allow"]:
+            named = _FROM_VAR.fullmatch(item)
+            if named is None:
+                globs.append(item)
+                earlier.append(item)
+            elif named[2] not in variables:
+                hint = report.suggest(named[2], variables)
+                report.within(name).add(states.keys[name], f'"allow" uses the unset var "{named[2]}"{hint}')
+            else:
+                used.add(named[2])
+                if named[2] == TEST_PATHS:
+                    fields["allows_tests"] = not named[1]
+                listed = (variables[named[2]] or "").split()
+                globs += _signed(named[1], listed)
+                earlier += _signed(
+                    named[1], EARLIER_TEST_GLOBS if are_ours and named[2] == TEST_PATHS else listed
+                )
+        fields["allow"] = globs
+        if earlier != globs:
+            fields["allowed_earlier"] = earlier
+    for var in sorted(used):
+        for glob in (variables[var] or "").split():
+            if problem := glob_problem(glob.removeprefix("!")):
+                report.add(places[var], f'"{glob}" in the var "{var}": {problem}')
+    return used
+
+
+def _signed(sign: str, globs: list[str]) -> list[str]:
+    return [f"{sign}{glob}".removeprefix("!!") for glob in globs]

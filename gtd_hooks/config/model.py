@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from gtd_hooks.machine.facts import CONFIG_NAMES
 from gtd_hooks.machine.globs import GlobList
-from gtd_hooks.machine.test_files import TEST_GLOBS
 from gtd_hooks.machine.workflow import (
     CONTENT_KINDS,
     DEFAULT_REPORT,
     INFORM,
     REQUIRE,
+    TEST_GLOBS,
     TEST_PATHS,
     Edge,
     Retry,

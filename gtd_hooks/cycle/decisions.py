@@ -8,8 +8,8 @@ from functools import lru_cache
 
 from gtd_hooks.config.templates.render import RenderError, Vars, render
 from gtd_hooks.cycle.remarks import added_passages, changes_file, text_at
+from gtd_hooks.cycle.rounds import all_turns
 from gtd_hooks.cycle.runs import latest_evidence
-from gtd_hooks.cycle.side_lines import all_turns
 from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.evidence.rows import LOOK_AT, PROVES
 from gtd_hooks.machine.cycle import Turn

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
+
 from gtd_hooks.config.load import load_config, load_uncached
 from gtd_hooks.config.sources import Sources
+from gtd_hooks.config.templates.render import RenderError
 from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.git.changes import changes_to
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Unrendered
+from gtd_hooks.machine.patterns import Change
 from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
@@ -18,11 +22,11 @@ if TYPE_CHECKING:
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit
     from gtd_hooks.machine.facts import BrokenRules, Unchecked
-    from gtd_hooks.machine.patterns import Change
     from gtd_hooks.machine.workflow import State
 
 # Where `gtd undo` notes the workflow of a first turn that it takes back, with that turn's parent.
 UNDONE_CHOICE = "undone-choice"
+_FILE = "last-run"
 
 
 class CommitFacts:
@@ -75,18 +79,21 @@ class CommitFacts:
         return CommitFacts(self.repo, self.parent, self.content, self._changes, before, choice)
 
     def file_faults(self) -> list[str] | Unrendered:
-        from gtd_hooks.config.templates.render import RenderError
-        from gtd_hooks.cycle.validation import findings_in_commit
+        from gtd_hooks.git.revisions import read_blob
+        from gtd_hooks.steering.checking import MAX_BYTES, findings_in_data
 
         context = self._context()
         try:
-            path = context.file() or ""
+            path = os.path.normpath(context.file() or "")
         except RenderError as error:
             return Unrendered(str(error))
-        return findings_in_commit(self.repo, self.content, self.changes(), path, context.state.mode or "")
+        # Deleting the file is no fault, but never writing it is.
+        if Change("D", path) in self.changes():
+            return []
+        data = read_blob(self.repo, self.content, path, MAX_BYTES)
+        return findings_in_data(context.state.mode or "", path, data)
 
     def squash_message(self, finale: State) -> str | Unrendered:
-        from gtd_hooks.config.templates.render import RenderError
 
         try:
             # The squash reads the work tree, so its message may lie in a file that is never committed.
@@ -107,8 +114,6 @@ class CommitFacts:
         return not_from_the_trunk(self.repo, self.parent, self.content, paths) if self.parent else paths
 
     def last_run(self) -> dict[str, str]:
-        from gtd_hooks.cycle.last_run import run_at
-
         trailers, at = run_at(self.repo, self.parent), self._position()
         is_green = trailers.get(messages.CHECK) == messages.GREEN
         # Green vouches only for the code that was run. Red holds whatever else the commit brings.
@@ -123,7 +128,6 @@ class CommitFacts:
     def carries_feedback(self) -> bool:
         if self._position().state.mode != "review":
             return False
-        from gtd_hooks.config.templates.render import RenderError
         from gtd_hooks.cycle.feedback import is_feedback
         from gtd_hooks.cycle.template_files import relative_path, text_if_any
 
@@ -144,3 +148,19 @@ class CommitFacts:
 
     def _context(self, state: State | None = None, *, or_work_tree: bool = False) -> Context:
         return self._position().context(state, self.content, or_work_tree=or_work_tree)
+
+
+# How a built-in check last ended in this work tree, for a turn that someone else than `gtd run` commits.
+
+
+def note_run(repo: Repo, head: str | None, trailers: dict[str, str]) -> None:
+    storage.save(repo.own_file(_FILE), (head, trailers))
+
+
+def run_at(repo: Repo, head: str | None) -> dict[str, str]:
+    noted = storage.load(repo.own_file(_FILE))
+    return noted[1] if noted and noted[0] == head else {}
+
+
+def forget_run(repo: Repo) -> None:
+    storage.discard(repo.own_file(_FILE))

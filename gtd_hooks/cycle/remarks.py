@@ -1,7 +1,6 @@
 """What people have said and written, read from the cycle so that no script can overwrite it."""
 
-from gtd_hooks.cycle.rounds import this_round
-from gtd_hooks.cycle.side_lines import all_turns, side_lines
+from gtd_hooks.cycle.rounds import all_turns, side_lines, this_round
 from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.diffs import diff_between, inserted_lines, unfiltered

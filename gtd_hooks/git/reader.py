@@ -19,7 +19,7 @@ _REDIRECTIONS = (
 _BATCH = 500
 
 
-class Reader(Protocol):
+class CommitReader(Protocol):
     """Objects are named by their full ids. Resolving any other name is git's job."""
 
     def info(self, oid: str, /) -> Info | None: ...
@@ -63,7 +63,7 @@ class CommandReader:
         return found
 
 
-def open_reader(repo: Repo) -> Reader:
+def open_reader(repo: Repo) -> CommitReader:
     if not _only_git_can_read(repo):
         from gtd_hooks.git.libgit import open_in_process
 
@@ -72,7 +72,7 @@ def open_reader(repo: Repo) -> Reader:
     return CommandReader(repo)
 
 
-def first_parents(reader: Reader, tip: str | None) -> Iterator[Commit]:
+def first_parents(reader: CommitReader, tip: str | None) -> Iterator[Commit]:
     """Newest first, each read only when it is asked for."""
     while tip:
         commit = reader.commit(tip)

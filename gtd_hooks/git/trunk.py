@@ -6,7 +6,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 
 
-class Trunk(NamedTuple):
+class TrunkBranch(NamedTuple):
     """`remote` is set on a remote's default branch. Only one that `is_trusted` can hold the team's rules."""
 
     name: str
@@ -19,7 +19,7 @@ def usual_names(repo: Repo) -> list[str]:
     return list(dict.fromkeys(filter(None, ("main", "master", repo.setting("init.defaultbranch")))))
 
 
-def trunks(repo: Repo, other_than: str | None = None) -> list[Trunk]:
+def trunks(repo: Repo, other_than: str | None = None) -> list[TrunkBranch]:
     """All that this clone has, likeliest first. Where no clone recorded a default, the usual names stand in.
 
     `other_than` is a branch that is being worked on. In a clone of a colleague's clone, the remote's default
@@ -43,10 +43,12 @@ def trunks(repo: Repo, other_than: str | None = None) -> list[Trunk]:
             if ref in refs and (remote == own or not recorded):
                 found.setdefault(ref, None if recorded else remote)
     found |= {ref: None for name in usual if (ref := f"refs/heads/{name}") in refs}
-    return [Trunk(ref.split("/", 2)[2], ref, remote, remote in (None, own)) for ref, remote in found.items()]
+    return [
+        TrunkBranch(ref.split("/", 2)[2], ref, remote, remote in (None, own)) for ref, remote in found.items()
+    ]
 
 
-def merge_targets(repo: Repo) -> list[Trunk]:
+def merge_targets(repo: Repo) -> list[TrunkBranch]:
     """The remotes' default branches. With none, the local trunks, unless HEAD is on one."""
     found = trunks(repo)
     local = [] if repo.branch_name() in usual_names(repo) else found

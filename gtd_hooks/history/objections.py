@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gtd_hooks.config.committer import committer
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import new_rules
-from gtd_hooks.cycle.side_lines import side_lines
+from gtd_hooks.cycle.rounds import side_lines
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.objects import commit_headers
 from gtd_hooks.git.reader import CommandReader

@@ -11,7 +11,7 @@ from dataclasses import replace
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.model import Config
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.git.reader import Reader
+from gtd_hooks.git.reader import CommitReader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.findings import (
     UNPROVEN,
@@ -42,7 +42,7 @@ class Replay:
     def __init__(
         self,
         repo: Repo,
-        reader: Reader,
+        reader: CommitReader,
         rulebooks: Rulebooks,
         line: Sequence[Commit],
         squashed: Container[str],

@@ -12,7 +12,7 @@ from gtd_hooks.config.faults import ConfigError, display_path
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.git.reader import Reader
+from gtd_hooks.git.reader import CommitReader
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.facts import CONFIG_NAMES
@@ -48,7 +48,7 @@ class _Compiled:
 class _PastSources(Sources):
     """Reads the first of `revisions` that has a file. The work tree's configs count only `with_disk`."""
 
-    def __init__(self, repo: Repo, reader: Reader, revisions: list[str], *, with_disk: bool) -> None:
+    def __init__(self, repo: Repo, reader: CommitReader, revisions: list[str], *, with_disk: bool) -> None:
         super().__init__(repo.root, reader, revisions[0] if revisions else None, read_file=repo.read_file)
         self._reader = reader
         self._revisions = revisions
@@ -66,7 +66,7 @@ class _PastSources(Sources):
 class Rulebooks:
     """Compiles each version of the config once, however many commits it judged."""
 
-    def __init__(self, repo: Repo, reader: Reader) -> None:
+    def __init__(self, repo: Repo, reader: CommitReader) -> None:
         self._repo = repo
         self._reader = reader
         self._compiled: dict[tuple[object, ...], list[_Compiled]] = {}
@@ -133,7 +133,7 @@ class Rulebooks:
 class OneRulebook(Rulebooks):
     """For commits that leave the set-up files alone, so that one config judged them all."""
 
-    def __init__(self, repo: Repo, reader: Reader, config: Config) -> None:
+    def __init__(self, repo: Repo, reader: CommitReader, config: Config) -> None:
         super().__init__(repo, reader)
         self._only = Rulebook(config)
 
@@ -147,7 +147,7 @@ def _knows(config: Config, commit: Commit) -> bool:
     return any(as_turn(one.workflow, commit) for one in configs)
 
 
-def _oid_in(reader: Reader, revisions: list[str], path: str) -> str | None:
+def _oid_in(reader: CommitReader, revisions: list[str], path: str) -> str | None:
     for revision in revisions[:1] if path in CONFIG_NAMES else revisions:
         if info := reader.blob_info(revision, path):
             return info.oid

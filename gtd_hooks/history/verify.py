@@ -20,26 +20,26 @@ _UNSHALLOW = "To fetch the rest: git fetch --unshallow"
 
 
 @dataclass(frozen=True)
-class Selection:
+class CommitRange:
     name: str
     lines: list[Line]
     # The old tip, where the latest cycle is no longer on the branch.
     squashed_tip: str | None = None
 
 
-def select(history: History, revisions: Sequence[str]) -> Selection:
+def select(history: History, revisions: Sequence[str]) -> CommitRange:
     repo = history.repo
     if revisions:
-        return Selection(" ".join(revisions), history.lines_through(history.commits_in(revisions)))
+        return CommitRange(" ".join(revisions), history.lines_through(history.commits_in(revisions)))
     if pushed := _being_pushed(repo):
-        return Selection("the commits being pushed", history.lines_through(history.commits_in(pushed)))
+        return CommitRange("the commits being pushed", history.lines_through(history.commits_in(pushed)))
     head, bases = repo.head(), {trunk.name: trunk.ref for trunk in merge_targets(repo)}
     if head and bases and (own := history.commits_in([head, *(f"^{ref}" for ref in bases.values())])):
-        return Selection(f"{', '.join(bases)}..HEAD", history.lines_through(own))
+        return CommitRange(f"{', '.join(bases)}..HEAD", history.lines_through(own))
     latest = history.latest(head)
     if isinstance(latest, Line):
-        return Selection("the latest cycle", [latest])
-    return Selection("the latest cycle", [], history.end_of(latest) if latest else None)
+        return CommitRange("the latest cycle", [latest])
+    return CommitRange("the latest cycle", [], history.end_of(latest) if latest else None)
 
 
 def _being_pushed(repo: Repo) -> list[str]:
@@ -98,7 +98,7 @@ class Verification:
 
 
 def verify(
-    history: History, selection: Selection, *, finished: bool, strict: bool, tick: Callable[[], None]
+    history: History, selection: CommitRange, *, finished: bool, strict: bool, tick: Callable[[], None]
 ) -> Verification:
     result = Verification(selection.name, strict)
     for line in reversed(selection.lines):

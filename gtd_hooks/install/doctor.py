@@ -20,8 +20,7 @@ from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.proof import check_stage
 from gtd_hooks.install.wiring import routes_to
-from gtd_hooks.keeping.copies import bytes_kept, saved_directory
-from gtd_hooks.keeping.old_snapshots import old_snapshots
+from gtd_hooks.keeping.copies import bytes_kept, old_snapshots, saved_directory
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.support import hints
 

@@ -12,7 +12,7 @@ from gtd_hooks.install.managers.known import calling_manager, other_manager
 from gtd_hooks.install.managers.manager import CallingManager
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import check_stage
-from gtd_hooks.keeping.old_snapshots import move_old_snapshots
+from gtd_hooks.keeping.copies import move_old_snapshots
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 

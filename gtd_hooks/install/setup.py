@@ -11,8 +11,7 @@ from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.evidence.detection import Detected, suites_in, suites_one_folder_down
-from gtd_hooks.evidence.linters import linters_apart
+from gtd_hooks.evidence.detection import Detected, linters_apart, suites_in, suites_one_folder_down
 from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo

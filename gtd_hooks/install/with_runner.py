@@ -1,14 +1,19 @@
 """Installing through pre-commit or prek."""
 
+import importlib.metadata
 import json
 import os
 import re
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from gtd_hooks.git.hooks import hooks_directory
-from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.refs import open_worktree
+from gtd_hooks.git.repo import NotARepository, Repo
+from gtd_hooks.git.revisions import published, remote_head
 from gtd_hooks.hook.main import PRE_PUSH, PREPARE
 from gtd_hooks.install import backstop, native
 from gtd_hooks.install.hook_scripts import LEGACY_SUFFIX
@@ -18,11 +23,80 @@ from gtd_hooks.install.managers.runner_config import HOOK_IDS, Table
 from gtd_hooks.install.managers.runners import PreCommit
 from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import fails_to_reach_us
-from gtd_hooks.install.source import NoSource, Source, our_source
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import edit_text
 from gtd_hooks.support.terminal import few, say
 from gtd_hooks.support.text import read_text
+
+# The git source from which pre-commit should fetch us. It goes into a config that colleagues share.
+
+
+class NoSource(GtdError):
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"pre-commit needs the git source of gtd-hooks, and {why}.\n"
+            "Name it with --repo URL --rev REV, or use --native."
+        )
+
+
+@dataclass(frozen=True)
+class HookSource:
+    """`is_remote` says that a clone of gtd-hooks fetches from it."""
+
+    url: str
+    rev: str
+    is_remote: bool
+
+    @property
+    def is_directory(self) -> bool:
+        return _directory_of(self.url) is not None
+
+
+def our_source(repo: Repo, url: str | None, rev: str | None) -> HookSource:
+    """Unless given, it is what we were installed from, or that clone's own remote."""
+    is_remote = False
+    if url is None:
+        url, installed_rev = _installed_from()
+        if remote := _remote_of(repo, url):
+            (url, installed_rev), is_remote = remote, True
+        # A token in the URL is this person's own.
+        url, rev = re.sub(r"^(https?://)[^/]*@", r"\1", url), rev or installed_rev
+    elif os.path.isdir(url):
+        url = os.path.abspath(url)
+    rev = rev or remote_head(repo, url)
+    if not rev:
+        raise NoSource(f"{url} is not a git repository that we can read")
+    return HookSource(url, rev, is_remote)
+
+
+def _installed_from() -> tuple[str, str | None]:
+    try:
+        origin = json.loads(importlib.metadata.distribution("gtd-hooks").read_text("direct_url.json") or "{}")
+    except importlib.metadata.PackageNotFoundError:
+        origin = {}
+    if "vcs_info" in origin:
+        return origin["url"], origin["vcs_info"]["commit_id"]
+    if "dir_info" in origin:
+        return unquote(urlsplit(origin["url"]).path), None
+    raise NoSource("this copy was not installed from git")
+
+
+def _remote_of(repo: Repo, url: str) -> tuple[str, str | None] | None:
+    directory = _directory_of(url)
+    if directory is None:
+        return None
+    try:
+        with open_worktree(repo, directory) as clone:
+            found = published(clone) if clone.root == os.path.realpath(directory) else None
+    except NotARepository:
+        return None
+    if found and found[0].startswith("."):
+        return os.path.normpath(os.path.join(directory, found[0])), found[1]
+    return found
+
+
+def _directory_of(url: str) -> str | None:
+    return unquote(urlsplit(url).path) if url.startswith("file://") else url if os.path.isabs(url) else None
 
 
 def why_not(repo: Repo) -> str | None:
@@ -105,7 +179,7 @@ def _require_that_it_runs(repo: Repo, runner: PreCommit, program: list[str], con
             )
 
 
-def _source_warnings(source: Source, name: str) -> Iterator[str]:
+def _source_warnings(source: HookSource, name: str) -> Iterator[str]:
     if source.is_directory:
         yield (
             f"{source.url} is on this machine only, so with this {name} a colleague could not commit.\n"

@@ -5,8 +5,7 @@ The ref moves once. What must follow the move is written down first, so that the
 
 from dataclasses import asdict, dataclass, field
 
-from gtd_hooks.git.checkout import check_out_paths
-from gtd_hooks.git.index import set_index, tree_entries
+from gtd_hooks.git.index import check_out_paths, set_index, tree_entries
 from gtd_hooks.git.refs import delete_refs, set_ref
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_paths

@@ -9,10 +9,9 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from gtd_hooks.config.faults import display_path
-from gtd_hooks.lsp.actions import actions_at, definition_at
+from gtd_hooks.lsp.actions import actions_at, definition_at, flattened, outline
 from gtd_hooks.lsp.buffer import Buffer
-from gtd_hooks.lsp.session import Session
-from gtd_hooks.lsp.symbols import flattened, outline
+from gtd_hooks.lsp.workspace import Workspace
 from gtd_hooks.steering.formatting import rewraps
 from gtd_hooks.support.errors import GtdError
 
@@ -20,7 +19,7 @@ OPEN_STEERING_FILE = "gtd.openSteeringFile"
 
 _ACTION_KIND = types.CodeActionKind.RefactorRewrite
 
-server = Session()
+server = Workspace()
 
 
 def serve() -> int:

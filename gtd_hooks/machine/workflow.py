@@ -10,7 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterable
 
-
 CONTENT_KINDS = ("script", "prompt", "message", "commit", "check")
 MODES = ("qa", "review")
 # What a check makes of the results of single tests. The first is the default.
@@ -22,6 +21,19 @@ STEERING_DIRECTORY = ".gtd/"
 DEFAULT_REPORT = ".gtd/FEEDBACK.md"
 # An agent asks in the first, and disputes a test in the second. A person accepts a red check in the third.
 QUESTION, WRONG_TEST, ACCEPTED = ".gtd/QUESTION.md", ".gtd/WRONG_TEST.md", ".gtd/ACCEPTED.md"
+TEST_GLOBS = """
+**/test/** **/tests/** **/spec/** **/specs/** **/*Tests/** **/src/*Test/** **/testdata/**
+**/__tests__/** **/__snapshots__/** **/__mocks__/** **/conftest.py **/*.feature
+**/test_*.* **/*_test.* **/*.test.* **/*-test.* **/*.test-d.* **/*_spec.* **/*.spec.* **/*-spec.js **/tests.*
+test.* **/test.js **/test.mjs **/test.ts **/test-*.js **/test-*.cjs **/test-*.mjs **/test-*.ts **/test-*.sh
+**/*Test.java **/*Tests.java **/*Test.kt **/*Tests.kt **/*Test.cs **/*Tests.cs **/*Test.php **/*Tests.swift
+""".split()  # noqa: SIM905
+
+# `tdd` went by these up to version 0.2. A turn that they allowed stays legal.
+EARLIER_TEST_GLOBS = """
+**/test/** **/tests/** **/spec/** **/__tests__/** **/__snapshots__/** **/testdata/**
+**/test_*.py **/tests.py **/conftest.py **/test.* **/*_test.* **/*.test.* **/*_spec.* **/*.spec.*
+""".split()  # noqa: SIM905
 
 
 class Template:
@@ -254,3 +266,6 @@ class Workflow:
     def owners(self) -> list[str]:
         """The actors who may change set-up files mid-cycle."""
         return list(dict.fromkeys([HUMAN, self.initial.actor]))
+
+
+# What counts as a test file, for `tdd` and for the review alike: by its name, or by the runner's word.

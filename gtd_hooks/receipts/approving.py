@@ -23,7 +23,6 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.audit import audit_range
-from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
     NONE,
@@ -39,9 +38,16 @@ from gtd_hooks.receipts.format import (
 )
 from gtd_hooks.receipts.judging import APPROVED, CARRIER, Audited, Scope
 from gtd_hooks.receipts.policy import Policy
-from gtd_hooks.receipts.signer import Signer
-from gtd_hooks.receipts.trunk import Trunk, likely_trunks, require_policy, target_in_words, target_of
-from gtd_hooks.receipts.trusted import Editions, warnings_on_new_rules
+from gtd_hooks.receipts.rules import (
+    Editions,
+    Trunk,
+    likely_trunks,
+    require_policy,
+    target_in_words,
+    target_of,
+    warnings_on_new_rules,
+)
+from gtd_hooks.receipts.signer import Signer, confirm
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline, labelled, shell_quote

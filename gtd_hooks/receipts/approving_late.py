@@ -11,11 +11,9 @@ from gtd_hooks.git.revisions import find_commit, is_ancestor
 from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.receipts.confirming import confirm
 from gtd_hooks.receipts.format import MOST_LATE_COMMITS, LateStatement, message_digest
-from gtd_hooks.receipts.signer import Signer
-from gtd_hooks.receipts.trunk import require_policy, target_in_words, target_of
-from gtd_hooks.receipts.trusted import Editions
+from gtd_hooks.receipts.rules import Editions, require_policy, target_in_words, target_of
+from gtd_hooks.receipts.signer import Signer, confirm
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline
 

@@ -3,20 +3,21 @@
 This walks the range, and chooses the rules by which each commit is judged.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import takewhile
 
+from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in, excluded_refs, is_ancestor, range_ends
 from gtd_hooks.git.sealed import merge_commits, sealed_view
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.receipts.doubles import explain_doubles
+from gtd_hooks.receipts.format import LateApproval, trailer_texts
 from gtd_hooks.receipts.judging import APPROVED, FAILED, Audited, CommitJudge, Scope
-from gtd_hooks.receipts.late import LateApprovals
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.trunk import branch_named, is_default_branch, likely_trunks, named_trunk
+from gtd_hooks.receipts.rules import branch_named, is_default_branch, likely_trunks, named_trunk
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import shell_quote
@@ -213,3 +214,80 @@ class _Audit:
                 return flaw
         has_merges = any(result.commit.parents[1:] for result in self._done.values())
         return merges.carried_by_rebasing(*ends) if is_behind or has_merges else None
+
+
+# The late approvals in a range, and whether they are enough for a commit that has failed.
+
+
+class LateApprovals:
+    """`commits` are those after `left`. `main_line` are the first parents among them, oldest first."""
+
+    def __init__(self, judge: CommitJudge, commits: list[str], left: str, main_line: list[Commit]) -> None:
+        self._judge, self._view, self._left, self._main_line = judge, judge.view, left, main_line
+        # For a commit, the late approvals that name it, each with the commit that carries it.
+        self._naming: dict[str, list[tuple[LateApproval, Commit]]] = {}
+        for oid in reversed(commits):
+            for approval in judge.late_approvals(oid):
+                # A merge passes the gate with no look at its message.
+                if len((carrier := self._view.objects.commit(oid)).parents) == 1:
+                    for named in approval.statement.commits:
+                        self._naming.setdefault(named, []).append((approval, carrier))
+
+    def mend(self, failed: Audited, before: Policy) -> Audited:
+        """The signers must count before the commit and now, so that it cannot enrol its own approver."""
+        commit, good, flaw = failed.commit, [], None
+        if commit.oid not in self._naming:
+            return failed
+        for approval, carrier in self._naming[commit.oid]:
+            flaws = (
+                self._judge.flaw_in(approval, carrier.oid, p) for p in [before, *self._policies_at(carrier)]
+            )
+            if own_flaw := next(filter(None, flaws), None):
+                flaw = own_flaw
+            else:
+                good.append(approval)
+        if good:
+            flaw = before.shortfall(
+                good, changes_between(self._view, commit.parent, commit.oid), may_be_exempt=False
+            )
+        if flaw:
+            return replace(failed, flaw=replace(flaw, text=f"its late approval is not enough: {flaw.text}"))
+        self._judge.note_use(commit.oid)
+        return Audited(commit, APPROVED, late=good)
+
+    def _policies_at(self, carrier: Commit) -> list[Policy]:
+        """The rules where it has landed, whether or not they have passed."""
+        view, line, editions = self._view, self._main_line, self._judge.editions
+        landing = line[bisect_left(line, True, key=lambda commit: is_ancestor(view, carrier.oid, commit.oid))]
+        places = [editions.combined(landing.parent or self._left, carrier.parents[0])]
+        if not is_ancestor(view, self._left, landing.oid):
+            places.append(self._left)
+        return [policy for place in places if (policy := editions.at(place).policy)]
+
+
+# A `git pull` that merges keeps the author's own commits beside their approved copies. This names that.
+
+
+def explain_doubles(view: Repo, results: list[Audited]) -> None:
+    """Rewords faults, and changes no verdict."""
+    merges = [result.commit for result in results if result.commit.parents[1:]]
+    alike: dict[tuple[str, str], list[Audited]] = {}
+    for result in results if merges else ():
+        if len(result.commit.parents) == 1:
+            alike.setdefault((view.tree_of(result.commit.parent), result.commit.tree), []).append(result)
+    for twins in alike.values():
+        by_receipts = sorted((twin.commit for twin in twins), key=lambda c: len(trailer_texts(c.message)))
+        own, copy = by_receipts[0], by_receipts[-1]
+        side = own is not copy and trailer_texts(copy.message) and _side_with(view, merges, copy.oid, own.oid)
+        for twin in twins:
+            if side and twin.flaw:
+                text = f"a git pull or a merge has kept {own.oid[:7]} and its approved copy {copy.oid[:7]}"
+                fix = f"To keep only the approved commits, the author runs: git rebase {side[:12]}"
+                twin.flaw, twin.is_double = replace(twin.flaw, text=text, fix=fix), True
+
+
+def _side_with(view: Repo, merges: list[Commit], one: str, other: str) -> str | None:
+    """Of the first merge that has both commits, the parent that has only `one`."""
+    joining = next((m for m in merges if all(is_ancestor(view, oid, m.oid) for oid in (one, other))), None)
+    sides = (side for side in (joining.parents if joining else ()) if not is_ancestor(view, other, side))
+    return next((side for side in sides if is_ancestor(view, one, side)), None)

@@ -31,12 +31,11 @@ from gtd_hooks.receipts.format import (
     statements_of,
     trailer_texts,
 )
-from gtd_hooks.receipts.known_trees import KnownTrees
 from gtd_hooks.receipts.merges import Merges
 from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
-from gtd_hooks.receipts.same_change import difference
+from gtd_hooks.receipts.rules import Editions
+from gtd_hooks.receipts.same_change import KnownTrees, difference
 from gtd_hooks.receipts.series import Series
-from gtd_hooks.receipts.trusted import Editions
 from gtd_hooks.support.terminal import inline, shell_quote
 
 APPROVED, EXEMPT, MERGE, FAILED = "approved", "exempt", "merge", "failed"

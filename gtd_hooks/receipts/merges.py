@@ -10,8 +10,7 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts.format import statements_of
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.renames import Renames
-from gtd_hooks.receipts.same_change import moved_exemption
+from gtd_hooks.receipts.same_change import Renames, moved_exemption
 from gtd_hooks.support.terminal import few
 
 _REBASE = "Rebase the branch, and have the result approved."

@@ -1,9 +1,12 @@
 """Whose signatures count, and how many it takes."""
 
 import os
+import re
+import time
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from itertools import accumulate
 
 from gtd_hooks.config.model import Config
@@ -11,11 +14,51 @@ from gtd_hooks.machine.globs import Glob, GlobList
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import Approval
-from gtd_hooks.receipts.signers import signer_lines
+from gtd_hooks.receipts.ssh import NAMESPACE
 from gtd_hooks.support.terminal import few
 
+_LINE = re.compile(r"""\s*("[^"]*"|[^\s#]\S*)\s+((?:"[^"]*"|[^\s"])+\s+)?(?:ssh|ecdsa|sk)-\S+\s+(AAAA\S+)""")
 APPROVE_AGAIN = "To approve it as it is now, a listed person runs: gtd approve BRANCH"
 _ANOTHER = "To approve it, another listed person runs: gtd approve BRANCH"
+
+
+# Reading a file in git's allowed_signers format. This gives early advice: only ssh-keygen gives verdicts.
+
+
+@dataclass(frozen=True)
+class SignerLine:
+    """`key` is the key's base64."""
+
+    names: list[str]
+    options: str
+    key: str
+
+    @property
+    def is_authority(self) -> bool:
+        return "cert-authority" in self.options.lower()
+
+    def option(self, name: str) -> str | None:
+        found = re.search(rf'''(?:^|,){name}="([^"]*)"''', self.options, re.IGNORECASE)
+        return found[1] if found else None
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the line lets its key approve nothing today. It completes "the line for your key ..."."""
+        namespaces = self.option("namespaces")
+        matching = [p for p in (namespaces or "*").split(",") if fnmatchcase(NAMESPACE, p.removeprefix("!"))]
+        if not matching or any(pattern.startswith("!") for pattern in matching):
+            return f'has namespaces="{namespaces}", which leaves out "{NAMESPACE}"'
+        end = self.option("valid-before")
+        # Without a Z at its end, the time is local.
+        now = time.gmtime() if end and end[-1] in "Zz" else time.localtime()
+        if end and end.rstrip("Zz").ljust(14, "0") < time.strftime("%Y%m%d%H%M%S", now):
+            return f'has expired: it has valid-before="{end}"'
+        return None
+
+
+def signer_lines(text: str) -> list[SignerLine]:
+    found = filter(None, map(_LINE.match, text.split("\n")))
+    return [SignerLine(line[1].strip('"').split(","), line[2] or "", line[3]) for line in found]
 
 
 @dataclass(frozen=True)
@@ -100,10 +143,10 @@ class Policy:
         """`when` is the time at which the key must be valid, in place of now."""
         signer, actor, text = approval.signer, approval.statement.actor, approval.statement.signed_text
         found = ssh.verify(self.signers, signer, approval.signature, text, when)
-        if found is ssh.Verification.EXPIRED:
+        if found is ssh.Validity.EXPIRED:
             fix = "It approves nothing new. Have the commit approved with a key that is valid today."
             return Flaw("expired", f"the key or certificate of {signer} has expired", fix)
-        if found is ssh.Verification.INVALID:
+        if found is ssh.Validity.INVALID:
             if not ssh.is_intact(approval.signature, text):
                 return Flaw(
                     "damaged", "its receipt is damaged: the signature does not fit its text", APPROVE_AGAIN

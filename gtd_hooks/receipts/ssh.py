@@ -139,13 +139,13 @@ def _is_ssh_keygen(program: str) -> bool:
     return os.path.basename(program).startswith(_SSH_KEYGEN)
 
 
-class Verification(Enum):
+class Validity(Enum):
     VALID = auto()
     EXPIRED = auto()
     INVALID = auto()
 
 
-def verify(signers: str, name: str, signature: str, text: bytes, when: int | None = None) -> Verification:
+def verify(signers: str, name: str, signature: str, text: bytes, when: int | None = None) -> Validity:
     """Whether `signers`, in git's allowed_signers format, gives `name` the key that signed `text`.
 
     `when` is a time in seconds, in place of now.
@@ -154,9 +154,9 @@ def verify(signers: str, name: str, signature: str, text: bytes, when: int | Non
     with _as_files(signers, signature) as files:
         done = _ssh_keygen(["-Y", "verify", "-n", NAMESPACE, "-I", name, *at, *files], text)
     if done.returncode == 0:
-        return Verification.VALID
+        return Validity.VALID
     has_expired = b"key has expired" in done.stderr or b"Certificate invalid: expired" in done.stderr
-    return Verification.EXPIRED if has_expired else Verification.INVALID
+    return Validity.EXPIRED if has_expired else Validity.INVALID
 
 
 def is_revoked(revocations: str, signers: str, name: str, signature: str, text: bytes) -> bool:

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gtd_hooks.cycle.position import Position, rules_at
-from gtd_hooks.git.refs import remote_tips
+from gtd_hooks.git.refs import branches, open_worktree, remote_tips, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
-from gtd_hooks.git.worktrees import branches, open_worktree, worktrees
 from gtd_hooks.machine.reading import last_named_state
-from gtd_hooks.turns.lock import is_running
+from gtd_hooks.turns.writing import is_running
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,9 @@ from gtd_hooks.config.committer import committer
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.config.model import PRE_COMMIT_CONFIG
 from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.loose_ends import unchecked_code, unsquashed_notice
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, explain, routes
-from gtd_hooks.cycle.unchecked import unchecked_code
-from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from gtd_hooks.cycle.remarks import versions
-from gtd_hooks.cycle.rounds import is_the_readers, readers_review, since_review, to_review
-from gtd_hooks.cycle.side_lines import all_turns
+from gtd_hooks.cycle.rounds import all_turns, is_the_readers, readers_review, since_review, to_review
 from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.git.changes import touched_by
 from gtd_hooks.git.diffs import diffstat

@@ -1,15 +1,19 @@
 """What the squash of a cycle would be. Working that out changes nothing."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from gtd_hooks.config.templates.render import RenderError
 from gtd_hooks.cycle.decisions import decisions_as_text
 from gtd_hooks.cycle.foundation import Foundation, foundation_of
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.git.changes import changed_paths, touched_by
+from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
+from gtd_hooks.git.index import tree_with
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.writing import committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
+from gtd_hooks.machine.workflow import State
 from gtd_hooks.review.content import content_of
 from gtd_hooks.squash.message import (
     SIGNED_OFF,
@@ -19,8 +23,7 @@ from gtd_hooks.squash.message import (
     with_lines,
     with_signatures_last,
 )
-from gtd_hooks.squash.series import Part, Series, Splitter
-from gtd_hooks.squash.squashed_tree import squashed_tree
+from gtd_hooks.squash.series import Part, Parts, Splitter
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 
@@ -37,7 +40,7 @@ class SquashOptions:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SquashPlan:
     """`position` is at the cycle's tip, which may be a closing turn that is not on the branch.
 
     `closing` are that turn's paths.
@@ -52,7 +55,7 @@ class Plan:
     left_out: list[str]
     closing: list[str]
     is_split: bool
-    series: Series
+    series: Parts
     signatures: list[str]
     later: list[Commit]
 
@@ -61,14 +64,16 @@ class Plan:
         return not self.series.untouched and [part.original for part in self.series.parts] == [None]
 
 
-def plan_squash(position: Position, head: str | None, later: list[Commit], options: SquashOptions) -> Plan:
+def plan_squash(
+    position: Position, head: str | None, later: list[Commit], options: SquashOptions
+) -> SquashPlan:
     repo, cycle, tip = position.repo, position.cycle, position.cycle.commits[-1]
     draft, files_read = _draft(position, options)
     foundation = foundation_of(repo, cycle)
     message_files = files_read.intersection(touched_by(repo, (cycle.last_turn or cycle.turns[0]).commit))
     tree, left_out = squashed_tree(repo, foundation.tree, tip.tree, cycle.state, message_files)
     closing = changed_paths(repo, head, tip.oid) if head != tip.oid and not later else []
-    series = Series([], [Part(tree)], cycle.adopted)
+    series = Parts([], [Part(tree)], cycle.adopted)
     is_split = position.config.split if options.split is None else options.split
     if is_split:
         series = Splitter(position, foundation, tree, left_out).split()
@@ -76,7 +81,7 @@ def plan_squash(position: Position, head: str | None, later: list[Commit], optio
             raise GtdError(f"the cycle changes nothing. For an empty commit: {hints.gtd_squash()} --no-split")
     draft = with_lines(draft, co_authors(repo, series.joined))
     signatures = [*sign_offs(cycle), *([SIGNED_OFF + committer_name(repo)] if options.sign_off else [])]
-    return Plan(
+    return SquashPlan(
         position,
         cycle,
         foundation,
@@ -106,3 +111,15 @@ def _draft(position: Position, options: SquashOptions) -> tuple[str, set[str]]:
             raise GtdError(f'{lead} the message yourself: {hints.gtd_squash()} -m "..."') from None
         rendered = drafted(position)
     return (rendered if options.message is None else options.message), context.files_read
+
+
+# The tree that a cycle's squash has.
+
+
+def squashed_tree(
+    repo: Repo, base: str, tree: str, end: State, message_files: Collection[str]
+) -> tuple[str, list[str]]:
+    """`tree` without what a cycle that ends at `end` leaves out, and those paths."""
+    new = [change.path for change in changes_between(repo, base, tree) if change.status == "A"]
+    left_out = sorted({*end.drop.among(new), *set(message_files).intersection(new)})
+    return tree_with(repo, tree, dict.fromkeys(left_out)) if left_out else tree, left_out

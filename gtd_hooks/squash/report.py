@@ -1,22 +1,21 @@
 """Telling the user what a squash holds."""
 
 from gtd_hooks.cycle.decisions import decisions_in
+from gtd_hooks.cycle.loose_ends import unchecked_code, unsquashed_notice, untracked_code
 from gtd_hooks.cycle.refusals import describe_changes
-from gtd_hooks.cycle.unchecked import unchecked_code, untracked_code
-from gtd_hooks.cycle.unsquashed import unsquashed_notice
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.git.publishing import find_branch
 from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import readable_receipts
-from gtd_hooks.receipts.trunk import asks_for_receipts
-from gtd_hooks.squash.plan import Plan, SquashOptions
+from gtd_hooks.receipts.rules import asks_for_receipts
+from gtd_hooks.squash.plan import SquashOptions, SquashPlan
 from gtd_hooks.squash.writing import drafts_for
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count, few, inline, labelled
 
 
-def dry_run_report(plan: Plan, options: SquashOptions) -> str:
+def dry_run_report(plan: SquashPlan, options: SquashOptions) -> str:
     repo, series = plan.position.repo, plan.series
     onto = " and ".join(oid[:7] for oid in plan.foundation.tips) or "no parent"
     lines = [f"Would squash {count(len(plan.cycle.turns), 'turn')} onto {onto}, as:"]
@@ -29,7 +28,7 @@ def dry_run_report(plan: Plan, options: SquashOptions) -> str:
     return "\n".join([*lines, *_details(plan)])
 
 
-def report(plan: Plan, options: SquashOptions, written: list[str]) -> str:
+def report(plan: SquashPlan, options: SquashOptions, written: list[str]) -> str:
     commits = [plan.position.repo.objects.commit(oid) for oid in written]
     lines = [f"Squashed {count(len(plan.cycle.turns), 'turn')} into {written[0][:7]}: {commits[0].subject}"]
     if commits[1:]:
@@ -45,7 +44,7 @@ def report(plan: Plan, options: SquashOptions, written: list[str]) -> str:
     return "\n".join([*lines, f"To take it back: {hints.gtd('undo')}", *_signing(plan, commits)])
 
 
-def _details(plan: Plan) -> list[str]:
+def _details(plan: SquashPlan) -> list[str]:
     cycle, series = plan.cycle, plan.series
     lines = labelled("merged in", [merged[:7] for merged in plan.foundation.tips if merged != cycle.base])
     if not plan.is_split:
@@ -61,7 +60,7 @@ def _details(plan: Plan) -> list[str]:
     return lines + _warnings(plan)
 
 
-def _signing(plan: Plan, commits: list[Commit]) -> list[str]:
+def _signing(plan: SquashPlan, commits: list[Commit]) -> list[str]:
     repo = plan.position.repo
     if not (plan.position.config.approvals or asks_for_receipts(repo)):
         return []
@@ -76,7 +75,7 @@ def _named(commits: list[Commit]) -> list[str]:
     return [commit.label for commit in commits]
 
 
-def _warnings(plan: Plan) -> list[str]:
+def _warnings(plan: SquashPlan) -> list[str]:
     position, repo, lines = plan.position, plan.position.repo, []
     if warning := unchecked_code(position, plan.cycle, plan.tree, ignore=plan.left_out, finishing=True):
         lines.append(f"Warning: {warning}")

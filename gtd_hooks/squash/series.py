@@ -36,7 +36,7 @@ class Part:
 
 
 @dataclass
-class Series:
+class Parts:
     """`untouched` are adopted commits that keep their ids. `joined` could not be told from the turns."""
 
     untouched: list[Commit] = field(default_factory=list)
@@ -51,12 +51,12 @@ class Splitter:
         self._position, self._repo, self._cycle = position, position.repo, position.cycle
         self._foundation, self._tree, self._left_out = foundation, tree, left_out
         self._turns = {turn.commit: turn for turn in self._cycle.turns}
-        self._series = Series()
+        self._series = Parts()
 
-    def split(self) -> Series:
+    def split(self) -> Parts:
         series, work = self._series, self._cycle.work
         if self._foundation.conflicted:
-            return Series([], [Part(self._tree)], list(filter(self._stands_alone, work)))
+            return Parts([], [Part(self._tree)], list(filter(self._stands_alone, work)))
         series.untouched = self._untouched()
         # Commits that conflict with what was merged in later. The merge has the resolution.
         waiting: list[Commit] = []

@@ -6,9 +6,9 @@ from typing import NoReturn
 
 from gtd_hooks.config.committer import committer
 from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.cycle.loose_ends import unsquashed_below
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_verdict
-from gtd_hooks.cycle.unsquashed import unsquashed_below
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.index import staging
 from gtd_hooks.git.operations import require_no_operation

@@ -3,20 +3,26 @@
 import re
 import textwrap
 
+from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.cycle.foundation import parents_on
+from gtd_hooks.cycle.rounds import all_turns
 from gtd_hooks.git.index import tree_entries, tree_with
+from gtd_hooks.git.sealed import sealed_view
 from gtd_hooks.git.writing import author_of, commit_tree, committer_name
 from gtd_hooks.machine import messages
+from gtd_hooks.receipts.format import Receipt, readable_receipts
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.rules import Editions, likely_trunks
+from gtd_hooks.receipts.same_change import KnownTrees, difference
 from gtd_hooks.squash.message import SIGNED_OFF, can_edit, finalize, review_remarks, with_lines
-from gtd_hooks.squash.old_receipts import receipts_from_turns
-from gtd_hooks.squash.plan import Plan, SquashOptions
+from gtd_hooks.squash.plan import SquashOptions, SquashPlan
 from gtd_hooks.squash.series import Part
 from gtd_hooks.support.terminal import shortened
 
 _CONVENTIONAL = re.compile(r"[a-z]+(\([^()]*\))?(?=!?: )")
 
 
-def drafts_for(plan: Plan, options: SquashOptions) -> list[str]:
+def drafts_for(plan: SquashPlan, options: SquashOptions) -> list[str]:
     """The message of each part, before any editor or hook."""
     from_turns = [part for part in plan.series.parts if not part.original]
     subject = messages.subject_of(plan.draft)
@@ -39,7 +45,7 @@ def drafts_for(plan: Plan, options: SquashOptions) -> list[str]:
     return list(map(draft, plan.series.parts))
 
 
-def write_series(plan: Plan, options: SquashOptions) -> list[str]:
+def write_series(plan: SquashPlan, options: SquashOptions) -> list[str]:
     """The commits that take the cycle's place, oldest first."""
     repo, series, texts = plan.position.repo, plan.series, drafts_for(plan, options)
     receipts = [] if options.force else receipts_from_turns(plan)
@@ -60,7 +66,7 @@ def write_series(plan: Plan, options: SquashOptions) -> list[str]:
     return written
 
 
-def with_later_commits(plan: Plan, tip: str) -> str:
+def with_later_commits(plan: SquashPlan, tip: str) -> str:
     """What came after the cycle, without the files that it left lying and the squash leaves out."""
     repo = plan.position.repo
     lying = tree_entries(repo, plan.cycle.commits[-1].oid, plan.left_out)
@@ -86,3 +92,31 @@ def _as_ordinary(message: str) -> str:
     ours = (messages.ASIDE, messages.UNACCEPTED, messages.BROUGHT_IN)
     lines = [line for line in message.split("\n") if (messages.parse_trailer(line) or ("",))[0] not in ours]
     return "\n".join(lines).rstrip() + "\n"
+
+
+# Formats 2 and 3 have receipts in their approving turns. The squash keeps those that are of its change.
+
+
+def receipts_from_turns(plan: SquashPlan) -> list[Receipt]:
+    repo, cycle, foundation = plan.position.repo, plan.cycle, plan.foundation
+    turns = (turn for turn in all_turns(repo, plan.position.workflow, cycle) if turn.follows_edge)
+    stored = [receipt for turn in turns for receipt in readable_receipts(turn.commit.message)]
+    policy = _policy(plan) if stored and plan.is_one_commit and not foundation.conflicted else None
+    if policy is None:
+        return []
+    parent, change = next(reversed(foundation.tips), None), (foundation.tree, plan.tree)
+    with sealed_view(repo) as view:
+        known = KnownTrees(view, [cycle.commits[-1].oid], takes_any=True)
+        good = {
+            (receipt.signer, receipt.statement.actor): receipt
+            for receipt in stored
+            if not (policy.flaw_in(receipt) or difference(known, policy, receipt.statement, parent, change))
+        }
+    return list(good.values())[-MOST_RECEIPTS:]
+
+
+def _policy(plan: SquashPlan) -> Policy | None:
+    """Until the trunk has approvals, the cycle's own rules stand in."""
+    repo = plan.position.repo
+    commits = [*(trunk.commit for trunk in likely_trunks(repo)[:1]), plan.cycle.commits[-1].oid]
+    return next(filter(None, (Editions(repo).at(commit).policy for commit in commits)), None)

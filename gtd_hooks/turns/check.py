@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gtd_hooks.checks.builtin import Checked, before_a_review, run_built_in
+from gtd_hooks.checks.report import Watch
 from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, run_script, staying_at
 from gtd_hooks.checks.unseen_files import unseen_files
-from gtd_hooks.checks.watching import Watch
 from gtd_hooks.config.model import VAR_PREFIX
-from gtd_hooks.cycle.last_run import note_run
+from gtd_hooks.cycle.facts import note_run
+from gtd_hooks.cycle.loose_ends import check_to_repeat
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules, routes
-from gtd_hooks.cycle.unchecked import check_to_repeat
 from gtd_hooks.git.changes import ignored_paths, pending_changes
-from gtd_hooks.git.checkout import is_free, write_work_tree
-from gtd_hooks.git.index import set_index, staging, tree_entries
+from gtd_hooks.git.index import is_free, set_index, staging, tree_entries, write_work_tree
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_paths

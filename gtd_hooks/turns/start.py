@@ -1,36 +1,44 @@
 """`gtd start`: write the idea, and take the first turn, here or in a new work tree."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gtd_hooks.checks.first_check import first_check
+from gtd_hooks.checks.suites import first_check
 from gtd_hooks.config.committer import committer
 from gtd_hooks.cycle.adoption import MOST_ADOPTED, NO_REF, adoption_trailer
 from gtd_hooks.cycle.facts import UNDONE_CHOICE
-from gtd_hooks.cycle.position import Position
+from gtd_hooks.cycle.loose_ends import unsquashed_notice
+from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.cycle.refusals import Refused, require_person, rewriting_the_request
-from gtd_hooks.cycle.unsquashed import unsquashed_notice
-from gtd_hooks.git.changes import ignored_paths, pending_paths
+from gtd_hooks.evidence.copy.belongings import is_made_by_tools
+from gtd_hooks.git.changes import ignored_paths, pending_changes, pending_paths
 from gtd_hooks.git.hooks import hooks_directory
+from gtd_hooks.git.operations import current_operation
 from gtd_hooks.git.process import encode
-from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import find_commit, first_parents_since, full_name
-from gtd_hooks.git.trunk import merge_targets
-from gtd_hooks.git.worktrees import (
+from gtd_hooks.git.refs import (
+    Worktree,
     add_worktree,
     is_branch_name,
     open_worktree,
     place_beside,
+    remove_worktree,
     take_back_worktree,
+    worktrees,
 )
+from gtd_hooks.git.repo import Repo
+from gtd_hooks.git.revisions import find_commit, first_parents_since, full_name
+from gtd_hooks.git.trunk import merge_targets
+from gtd_hooks.git.unseen import ignored_entries
+from gtd_hooks.keeping.copies import fingerprint
 from gtd_hooks.machine import messages
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import inline, labelled, say, shell_quote, warn_of
+from gtd_hooks.support.terminal import few, inline, labelled, say, shell_quote, warn_of
 from gtd_hooks.turns.taking import Step, said_of, take_turn
-from gtd_hooks.turns.writing import take_in_steering_files
+from gtd_hooks.turns.writing import is_running, take_in_steering_files
 
 # In a work tree's own git directory, this file says that `gtd start` made it.
 STARTED_MARK = "made-by-start"
@@ -190,3 +198,44 @@ def _idea_path(position: Position) -> str:
             "Commit it to start from that, or remove it."
         )
     return path
+
+
+# `gtd list --prune`: removing the finished work trees that `gtd start` made.
+
+
+def prune(repo: Repo) -> Iterator[tuple[str, str | None]]:
+    """Yields each such work tree, and why it was kept if it was."""
+    for tree in [tree for tree in worktrees(repo) if tree.is_there]:
+        with open_worktree(repo, tree.path) as other:
+            if not os.path.exists(other.own_file(STARTED_MARK)):
+                continue
+            reason = (
+                "you are in it"
+                if other.root == repo.root
+                else _reason_to_keep(other, tree) or _only_copies(other, repo)
+            )
+        yield tree.path, reason or remove_worktree(repo, tree.path)
+
+
+def _reason_to_keep(repo: Repo, tree: Worktree) -> str | None:
+    rules = rules_at(repo, tree.head)
+    reasons = {
+        "it is locked": tree.locked,
+        "a loop is running": is_running(repo),
+        "a cycle is under way": rules.mid_cycle or (isinstance(rules, Position) and rules.broken_off()),
+        "it has uncommitted changes": pending_changes(repo) or current_operation(repo),
+        "no branch holds its commits": tree.branch is None,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _only_copies(repo: Repo, other: Repo) -> str | None:
+    """Git would delete the ignored files too. Tools can make theirs again, and `other` may have the same."""
+    entries = (entry for entry in ignored_entries(repo) if not is_made_by_tools(entry))
+    own = [
+        entry
+        for entry in entries
+        if not os.path.exists(repo.path(f"{entry}/pyvenv.cfg"))
+        and (entry.endswith("/") or fingerprint(repo.path(entry)) != fingerprint(other.path(entry)))
+    ]
+    return f"it has ignored files of its own: {few(own)}" if own else None

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.loose_ends import check_to_repeat, edited_code
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_person, rewriting_the_request, routes
 from gtd_hooks.cycle.remarks import added_passages, text_at
 from gtd_hooks.cycle.runs import latest_evidence
-from gtd_hooks.cycle.unchecked import check_to_repeat, edited_code
 from gtd_hooks.evidence.rows import as_text
 from gtd_hooks.git.changes import pending_changes
 from gtd_hooks.git.editor import edit_file

@@ -1,6 +1,6 @@
 import pytest
 
-from gtd_hooks.authoring.shadows import shadowed_by
+from gtd_hooks.authoring.lint import shadowed_by
 from gtd_hooks.machine.patterns import Pattern
 from tests.support.workflows import SIMPLE
 

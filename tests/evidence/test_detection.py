@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from gtd_hooks.evidence.detection import commands_for, pitfalls, suites_in
-from gtd_hooks.evidence.linters import linters_apart
+from gtd_hooks.evidence.detection import commands_for, linters_apart, pitfalls, suites_in
 from gtd_hooks.evidence.set_up import SetUp
 
 PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]\n"}

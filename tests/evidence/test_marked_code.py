@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gtd_hooks.evidence.lines.markers import with_markers
+from gtd_hooks.evidence.lines.measuring import with_markers
 from gtd_hooks.evidence.lines.sources import language_of, parsed
 from gtd_hooks.evidence.lines.statements import altered_statements
 

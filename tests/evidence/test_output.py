@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
-from gtd_hooks.evidence.not_run import why_no_test_ran
+from gtd_hooks.evidence.faults import why_no_test_ran
 
 OUTPUTS = sorted((Path(__file__).parent / "output").iterdir())
 

@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from gtd_hooks.cycle.validation import findings_in_commit
+from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
@@ -72,7 +74,16 @@ def test_format_names_each_file_that_it_leaves_and_does_the_rest(home):
     ],
 )
 def test_a_turn_is_judged_by_what_is_staged(empty, path, changes, expected):
+    state = {
+        "actor": "human",
+        "initial": True,
+        "message": "Plan",
+        "file": path,
+        "mode": "qa",
+        "on": {"C": "idle"},
+    }
+    empty.configure(json.dumps({"workflow": {"states": {"idle": state}}}))
     empty.stage({"plan.md": BAD, "..dots.md": GOOD})
     empty.write({"plan.md": GOOD})
     with Repo(str(empty.path), empty.env) as repo:
-        assert findings_in_commit(repo, STAGED, changes, path, "qa") == expected
+        assert CommitFacts(repo, empty.head, STAGED, changes).file_faults() == expected

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 import pathspec
 
 from gtd_hooks.evidence.copy.files import directories_of
+from gtd_hooks.git.refs import open_worktree, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import ignored_entries, ignored_matching, untracked_entries
-from gtd_hooks.git.worktrees import open_worktree, worktrees
 
 MOST_IN_A_FILE, MOST_IN_ALL = 16 << 20, 256 << 20
 

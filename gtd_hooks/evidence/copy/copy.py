@@ -15,9 +15,9 @@ from gtd_hooks.evidence.copy.homes import home_of
 from gtd_hooks.evidence.copy.moves import Moves
 from gtd_hooks.git.export import Export
 from gtd_hooks.git.index import IndexEntry, tree_entries
+from gtd_hooks.git.refs import worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
-from gtd_hooks.git.worktrees import worktrees
 from gtd_hooks.support import storage
 from gtd_hooks.support.children import users_environment
 from gtd_hooks.support.logs import Output
@@ -132,7 +132,7 @@ class Copy:
         """The commit's files that the last run has changed."""
         return self._export.edited()
 
-    def pythons(self) -> list[python.Python]:
+    def pythons(self) -> list[python.PythonProcess]:
         """Those of the last run."""
         return python.processes_in(self._log)
 

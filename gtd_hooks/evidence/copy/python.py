@@ -32,7 +32,7 @@ _LONGEST_SHEBANG = 250
 
 
 @dataclass(frozen=True)
-class Python:
+class PythonProcess:
     """A Python that has ended. `outside` are modules that it took from outside the copy, with their files."""
 
     version: str
@@ -92,12 +92,12 @@ def injected_files(directory: str, settings: Mapping[str, object]) -> dict[str, 
     return {f"{directory}/{name}": Loan(content=content) for name, content in contents.items()}
 
 
-def processes_in(log: str) -> list[Python]:
+def processes_in(log: str) -> list[PythonProcess]:
     lines = dict.fromkeys(read_text(log).split("\n")[:-1])
-    return [Python(**json.loads(line)) for line in lines]
+    return [PythonProcess(**json.loads(line)) for line in lines]
 
 
-def other_code(process: Python, copy: str, checkouts: Collection[str]) -> tuple[str, str] | None:
+def other_code(process: PythonProcess, copy: str, checkouts: Collection[str]) -> tuple[str, str] | None:
     """A module that ran in the place of the copy's, with its file."""
     for name, file in process.outside.items():
         if "/site-packages/" not in file and "/dist-packages/" not in file:

@@ -31,7 +31,7 @@ _OTHER_CODE = re.compile(
 
 
 @dataclass(frozen=True)
-class Statement:
+class ChangedStatement:
     source: Source
     node: Node
 
@@ -42,7 +42,7 @@ class Statement:
 
 @dataclass
 class ChangedCode:
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[ChangedStatement] = field(default_factory=list)
     # Each changed file that we have parsed, with its changed rows. The first row is 0.
     rows: list[tuple[Source, list[int]]] = field(default_factory=list)
     # Files in which only comments or layout have changed.
@@ -100,14 +100,16 @@ def _lines_of(content: bytes) -> list[bytes]:
     return [line.rstrip(b"\r") for line in content.split(b"\n")]
 
 
-def altered_statements(old: Source | None, new: Source, hunks: list[tuple[range, range]]) -> list[Statement]:
+def altered_statements(
+    old: Source | None, new: Source, hunks: list[tuple[range, range]]
+) -> list[ChangedStatement]:
     """One that reads the same on both sides of a hunk has only been laid out anew, or lies beside it."""
     before = Counter(found.key for found in _near(old, [hunk[0] for hunk in hunks])) if old else Counter()
     altered = {}
     for found in sorted(_near(new, [hunk[1] for hunk in hunks]), key=lambda found: found.is_inside):
         before[found.key] -= 1
         if before[found.key] < 0 and found.target:
-            altered[found.target.id] = Statement(new, found.target)
+            altered[found.target.id] = ChangedStatement(new, found.target)
     return sorted(
         altered.values(), key=lambda statement: (statement.node.start_byte, -statement.node.end_byte)
     )

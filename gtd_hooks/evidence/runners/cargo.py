@@ -40,7 +40,7 @@ case " $* " in *" test "* | *" nextest run "*)
 esac"""
 
 
-class Cargo(Reader):
+class CargoReader(Reader):
     RUNNERS: ClassVar = {"cargo": rf"{_CARGO}test\b", "nextest": rf"{_CARGO}nextest run\b"}
 
     def prepare(self) -> dict[str, str]:

@@ -25,7 +25,7 @@ _ERROR = re.compile(r"^\S+\.go:\d+.*", re.MULTILINE)
 _EVENT = re.compile(r'^\{"(?:Time|Action|ImportPath)".*\n?', re.MULTILINE)
 
 
-class Go(Reader):
+class GoReader(Reader):
     RUNNERS: ClassVar = {"go": r"\b(go|GO[)}]) +test\b"}
 
     def prepare(self) -> dict[str, str]:

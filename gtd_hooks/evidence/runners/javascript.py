@@ -13,7 +13,7 @@ from gtd_hooks.evidence.runners.shims import adding, directory_of_shims, setting
 _NODE_TEST = r"\b(?:node|tsx)\b[^;&|\n]* --test(?![\w-]).*"
 
 
-class JavaScript(Reader):
+class JavaScriptReader(Reader):
     RUNNERS: ClassVar = {
         "jest": program(r"jest(\.js)?"),
         "vitest": program("vitest"),

@@ -23,7 +23,7 @@ _DID_NOT_COMPILE = re.compile(
 _NOT_RUN = ("disabled", "notrun", "skipped", "ignored")
 
 
-class JUnit(Reader):
+class JUnitReader(Reader):
     RUNNERS: ClassVar = {"junit": rf"(?:{_MAVEN}|{_GRADLE})[^;&|\n]*\b(test|check|verify)\b"}
 
     def prepare(self) -> dict[str, str]:

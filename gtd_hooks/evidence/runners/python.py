@@ -16,7 +16,7 @@ _FOR_TOX = "GTD_PYTHON,PYTHONPATH,PYTEST_ADDOPTS"
 _TOX_SECTION = re.compile(r"^\[(?:tool\.tox\.)?(testenv:[^\]]+|env\.[^\]]+)\]((?:\n(?!\[).*)*)", re.M)
 
 
-class Python(Reader):
+class PythonReader(Reader):
     RUNNERS: ClassVar = {
         "pytest": program(r"py\.?test"),
         "unittest": r"-m +unittest\b|(manage\.py|django-admin) +test\b",

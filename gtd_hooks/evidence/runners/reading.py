@@ -4,17 +4,17 @@ import re
 from dataclasses import replace
 
 from gtd_hooks.evidence.results import Results, by_file
-from gtd_hooks.evidence.runners.cargo import Cargo
-from gtd_hooks.evidence.runners.go import Go
-from gtd_hooks.evidence.runners.javascript import JavaScript
-from gtd_hooks.evidence.runners.junit import JUnit
-from gtd_hooks.evidence.runners.python import Python
+from gtd_hooks.evidence.runners.cargo import CargoReader
+from gtd_hooks.evidence.runners.go import GoReader
+from gtd_hooks.evidence.runners.javascript import JavaScriptReader
+from gtd_hooks.evidence.runners.junit import JUnitReader
+from gtd_hooks.evidence.runners.python import PythonReader
 from gtd_hooks.evidence.runners.reader import Launch, Reader, Selection
 from gtd_hooks.evidence.runners.shims import write_shims
 from gtd_hooks.support.logs import without_colours
 
 # JUnit comes first, since another runner's tests may be in its files too.
-_READERS: tuple[type[Reader], ...] = (JUnit, Python, JavaScript, Go, Cargo)
+_READERS: tuple[type[Reader], ...] = (JUnitReader, PythonReader, JavaScriptReader, GoReader, CargoReader)
 RUNNERS = {name: pattern for reader in _READERS for name, pattern in reader.RUNNERS.items()}
 
 _ABOUT_OUR_ADDITIONS = re.compile(

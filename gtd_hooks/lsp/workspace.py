@@ -19,7 +19,7 @@ _PAUSE_SECONDS = 0.05
 _POLL_SECONDS = 1.0
 
 
-class Session(LanguageServer):
+class Workspace(LanguageServer):
     def __init__(self) -> None:
         # pygls applies partial changes by Python's idea of a line, which is not the protocol's.
         super().__init__("gtd", __version__, types.TextDocumentSyncKind.Full)
