@@ -96,16 +96,21 @@ class Agent:
         self._command = None if own else settings.command
         self._program = "bash" if self._command else _program_of(self._repo, name)
         self._preset = None if self._command else PRESETS[name]
-        hint = position.context().model()
-        models = {} if own and _is_anothers_hint(position, settings, own) else settings.models
-        self._hint = models.get(hint, hint) if hint else None
-        is_usable = hint in models or not self._preset or self._preset.is_model_name(hint or "")
-        self.model = self._hint if is_usable else None
+        self._hint, self.model = self._models(settings, own)
         self.session = AgentSession(
             position, name, position.state.session if settings.sessions and self._preset else None
         )
         if self._preset:
             _exclude(self._repo, self._preset.litter)
+
+    def _models(self, settings: Settings, own: str | None) -> tuple[str | None, str | None]:
+        """The state's hint as `loop.models` maps it, and that again if the client can use it."""
+        hint = self._position.context().model()
+        if hint is None:
+            return None, None
+        models = {} if own and _is_anothers_hint(self._position, settings, own) else settings.models
+        is_usable = hint in models or not self._preset or self._preset.is_model_name(hint)
+        return models.get(hint, hint), models.get(hint, hint) if is_usable else None
 
     def call(
         self, prompt: str, activity: Activity, timeout: float | None, dollars: float | None, death_note: str

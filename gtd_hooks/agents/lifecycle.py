@@ -66,16 +66,24 @@ def open_turn(position: Position, holder: Holder, choices: Choices, earlier: Ope
     if holder.session != turn.holder.session:
         turn.leave_unfinished()
     turn.holder = holder
+    turn.persons_files = _persons_files(position, turn, choices, pending)
+    _require_room(position, turn)
+    return turn
+
+
+def _persons_files(
+    position: Position, turn: OpenTurn, choices: Choices, pending: list[str]
+) -> dict[str, str]:
+    """For each, whether it is to be part of the turn."""
     # Set-up files can be no part of an agent's turn, so there is nothing to ask about those.
     known = ({} if choices.given else turn.persons_files) | dict.fromkeys(position.setup_paths, LEAVE)
     strangers = [path for path in pending if path not in turn.agents_files]
     new = [path for path in strangers if path not in known]
     answer = choices.ask(new) if new else LEAVE
-    turn.persons_files = {path: known.get(path, answer) for path in strangers}
-    if choices.gives_its_file and (file := _file_to_write(position)) in turn.persons_files:
-        turn.persons_files[file] = INCLUDE
-    _require_room(position, turn)
-    return turn
+    files = {path: known.get(path, answer) for path in strangers}
+    if choices.gives_its_file and (file := _file_to_write(position)) in files:
+        files[file] = INCLUDE
+    return files
 
 
 def start_work(repo: Repo, turn: OpenTurn, phase: Phase = Phase.WORKING) -> None:
@@ -108,6 +116,14 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
         safekeeping.leave_as_they_are(repo, before, later)
     safekeeping.put_back(repo, turn.head, before)
     safekeeping.save_what_changed(repo, before)
+    _tell_files_apart(repo, turn, before, popped, ended_at)
+    turn.store(repo, Phase.RESTING)
+
+
+def _tell_files_apart(
+    repo: Repo, turn: OpenTurn, before: Before, popped: set[str], ended_at: int | None
+) -> None:
+    """Which uncommitted files are the agent's. `popped` are a person's stashes that it has taken."""
     now = fingerprints(repo, set(pending_paths(repo)).difference(turn.persons_files))
     stashed = safekeeping.out_of_stashes(repo, turn.head, before, popped, now)
     # Where the agent has edited such a file too, `require_apart` stops the turn.
@@ -124,7 +140,6 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
             ended_at is None or turn.agents_files.get(path, ()) == found or _changed_at(repo, path) < ended_at
         )
     }
-    turn.store(repo, Phase.RESTING)
 
 
 def recover(repo: Repo, ended_at: Callable[[Holder], int]) -> OpenTurn | None:

@@ -7,11 +7,13 @@ import signal
 import sys
 import termios
 import time
+from collections.abc import Callable
 
 from gtd_hooks.agents.loop import ENDED, PERSON, Loop, report_turn
 from gtd_hooks.config.committer import committer
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.operations import current_operation
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.review.announce import WAITING_LOOP
 from gtd_hooks.review.diff import show_change
@@ -47,6 +49,10 @@ def stay(loop: Loop) -> None:
             return
         if not now.mid_cycle:
             break
+    _finish(repo)
+
+
+def _finish(repo: Repo) -> None:
     with loop_lock(repo, patiently=True):
         position = Position.at_head(repo)
         warn_of(position.notices())
@@ -58,9 +64,6 @@ def _wait_for_a_commit(position: Position) -> bool:
     """False if the person quits."""
     repo, branch = position.repo, position.repo.branch()
     keys = _keys_at(position) if _has_the_terminal() else {}
-    offer = "Ctrl-C stops it."
-    if keys:
-        offer = "Or type a letter, then Enter:\n" + "  ".join(f"[{key}] {name}" for key, name in keys.items())
 
     def has_moved() -> bool:
         # Another branch is not ours to work on, and a rebase is not over until it says so.
@@ -72,30 +75,44 @@ def _wait_for_a_commit(position: Position) -> bool:
 
     storage.save(repo.own_file(WAITING_LOOP), os.getpid())
     try:
-        while True:
-            if keys:
-                termios.tcflush(0, termios.TCIFLUSH)  # What was typed before the offer is no answer to it.
-            say(f"\nWaiting for your commit. {offer}")
-            typed = None
-            while typed is None:
-                # The commit's hooks may yet take it back, or have the person's files put away.
-                while (moved := has_moved()) and another_git_runs_in(repo.root):
-                    time.sleep(0.1)
-                if moved:
-                    return True
-                typed = _next_line(bool(keys))
+        while (typed := _line_before_a_commit(repo.root, keys, has_moved)) is not None:
             # A whole line, so that no letter of a stray word can approve.
             key = next((key for key, name in keys.items() if typed in (key, name)), None)
             if key == "q":
                 return False
-            try:
-                if key and not has_moved() and (taken := _carry_out(key, position)):
-                    report_turn(taken)
-                    return True
-            except GtdError as error:
-                warn(f"gtd: {error}")
+            if key and not has_moved() and _takes_a_turn(key, position):
+                break
+        return True
     finally:
         storage.discard(repo.own_file(WAITING_LOOP))
+
+
+def _line_before_a_commit(root: str, keys: dict[str, str], has_moved: Callable[[], bool]) -> str | None:
+    """None if the commit comes first."""
+    offer = "Ctrl-C stops it."
+    if keys:
+        offer = "Or type a letter, then Enter:\n" + "  ".join(f"[{key}] {name}" for key, name in keys.items())
+        termios.tcflush(0, termios.TCIFLUSH)  # What was typed before the offer is no answer to it.
+    say(f"\nWaiting for your commit. {offer}")
+    typed = None
+    while typed is None:
+        # The commit's hooks may yet take it back, or have the person's files put away.
+        while (moved := has_moved()) and another_git_runs_in(root):
+            time.sleep(0.1)
+        if moved:
+            return None
+        typed = _next_line(bool(keys))
+    return typed
+
+
+def _takes_a_turn(key: str, position: Position) -> bool:
+    try:
+        if taken := _carry_out(key, position):
+            report_turn(taken)
+    except GtdError as error:
+        warn(f"gtd: {error}")
+        return False
+    return bool(taken)
 
 
 def _keys_at(position: Position) -> dict[str, str]:

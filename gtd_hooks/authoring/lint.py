@@ -55,25 +55,7 @@ def _lint_workflow(
     if choice and config.bundled_name and not config.is_extension:
         return config, []
     for state in config.workflow.states.values():
-        node = compiled.states.values[state.name]
-        assert isinstance(node, document.Mapping)
-        if state.actor.lower() in ("human", "agent") and not state.actor.islower():
-            text = (
-                f'names are case-sensitive, and a commit is taken for "{state.actor.lower()}", not '
-                f'"{state.actor}"'
-            )
-            report.within(state.name).add(node.keys["actor"], text)
-        _lint_patterns(state, node.values.get("on"), report.within(state.name))
-        _lint_questions(config.workflow, state, node.values.get("on"), report.within(state.name))
-        for key, template in _templates_of(state):
-            for text in _lint_template(key, template, config.vars(environ)):
-                report.within(state.name).add(node.keys.get(key, node), text)
-        if state.kind == "script" and len({edge.target for edge in state.edges}) == 1:
-            cure = (
-                "" if state.commands else '. Only files decide, not its exit status. For a gate, use "check"'
-            )
-            text = f'it leads to "{state.edges[0].target}" whether it passes or fails{cure}'
-            report.within(state.name).add(compiled.states.keys[state.name], text)
+        _lint_state(compiled, config.workflow, state, config.vars(environ), report.within(state.name))
     _lint_vars(compiled, config.workflow, report)
     _lint_owners(compiled, config, sources.root, report)
     for loop in endless_loops(config.workflow):
@@ -84,6 +66,28 @@ def _lint_workflow(
             'Give one of its states a "retry" that no other of them resets',
         )
     return config, report.faults
+
+
+def _lint_state(
+    compiled: Compiled, workflow: Workflow, state: State, variables: dict[str, str], report: Report
+) -> None:
+    node = compiled.states.values[state.name]
+    assert isinstance(node, document.Mapping)
+    if state.actor.lower() in ("human", "agent") and not state.actor.islower():
+        text = (
+            f'names are case-sensitive, and a commit is taken for "{state.actor.lower()}", not '
+            f'"{state.actor}"'
+        )
+        report.add(node.keys["actor"], text)
+    _lint_patterns(state, node.values.get("on"), report)
+    _lint_questions(workflow, state, node.values.get("on"), report)
+    for key, template in _templates_of(state):
+        for text in _lint_template(key, template, variables):
+            report.add(node.keys.get(key, node), text)
+    if state.kind == "script" and len({edge.target for edge in state.edges}) == 1:
+        cure = "" if state.commands else '. Only files decide, not its exit status. For a gate, use "check"'
+        text = f'it leads to "{state.edges[0].target}" whether it passes or fails{cure}'
+        report.add(compiled.states.keys[state.name], text)
 
 
 def _templates_of(state: State) -> Iterator[tuple[str, Template]]:

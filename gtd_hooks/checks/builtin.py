@@ -6,6 +6,7 @@ from gtd_hooks.checks.report import write_report
 from gtd_hooks.checks.scripts import staying_at
 from gtd_hooks.checks.suites import having_run, learned_tests, suite_of
 from gtd_hooks.checks.unseen_files import lent_files
+from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.rounds import diff_base, last_review
 from gtd_hooks.cycle.runs import as_trailer, last_runs, latest_evidence
@@ -44,18 +45,10 @@ def run_built_in(position: Position, check: State, output: Output, timeout: floa
     context, stay, checked = position.context(), staying_at(position), Checked()
     if check.evidence != OFF and not check.in_place:
         require_the_base(position)
-    base = (check.evidence == MUST_FAIL and last_review(context)) or diff_base(context, position.commit)
+    base = _base_to_compare_with(context, check)
     with having_run(position, check, suite_of(context, check), base, output, timeout) as experiments:
         run, lab = experiments.own_run, experiments.lab
-        try:
-            if check.evidence == MUST_FAIL:
-                failures = _must_fail(experiments, checked)
-            else:
-                failures = _must_pass(position, check, experiments, checked)
-        except Incomplete as error:
-            raise NoVerdict(f"has no verdict: {error}.") from None
-        for line in (line for failure in failures for line in failure.why if line):
-            lab.output.tell(line)
+        failures = _failures(position, check, experiments, checked)
         stay()
         write_report(position, check, failures, experiments)
         checked.lent = [] if check.in_place else lent_files(position, lab.copy.belongings)
@@ -104,6 +97,25 @@ def _recalled(position: Position, check: State) -> Run | None:
     return recall(position.repo, suite_of(position.context(), check), position.commit or "")
 
 
+def _base_to_compare_with(context: Context, check: State) -> str:
+    """A test that must fail is new in this round."""
+    reviewed = last_review(context) if check.evidence == MUST_FAIL else ""
+    return reviewed or diff_base(context, context.head)
+
+
+def _failures(position: Position, check: State, experiments: Experiments, checked: Checked) -> list[Failure]:
+    try:
+        if check.evidence == MUST_FAIL:
+            failures = _must_fail(experiments, checked)
+        else:
+            failures = _must_pass(position, check, experiments, checked)
+    except Incomplete as error:
+        raise NoVerdict(f"has no verdict: {error}.") from None
+    for line in (line for failure in failures for line in failure.why if line):
+        experiments.lab.output.tell(line)
+    return failures
+
+
 def _must_pass(position: Position, check: State, experiments: Experiments, checked: Checked) -> list[Failure]:
     run = experiments.own_run
     if run.failures or run.of_the_tests is None:
@@ -112,18 +124,25 @@ def _must_pass(position: Position, check: State, experiments: Experiments, check
         return [replace(run.of_the_tests, why=(why,))]
     passed = next(edge.target for edge in check.edges if check.passes_by(edge))
     is_due = check is not position.state or _leads_to_a_review(position.workflow, passed)
-    if check.evidence == OFF:
-        evidence = without_comparing(experiments) if is_due else Evidence(run.results)
-        checked.rows = evidence.rows() if is_due and (run.results.are_read or evidence.doubts) else []
+    if check.evidence == OFF and is_due:
+        evidence = without_comparing(experiments)
+        checked.rows = evidence.rows() if run.results.are_read or evidence.doubts else []
     elif check.evidence == REQUIRE or is_due:
         evidence = gather(experiments)
         checked.rows = evidence.rows()
-        kinds = (check.fail_on or STRICT_KINDS) if check.evidence == REQUIRE else ()
-        if kinds and (why := evidence.why_unknown(kinds)):
-            raise Incomplete(why)
-        if findings := evidence.findings(kinds):
-            return [replace(run.of_the_tests, why=what_to_do(findings), output=[])]
+        if advice := _required_and_lacking(check, evidence):
+            return [replace(run.of_the_tests, why=advice, output=[])]
     return []
+
+
+def _required_and_lacking(check: State, evidence: Evidence) -> tuple[str, ...]:
+    if check.evidence != REQUIRE:
+        return ()
+    kinds = check.fail_on or STRICT_KINDS
+    if why := evidence.why_unknown(kinds):
+        raise Incomplete(why)
+    findings = evidence.findings(kinds)
+    return what_to_do(findings) if findings else ()
 
 
 def _must_fail(experiments: Experiments, checked: Checked) -> list[Failure]:

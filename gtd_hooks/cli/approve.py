@@ -53,6 +53,10 @@ def command(
         raise click.UsageError("name one branch, with no -m: its messages stay as they are.")
     if with_edits:
         raise click.UsageError("-a is for the review of a cycle, and goes with no branch.")
+    _sign(refs, note, trunk, late=late, yes=yes, push=push)
+
+
+def _sign(refs: tuple[str, ...], note: str, trunk: str | None, *, late: bool, yes: bool, push: bool) -> None:
     # We must sign the very commits that every clone sees.
     with Repo(environment={**os.environ, "GIT_NO_REPLACE_OBJECTS": "1"}) as repo:
         require_person(repo, "gtd approve")

@@ -28,12 +28,7 @@ def command(do_prune: bool, remotes: bool, as_json: bool) -> None:
         return
     for path, reason in considered:
         say(inline(f"Kept {path}: {reason}." if reason else f"Removed {path}. Its branch stays."))
-    rows = [("BRANCH", "STATE", "AWAITS", "WAITED", "LOOP", "WORK TREE"), *map(_as_row, found)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows if found else ():
-        say(inline("  ".join(map(str.ljust, row, widths)).rstrip()))
-    if not found:
-        say("No cycle is under way" + (" here." if elsewhere else "."))
+    say(_table(found) if found else "No cycle is under way" + (" here." if elsewhere else "."))
     if elsewhere and not remotes:
         say(f"Remote branches have {count(len(elsewhere), 'cycle')}. To see: {hints.gtd('list --remotes')}")
 
@@ -48,6 +43,12 @@ def _as_json(cycle: Listed) -> dict[str, object]:
         running=cycle.running,
         remote=cycle.is_remote or None,
     )
+
+
+def _table(found: list[Listed]) -> str:
+    rows = [("BRANCH", "STATE", "AWAITS", "WAITED", "LOOP", "WORK TREE"), *map(_as_row, found)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(inline("  ".join(map(str.ljust, row, widths)).rstrip()) for row in rows)
 
 
 def _as_row(cycle: Listed) -> tuple[str, ...]:

@@ -110,4 +110,7 @@ def command(uncommitted: str | None, once: bool, stays: bool, **flags: Any) -> N
             signal.signal(number, signal.default_int_handler)
     with Repo() as repo:
         loop = Loop(repo, flags, Choices(uncommitted, choose))
-        stay(loop) if stays else loop.run(once=once)
+        if stays:
+            stay(loop)
+        else:
+            loop.run(once=once)

@@ -30,7 +30,10 @@ def command(as_json: bool) -> None:
                 from gtd_hooks.install import wiring
 
                 warn_of([wiring.warning(repo)])
-            show(content.rstrip()) if state.kind == "message" and sys.stdout.isatty() else emit(content)
+            if state.kind == "message" and sys.stdout.isatty():
+                show(content.rstrip())
+            else:
+                emit(content)
             return
         print_json(
             present(

@@ -8,7 +8,7 @@ from gtd_hooks.cycle.position import position_at
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Finding
-from gtd_hooks.history.verify import select, verify
+from gtd_hooks.history.verify import Verification, select, verify
 from gtd_hooks.receipts.audit import audit
 from gtd_hooks.reports.receipts import ReceiptReport
 from gtd_hooks.support.terminal import say, warn_of
@@ -54,23 +54,14 @@ def command(
     if receipts:
         with Repo(may_be_bare=True) as repo:
             report = ReceiptReport(*audit(repo, revisions, trunks, targets), strict)
-        print_json(report.data()) if as_json else say("\n".join(report.lines()))
+        if as_json:
+            print_json(report.data())
+        else:
+            say("\n".join(report.lines()))
         return 0 if report.ok else 1
     if trunks or targets:
         raise click.UsageError("--trunk and --target go with --receipts.")
-    with Repo() as repo:
-        history = History(repo)
-        selection = select(history, revisions)
-        length = sum(map(len, selection.lines))
-        hidden = length < _WORTH_A_BAR or not sys.stderr.isatty()
-        with click.progressbar(
-            length=length, label="Replaying", file=sys.stderr, hidden=hidden, update_min_steps=length // 100
-        ) as bar:
-            result = verify(history, selection, finished=finished, strict=strict, tick=lambda: bar.update(1))
-            bar.finish()
-            bar.render_progress()
-        if finished and (position := position_at(repo, repo.head())):
-            result.warnings += filter(None, [unsquashed_notice(position)])
+    result = _replay(revisions, finished=finished, strict=strict)
     warn_of(result.warnings)
     if as_json:
         print_json(
@@ -88,6 +79,23 @@ def command(
     else:
         say("\n".join(result.lines()))
     return 0 if result.ok else 1
+
+
+def _replay(revisions: tuple[str, ...], *, finished: bool, strict: bool) -> Verification:
+    with Repo() as repo:
+        history = History(repo)
+        selection = select(history, revisions)
+        length = sum(map(len, selection.lines))
+        hidden = length < _WORTH_A_BAR or not sys.stderr.isatty()
+        with click.progressbar(
+            length=length, label="Replaying", file=sys.stderr, hidden=hidden, update_min_steps=length // 100
+        ) as bar:
+            result = verify(history, selection, finished=finished, strict=strict, tick=lambda: bar.update(1))
+            bar.finish()
+            bar.render_progress()
+        if finished and (position := position_at(repo, repo.head())):
+            result.warnings += filter(None, [unsquashed_notice(position)])
+    return result
 
 
 def _data(finding: Finding) -> dict[str, object]:

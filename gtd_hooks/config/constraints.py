@@ -46,13 +46,18 @@ def check_states(states: Mapping, values: dict[str, Any], report: Report) -> Non
         report.within(name).add(states.keys[name], f'exactly one state may be initial, and "{initial[0]}" is')
 
 
+def _not_one_content(name: Scalar, node: Mapping, contents: list[str]) -> str:
+    inherited = [kind for kind in contents if node.keys[kind].file != name.file]
+    hint = f'. To drop the inherited one, write "{inherited[0]}: null"' if inherited else ""
+    return (
+        f"needs exactly one of {', '.join(CONTENT_KINDS)}, but has {' and '.join(contents) or 'none'}{hint}"
+    )
+
+
 def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Report) -> None:
     contents = [kind for kind in CONTENT_KINDS if kind in fields]
     if len(contents) != 1:
-        found = " and ".join(contents) or "none"
-        inherited = [kind for kind in contents if node.keys[kind].file != name.file]
-        hint = f'. To drop the inherited one, write "{inherited[0]}: null"' if inherited else ""
-        report.add(name, f"needs exactly one of {', '.join(CONTENT_KINDS)}, but has {found}{hint}")
+        report.add(name, _not_one_content(name, node, contents))
     # A value that its shape refused is None here, and counts, so that one fault does not draw a second.
     present = {key for key, value in fields.items() if value is not False}
     if "commit" not in contents and "actor" not in present:
@@ -152,39 +157,50 @@ def expand_globs(
     report: Report,
 ) -> set[str]:
     """Changes `values` and `variables` in place, and returns the vars that it used."""
-    used = set()
-    are_ours = TEST_PATHS in variables and not variables[TEST_PATHS]
-    if are_ours:
-        variables[TEST_PATHS] = " ".join(TEST_GLOBS)
+    used = set[str]()
+    earlier = dict(variables)
+    if TEST_PATHS in variables and not variables[TEST_PATHS]:
+        variables[TEST_PATHS], earlier[TEST_PATHS] = " ".join(TEST_GLOBS), " ".join(EARLIER_TEST_GLOBS)
     for name, fields in values.items():
-        if not (fields and fields.get("allow")):
-            continue
-        globs, earlier = [], []
-        for item in fields["allow"]:
-            named = _FROM_VAR.fullmatch(item)
-            if named is None:
-                globs.append(item)
-                earlier.append(item)
-            elif named[2] not in variables:
-                hint = report.suggest(named[2], variables)
-                report.within(name).add(states.keys[name], f'"allow" uses the unset var "{named[2]}"{hint}')
-            else:
-                used.add(named[2])
-                if named[2] == TEST_PATHS:
-                    fields["allows_tests"] = not named[1]
-                listed = (variables[named[2]] or "").split()
-                globs += _signed(named[1], listed)
-                earlier += _signed(
-                    named[1], EARLIER_TEST_GLOBS if are_ours and named[2] == TEST_PATHS else listed
-                )
-        fields["allow"] = globs
-        if earlier != globs:
-            fields["allowed_earlier"] = earlier
+        if fields and fields.get("allow"):
+            for var in _expand(fields, variables, earlier):
+                if var in variables:
+                    used.add(var)
+                else:
+                    hint = report.suggest(var, variables)
+                    report.within(name).add(states.keys[name], f'"allow" uses the unset var "{var}"{hint}')
+    _check_globs(used, variables, places, report)
+    return used
+
+
+def _expand(fields: dict[str, Any], variables: dict[str, str], earlier: dict[str, str]) -> list[str]:
+    """Returns the vars that the state names. `earlier` has the values by which old turns stay legal."""
+    items = fields["allow"]
+    named = list(filter(None, map(_FROM_VAR.fullmatch, items)))
+    for sign, var in (match.groups() for match in named):
+        if var == TEST_PATHS:
+            fields["allows_tests"] = not sign
+    fields["allow"], old = _globs_of(items, variables), _globs_of(items, earlier)
+    if old != fields["allow"]:
+        fields["allowed_earlier"] = old
+    return [match[2] for match in named]
+
+
+def _globs_of(items: list[str], variables: dict[str, str]) -> list[str]:
+    globs = []
+    for item in items:
+        named = _FROM_VAR.fullmatch(item)
+        globs += _signed(named[1], (variables.get(named[2]) or "").split()) if named else [item]
+    return globs
+
+
+def _check_globs(
+    used: set[str], variables: dict[str, str], places: dict[str, Scalar], report: Report
+) -> None:
     for var in sorted(used):
         for glob in (variables[var] or "").split():
             if problem := glob_problem(glob.removeprefix("!")):
                 report.add(places[var], f'"{glob}" in the var "{var}": {problem}')
-    return used
 
 
 def _signed(sign: str, globs: list[str]) -> list[str]:

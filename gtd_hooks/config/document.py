@@ -119,20 +119,22 @@ def _yaml_fault(file: str, text: str, error: yaml.YAMLError) -> FaultFound:
     if "nesting depth" in (error.problem or ""):
         return FaultFound(file, number + 1, _TOO_DEEP)
     source = "".join(text.split("\n")[number : number + 1])
-    hint = ""
-    if "\t" in source[: len(source) - len(source.lstrip())]:
-        hint = ". Indent with spaces, not tabs"
-    elif source.startswith("```"):
-        hint = ". Remove the Markdown fence"
-    elif text.lstrip().startswith(("//", "/*")):
-        hint = ". JSON has no comments, and YAML's start with #"
-    elif "alias" in (error.context or ""):
-        hint = '. Put text that starts with * in quotes, as in "* **"'
-    elif "tag" in (error.context or ""):
-        hint = ". Put text that starts with ! in quotes"
-    elif "{{" in source or "{%" in source:
-        hint = ". Put a template in quotes, or in a | block"
+    hint = _hint(text, source, error.context or "")
     return FaultFound(file, number + 1, f"not valid YAML: {error.problem}{hint}")
+
+
+def _hint(text: str, line: str, context: str) -> str:
+    if "\t" in line[: len(line) - len(line.lstrip())]:
+        return ". Indent with spaces, not tabs"
+    if line.startswith("```"):
+        return ". Remove the Markdown fence"
+    if text.lstrip().startswith(("//", "/*")):
+        return ". JSON has no comments, and YAML's start with #"
+    if "alias" in context:
+        return '. Put text that starts with * in quotes, as in "* **"'
+    if "tag" in context:
+        return ". Put text that starts with ! in quotes"
+    return ". Put a template in quotes, or in a | block" if "{{" in line or "{%" in line else ""
 
 
 class _Builder:

@@ -29,29 +29,37 @@ def feedback_on(repo: Repo, cycle: Cycle, path: str, current: str | None) -> str
 
     `current` is its text now, if it still exists: words that are not committed yet are feedback too.
     """
-    people = {commit.oid for commit in cycle.peoples_commits}
-    turns = {turn.commit.oid for turn in cycle.turns}
-    since: list[Commit] = []
-    written = ""
-    for commit in reversed(cycle.commits):
-        if commit.oid not in people and changes_file(repo, commit, path):
-            written = text_at(repo, commit.oid, path)
-            break
-        since.insert(0, commit)
+    written, by_hand = _as_written(repo, cycle, path)
     if current is None:
         current = text_at(repo, cycle.commits[-1].oid, path) if cycle.commits else ""
     if not (written or current):
         return ""
-    unticked = list(_unticked(current))
-    if not (unticked or any(p.ticked for chunk in parse_review(current).chunks for p in chunk.pointers)):
-        # Only a tick says that anything was accepted.
-        unticked = ["No box is ticked: all of them were removed.\n", *_unticked(written)]
     sections = {
-        "Boxes left unticked": "\n".join(unticked),
+        "Boxes left unticked": "\n".join(_not_accepted(written, current)),
         "Words added to the review": "\n\n".join(_added_words(repo, written, current)),
-        "Edits made by hand": "\n\n".join(_edits(repo, [c for c in since if c.oid in people & turns], path)),
+        "Edits made by hand": "\n\n".join(_edits(repo, by_hand, path)),
     }
     return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items() if text)
+
+
+def _as_written(repo: Repo, cycle: Cycle, path: str) -> tuple[str, list[Commit]]:
+    """The review as its author left it, and the people's turns since."""
+    people, turns = {c.oid for c in cycle.peoples_commits}, {turn.commit.oid for turn in cycle.turns}
+    since: list[Commit] = []
+    for commit in reversed(cycle.commits):
+        if commit.oid not in people and changes_file(repo, commit, path):
+            return text_at(repo, commit.oid, path), since
+        if commit.oid in people & turns:
+            since.insert(0, commit)
+    return "", since
+
+
+def _not_accepted(written: str, current: str) -> list[str]:
+    unticked = list(_unticked(current))
+    if unticked or any(p.ticked for chunk in parse_review(current).chunks for p in chunk.pointers):
+        return unticked
+    # Only a tick says that anything was accepted.
+    return ["No box is ticked: all of them were removed.\n", *_unticked(written)]
 
 
 def _unticked(text: str) -> Iterator[str]:

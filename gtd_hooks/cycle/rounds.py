@@ -93,11 +93,7 @@ def since_review(view: CycleView, review: Turn | None) -> set[str]:
 
 def side_lines(repo: Repo, workflow: Workflow, cycle: Cycle, *, remotes: bool = False) -> Iterator[SideLine]:
     """Those that were merged in come first, oldest first."""
-    tips: list[tuple[str, Commit | None, str | None]] = [
-        (tip, merge, None) for merge in cycle.commits for tip in merge.parents[1:]
-    ]
-    if remotes and cycle.turns:
-        tips += [(tip, None, name) for name, tip, message in remote_tips(repo) if _may_be_in_a_cycle(message)]
+    tips = _other_tips(repo, cycle, remotes=remotes)
     known = {commit.likeness for commit in cycle.commits} if tips else set()
     tips.reverse()
     while tips:
@@ -108,6 +104,13 @@ def side_lines(repo: Repo, workflow: Workflow, cycle: Cycle, *, remotes: bool = 
             known |= {commit.likeness for commit in commits}
             tips += [(parent, merge, remote) for commit in commits for parent in commit.parents[1:]]
             yield SideLine(other, commits, merge, remote)
+
+
+def _other_tips(repo: Repo, cycle: Cycle, *, remotes: bool) -> list[tuple[str, Commit | None, str | None]]:
+    """Each with the merge that brought it, or else with its name on a remote."""
+    merged = [(tip, merge, None) for merge in cycle.commits for tip in merge.parents[1:]]
+    fetched = remote_tips(repo) if remotes and cycle.turns else ()
+    return [*merged, *((tip, None, name) for name, tip, message in fetched if _may_be_in_a_cycle(message))]
 
 
 def all_turns(repo: Repo, workflow: Workflow, cycle: Cycle) -> list[Turn]:

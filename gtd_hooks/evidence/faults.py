@@ -101,15 +101,16 @@ def _require_nothing_left_out(experiments: Experiments) -> None:
         raise _left_out(_named_in(output, list(lendable)) or list(lendable), absent)
     # These cannot be tried. If the base fails as well, the change is not the cause.
     too_large, missing = (_named_in(output, paths) for paths in (list(absent.keys() - lendable), missing))
-    if not ((too_large or missing or beside) and _fails_at_the_base(experiments)):
-        return
-    if too_large:
-        raise _left_out(too_large, absent)
+    if (too_large or missing or beside) and _fails_at_the_base(experiments):
+        raise _left_out(too_large, absent) if too_large else _out_of_reach(missing, beside)
+
+
+def _out_of_reach(missing: list[str], beside: list[str]) -> NoVerdict:
     if missing:
-        raise NoVerdict(
+        return NoVerdict(
             f"needs {few(missing)}, which this clone has not fetched.", f"Fetch it: {HOW_TO_FETCH}"
         )
-    raise NoVerdict(
+    return NoVerdict(
         f"needs {few(beside)}, which lies outside the repository, and so is not in the check's copy.",
         'To run the check in your work tree, with no comparison, give it "inPlace: true".',
     )
@@ -221,14 +222,15 @@ def why_no_test_ran(
     if any(FAILED_TEST.search(line) or _RESULTS.match(line) for line in ending if line[:5] != "FAIL\t"):
         return None
     words = {word for command in commands for word in words_of(command)}
+    return next((line for line in ending if _is_a_complaint(line, words, is_the_projects)), None)
+
+
+def _is_a_complaint(line: str, words: set[str], is_the_projects: Callable[[str], bool]) -> bool:
+    """`words` are those of the commands."""
     programs = {_WRAPPERS.get(name, name) for name in map(os.path.basename, words)}
-    complaints = [pattern for program, pattern in _COMPLAINTS.items() if program in programs]
-    for line in ending:
-        if any(re.match(pattern, line) for pattern in complaints):
-            return line
-        if lacks := _PYTHON_LACKS.match(line):
-            name = lacks[1] or os.path.basename(lacks[2])
-            is_named = name in words or name in programs
-            if _PYTHON_TOOL.fullmatch(name) or (is_named and not is_the_projects(name)):
-                return line
-    return None
+    if any(re.match(pattern, line) for program, pattern in _COMPLAINTS.items() if program in programs):
+        return True
+    if lacks := _PYTHON_LACKS.match(line):
+        name = lacks[1] or os.path.basename(lacks[2])
+        return bool(_PYTHON_TOOL.fullmatch(name)) or (name in words | programs and not is_the_projects(name))
+    return False

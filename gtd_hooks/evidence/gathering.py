@@ -9,7 +9,7 @@ from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
 from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.lab import Incomplete
 from gtd_hooks.evidence.lines.measuring import measure_lines
-from gtd_hooks.evidence.lines.statements import changed_code
+from gtd_hooks.evidence.lines.statements import ChangedCode, changed_code
 from gtd_hooks.evidence.names import heirs_of, in_common, shifted
 from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.evidence.results import Outcome, Results, Test
@@ -55,6 +55,11 @@ def gather(experiments: Experiments) -> Evidence:
     except Incomplete as error:
         return without_comparing(experiments, str(error))
     _note_gaps_at_the_base(experiments, evidence)
+    _conclude(experiments, sides, code, evidence)
+    return evidence
+
+
+def _conclude(experiments: Experiments, sides: Sides, code: ChangedCode, evidence: Evidence) -> None:
     evidence.unreached = [
         t for t in evidence.unreached if t not in evidence.lost and t not in evidence.renamed
     ]
@@ -65,7 +70,6 @@ def gather(experiments: Experiments) -> Evidence:
         ]
     needs_proof = not all(path in code.unaltered or needs_no_proof(path) for path in sides.code)
     evidence.is_unproven = needs_proof and not evidence.proves and not evidence.inline
-    return evidence
 
 
 def _note_gaps_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
@@ -158,17 +162,22 @@ def _find_lost(experiments: Experiments, evidence: Evidence) -> None:
     is_whole = not (now.having(Outcome.FAILED) or now.unloaded)
     moved = shifted(base, now)
     gone = [t for t in base.outcomes if t not in now.outcomes and t not in moved] if is_whole else []
-    taken = set(moved.values())
-    added = [test for test in now.outcomes if test not in base.outcomes and test not in taken]
-    if gone and added:
-        patch = bare_patch(experiments.repo, experiments.base, experiments.head)
-        pairs = renames_among(gone, added, patch).items()
-        evidence.renamed = {old: new for old, new in pairs if now.passes(new) or not base.passes(old)}
+    if gone:
+        evidence.renamed = _renamed(experiments, gone, set(moved.values()))
     gone = [test for test in gone if test not in evidence.renamed]
     evidence.lost = dict.fromkeys(filter(base.passes, gone), MISSING)
     skipped = [*now.having(Outcome.SKIPPED), *sorted(now.partly_skipped - base.partly_skipped)]
     evidence.lost |= {test: SKIPPED for test in skipped if base.passes(test) and test not in moved}
     evidence.gone_unseen = [test for test in gone if not base.passes(test)]
+
+
+def _renamed(experiments: Experiments, gone: list[Test], taken: set[Test]) -> dict[Test, Test]:
+    now, base = experiments.now, experiments.at_base
+    added = [test for test in now.outcomes if test not in base.outcomes and test not in taken]
+    if not added:
+        return {}
+    pairs = renames_among(gone, added, bare_patch(experiments.repo, experiments.base, experiments.head))
+    return {old: new for old, new in pairs.items() if now.passes(new) or not base.passes(old)}
 
 
 def _failing_again(

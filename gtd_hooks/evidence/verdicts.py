@@ -39,15 +39,18 @@ _LACKS_CODE = re.compile(
 def why_green_is_hollow(experiments: Experiments) -> str | None:
     """For a run that exited with 0. The base is run only if something is amiss."""
     now = experiments.now
-    failing = now.having(Outcome.FAILED)
-    if now.any_ran and not (failing or now.unloaded or now.broke_off):
+    if now.any_ran and not (now.having(Outcome.FAILED) or now.unloaded or now.broke_off):
         return None
     if not (now.are_read or _base_is_read(experiments)):
         return None
-    base = experiments.at_base
+    return _worse_than_the_base(experiments)
+
+
+def _worse_than_the_base(experiments: Experiments) -> str | None:
+    now, base = experiments.now, experiments.at_base
     if (base.any_ran or experiments.suite.in_place) and (ended := sorted(now.broke_off - base.broke_off)):
         return f"The run of {few(ended)} ended before it had reported all of its tests."
-    if new := [test for test in failing if not base.fails(test)]:
+    if new := [test for test in now.having(Outcome.FAILED) if not base.fails(test)]:
         return f"The runner reports a failure that the base did not have: {named(new)}."
     if unloaded := sorted(now.unloaded.keys() - base.unloaded.keys()):
         return f"The tests in {few([path or 'all files' for path in unloaded])} do not load."

@@ -87,19 +87,11 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
     git is set to ignore those. Another work tree inside this one is no change.
     """
     submodules = f"--ignore-submodules={'untracked' if submodule_edits else 'dirty'}"
-    status = (*STATUS, "--porcelain=v2")
     found: dict[str, Pending] = {}
-    for entry in repo.git(*status, submodules).fields:
+    for entry in repo.git(*STATUS, "--porcelain=v2", submodules).fields:
         if entry[0] == "1":
-            _, codes, submodule, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
-            only_edits_inside = codes[0] == "." and submodule.startswith("S.M")
-            if only_edits_inside and not repo.git(*status, "--", f":(literal){path}").stdout:
-                continue
-            if in_head == in_work_tree == _ABSENT and codes[0] == ".":
-                continue
-            staged = None if codes[0] == "." else Change(codes[0] if codes[0] in "AD" else "M", path)
-            kind = "A" if in_head == _ABSENT else "D" if "D" in codes else "M"
-            found[path] = Pending(Change(kind, path), staged, tracked=True)
+            if pending := _tracked_change(repo, entry):
+                found[pending.change.path] = pending
         elif entry[0] == "u":
             path = entry.split(" ", 10)[10]
             found[path] = Pending(Change("M", path), None, tracked=True)
@@ -110,6 +102,23 @@ def pending_changes(repo: Repo, *, submodule_edits: bool = False) -> list[Pendin
             else:
                 found[path] = Pending(Change("A", path), None, tracked=False)
     return [found[path] for path in sorted(found.keys() - repo.inner_work_trees())]
+
+
+def _tracked_change(repo: Repo, entry: str) -> Pending | None:
+    _, codes, submodule, in_head, _, in_work_tree, _, _, path = entry.split(" ", 8)
+    if codes[0] != ".":
+        staged = Change(codes[0] if codes[0] in "AD" else "M", path)
+    elif in_head == in_work_tree == _ABSENT:
+        return None
+    elif (
+        submodule.startswith("S.M")
+        and not repo.git(*STATUS, "--porcelain=v2", "--", f":(literal){path}").stdout
+    ):
+        return None  # Git is set to ignore the edits inside it.
+    else:
+        staged = None
+    kind = "A" if in_head == _ABSENT else "D" if "D" in codes else "M"
+    return Pending(Change(kind, path), staged, tracked=True)
 
 
 def pending_paths(repo: Repo, *, tracked_only: bool = False) -> list[str]:

@@ -59,6 +59,10 @@ def current_operation(repo: Repo) -> str | None:
     # Under reftable this and REVERT_HEAD are refs, not files.
     if repo.resolve("CHERRY_PICK_HEAD"):
         return CHERRY_PICK
+    return _told_by_a_message(repo)
+
+
+def _told_by_a_message(repo: Repo) -> str | None:
     name = next((name for name in ("SQUASH_MSG", "MERGE_MSG") if _has(repo, name)), None)
     is_reverting = repo.resolve("REVERT_HEAD") is not None
     if name is None:

@@ -36,16 +36,25 @@ def trunks(repo: Repo, other_than: str | None = None) -> list[TrunkBranch]:
     if repo.is_enabled("core.bare") and (head := repo.branch()):
         found[head] = None
     for remote in remotes:
-        recorded = refs.get(f"refs/remotes/{remote}/HEAD")
-        if recorded and (other_than in usual or recorded != f"refs/remotes/{remote}/{other_than}"):
-            found[recorded] = remote
-        for ref in (f"refs/remotes/{remote}/{name}" for name in usual):
-            if ref in refs and (remote == own or not recorded):
-                found.setdefault(ref, None if recorded else remote)
+        found |= _trunks_of(remote, refs, usual, other_than, is_own=remote == own)
     found |= {ref: None for name in usual if (ref := f"refs/heads/{name}") in refs}
     return [
         TrunkBranch(ref.split("/", 2)[2], ref, remote, remote in (None, own)) for ref, remote in found.items()
     ]
+
+
+def _trunks_of(
+    remote: str, refs: dict[str, str], usual: list[str], other_than: str | None, *, is_own: bool
+) -> dict[str, str | None]:
+    """Each ref, with the remote if it is that remote's default branch."""
+    place, found = f"refs/remotes/{remote}/", dict[str, str | None]()
+    recorded = refs.get(f"{place}HEAD")
+    if recorded and (other_than in usual or recorded != f"{place}{other_than}"):
+        found[recorded] = remote
+    for ref in (place + name for name in usual):
+        if ref in refs and (is_own or not recorded):
+            found.setdefault(ref, None if recorded else remote)
+    return found
 
 
 def merge_targets(repo: Repo) -> list[TrunkBranch]:

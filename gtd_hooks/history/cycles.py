@@ -97,15 +97,7 @@ class History:
             found = next((old for old in self._kept if self.end_of(old) == tip), None) or self.latest(tip)
         else:
             found = self._just_abandoned(tip) or self.latest(tip)
-        if isinstance(found, kept.KeptTip):
-            trail = self._kept_trail(found)
-        else:
-            replay = self.replay(found) if found else None
-            trail = replay.trails[-1] if replay and replay.trails else None
-            if replay and not trail:
-                why = next(stray for stray in reversed(replay.strays) if not stray.commit.is_aside)
-                fact = f"the last turn, {why.commit.oid[:7]}, cannot be read: {why.text}"
-                raise GtdError(fact, *why.details)
+        trail = self._kept_trail(found) if isinstance(found, kept.KeptTip) else self._last_trail(found)
         if trail is None:
             raise GtdError(
                 f"there is no cycle at or before {revision or 'HEAD'}. A squashed one can be opened only "
@@ -144,6 +136,15 @@ class History:
         oid = tip.replaced_by if tip.kind == kept.SQUASH else None
         commits = first_parents(self.reader, oid if oid and self.reader.info(oid) else None)
         return list(islice(commits, tip.later, tip.later + tip.length))
+
+    def _last_trail(self, line: Line | None) -> Trail | None:
+        if not line:
+            return None
+        replay = self.replay(line)
+        if replay.trails:
+            return replay.trails[-1]
+        why = next(stray for stray in reversed(replay.strays) if not stray.commit.is_aside)
+        raise GtdError(f"the last turn, {why.commit.oid[:7]}, cannot be read: {why.text}", *why.details)
 
     def _kept_trail(self, tip: kept.KeptTip) -> Trail | None:
         line = self.latest(self.end_of(tip))

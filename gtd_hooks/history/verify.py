@@ -10,7 +10,7 @@ from gtd_hooks.git.trunk import merge_targets, trunks
 from gtd_hooks.history.cycles import History, Line
 from gtd_hooks.history.findings import UNPROVEN
 from gtd_hooks.history.replay import ASSUMED_CONFIG, Replay
-from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Finding, Trail
+from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Entry, Finding, Trail
 from gtd_hooks.machine import messages
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
@@ -118,22 +118,14 @@ def _gather(result: Verification, line: Line, replay: Replay, *, finished: bool)
     findings = list(replay.strays)
     for trail in replay.trails:
         own = [entry for entry in trail.entries if entry.commit.oid in places]
-        if own and trail.cut_off:
-            raise GtdError(f"cannot verify: this shallow clone ends inside a cycle.\n{_UNSHALLOW}")
-        findings += _once_per_config([finding for entry in own for finding in entry.findings])
-        turns = sum(entry.turn is not None for entry in own)
-        result.turns += turns
+        findings += _of_the_entries(result, trail, own)
         # A side branch that grew from a cycle's turns does not decide how that cycle ends.
-        if line.merged and trail.first.commit.oid not in places:
-            continue
-        result.cycles += bool(own)
-        if trail.outcome == BROKEN_OFF:
-            findings += _broken_off(trail, at_tip=trail is replay.trails[-1] and not line.merged)
-        elif trail.outcome == UNDER_WAY and own:
-            if not line.merged:
-                result.state = trail.last.state
-            if finished or line.merged:
-                findings.append(_unfinished(trail, merged=line.merged, is_fault=finished))
+        if not line.merged or trail.first.commit.oid in places:
+            result.cycles += bool(own)
+            if trail.outcome == BROKEN_OFF:
+                findings += _broken_off(trail, at_tip=trail is replay.trails[-1] and not line.merged)
+            elif own:
+                findings += _if_under_way(result, trail, merged=line.merged, finished=finished)
     inside = [finding for finding in findings if finding.commit.oid in places]
     result.findings += sorted(inside, key=lambda finding: places[finding.commit.oid])
     if line.own[0].cut_off:
@@ -141,6 +133,21 @@ def _gather(result: Verification, line: Line, replay: Replay, *, finished: bool)
         result.warnings.append(
             f"this shallow clone ends at {oid}, so nothing older was checked. {_UNSHALLOW}"
         )
+
+
+def _of_the_entries(result: Verification, trail: Trail, entries: list[Entry]) -> list[Finding]:
+    if entries and trail.cut_off:
+        raise GtdError(f"cannot verify: this shallow clone ends inside a cycle.\n{_UNSHALLOW}")
+    result.turns += sum(entry.turn is not None for entry in entries)
+    return _once_per_config([finding for entry in entries for finding in entry.findings])
+
+
+def _if_under_way(result: Verification, trail: Trail, *, merged: bool, finished: bool) -> list[Finding]:
+    if trail.outcome != UNDER_WAY:
+        return []
+    if not merged:
+        result.state = trail.last.state
+    return [_unfinished(trail, merged=merged, is_fault=finished)] if finished or merged else []
 
 
 def _once_per_config(findings: list[Finding]) -> list[Finding]:

@@ -55,12 +55,15 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis(f'the config loads, and the state is "{position.state.name}"')
         yield from (Diagnosis(*problem) for problem in setup_problems(position))
         yield from (Diagnosis(*found) for found in connection_checks(repo))
-        if position.config.approvals:
-            warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
-            yield from warnings or [Diagnosis("your signing key did not sign without you")]
+        yield from _of_the_key(position) if position.config.approvals else ()
         initial = position.workflow.initial
         if not any(diagnosis.never_ends for diagnosis in stages):
             yield _check_linters(repo, turn_subject(initial.actor, initial.name), Path(scratch))
+
+
+def _of_the_key(position: Position) -> list[Diagnosis]:
+    warnings = [Diagnosis(*warning, is_warning=True) for warning in key_warnings(position)]
+    return warnings or [Diagnosis("your signing key did not sign without you")]
 
 
 def _copies(repo: Repo) -> Iterator[Diagnosis]:

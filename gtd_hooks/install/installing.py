@@ -3,7 +3,7 @@
 from gtd_hooks.cycle.position import rules_at
 from gtd_hooks.git.hooks import hooks_directory, set_locally
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import STAGES
+from gtd_hooks.hook.main import ALL_STAGES, STAGES
 from gtd_hooks.install import backstop, native, wiring, with_runner
 from gtd_hooks.install.calls import COMMAND_SETTING, remember_command
 from gtd_hooks.install.hook_scripts import HELPER, KEPT_SUFFIX
@@ -21,28 +21,15 @@ def install_hooks(
     repo: Repo, pre_commit: bool | None, url: str | None = None, rev: str | None = None
 ) -> Installed:
     """`pre_commit` is None to go by what the project uses."""
-    done, manager = Installed(), calling_manager(repo)
+    done = Installed()
     done.lines += filter(None, [move_old_snapshots(repo)])
-    uses_runner = runners.has_config(repo) and (not manager or runners.installed_hooks(repo))
-    if pre_commit is None and not (url or rev) and uses_runner:
-        is_native = any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0]))
-        reason = None if is_native else with_runner.why_not(repo)
-        done.lines += [f"They are native hooks, since {reason}."] if reason else []
-        pre_commit = not (is_native or reason)
-    if pre_commit or url or rev:
+    if url or rev or (_suits_a_runner(repo, done) if pre_commit is None else pre_commit):
         with_runner.install(repo, url, rev, done)
         return done
-    if manager:
+    if manager := calling_manager(repo):
         _install_with(repo, *manager, done)
-    elif hooks_directory(repo) is None and backstop.is_possible(repo):
-        done.headline = "Installed the hooks in git's config."
     else:
-        native.install(repo, done)
-    if not manager and (other := other_manager(repo)):
-        done.warnings.append(
-            f"{other} may remove our hooks whenever it installs its own. To make them last, have it run\n"
-            f"  gtd-hook STAGE, with git's arguments, at each of: {', '.join(STAGES)}"
-        )
+        _install_by_ourselves(repo, done)
     runner = runners.wanted_runners(repo)[0]
     if runner.lists(repo, STAGES[0]):
         done.warnings.append(
@@ -53,6 +40,28 @@ def install_hooks(
     # This compiles the config into its cache, which spares the first commit a wait.
     rules_at(repo, repo.head())
     return done
+
+
+def _suits_a_runner(repo: Repo, done: Installed) -> bool:
+    if not runners.has_config(repo) or (calling_manager(repo) and not runners.installed_hooks(repo)):
+        return False
+    if any(route.via == wiring.NATIVE for route in wiring.routes_to(repo, STAGES[0])):
+        return False
+    if reason := with_runner.why_not(repo):
+        done.lines.append(f"They are native hooks, since {reason}.")
+    return not reason
+
+
+def _install_by_ourselves(repo: Repo, done: Installed) -> None:
+    if hooks_directory(repo) is None and backstop.is_possible(repo):
+        done.headline = "Installed the hooks in git's config."
+    else:
+        native.install(repo, done)
+    if other := other_manager(repo):
+        done.warnings.append(
+            f"{other} may remove our hooks whenever it installs its own. To make them last, have it run\n"
+            f"  gtd-hook STAGE, with git's arguments, at each of: {', '.join(ALL_STAGES)}"
+        )
 
 
 def _install_with(repo: Repo, manager: CallingManager, config: str, done: Installed) -> None:

@@ -53,31 +53,12 @@ class Initialized:
 def init(repo: Repo, options: InitOptions) -> Initialized:
     signer = approvals.signer_line(repo) if options.approvals else None
     installed = install_hooks(repo, options.pre_commit, options.url, options.rev)
-    lines: list[str] = []
-
-    workflow = options.workflow or (options.eject and _bundled_in_use(repo)) or "default"
-    if options.eject:
-        lines += _eject(repo, workflow)
-        workflow = f"./{EJECT_DIRECTORY}/{workflow}.yaml"
     existing = next((name for name in CONFIG_NAMES if os.path.lexists(repo.path(name))), None)
-    if existing is None:
-        lines.append(_write_config(repo, workflow))
-    elif options.workflow or options.eject or not signer:
-        key = "extends" if "extends" in read_text(repo.path(existing)) else "workflow"
-        switch = f' To switch, set "{key}: {workflow}" in it.' if options.workflow or options.eject else ""
-        lines.append(f"Kept {existing} as it is.{switch}")
-
-    lines += approvals.enrol(repo, existing or CONFIG_NAME, signer) if signer else []
-
+    lines = _configure(repo, options, existing)
+    if signer:
+        lines += approvals.enrol(repo, existing or CONFIG_NAME, signer)
     config = load_uncached(Sources(repo.root))
-    ours = {*config.setup_paths, *installed.files}
-    uncommitted = [path for path in pending_paths(repo) if path in ours]
-    paths = dict.fromkeys(
-        path.partition("/")[0] if path.startswith(EJECT_DIRECTORY) else path for path in uncommitted
-    )
-    commit = (
-        [f'git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"'] if paths else []
-    )
+    commit = _commit_command(repo, {*config.setup_paths, *installed.files})
     problems = setup_problems(Position(repo, repo.head(), config))
     warnings = [f"{problem}\n  {fix}" for problem, fix in problems]
     lines += prove(repo, installed)
@@ -85,14 +66,38 @@ def init(repo: Repo, options: InitOptions) -> Initialized:
     return Initialized(lines, [*installed.warnings, *warnings], [*first, *commit, hints.gtd("next")])
 
 
-def _write_config(repo: Repo, workflow: str) -> str:
+def _configure(repo: Repo, options: InitOptions, existing: str | None) -> list[str]:
+    workflow, lines = options.workflow or "default", []
+    if options.eject:
+        workflow = options.workflow or _bundled_in_use(repo) or workflow
+        lines, workflow = _eject(repo, workflow), f"./{EJECT_DIRECTORY}/{workflow}.yaml"
+    if existing is None:
+        return [*lines, _write_config(repo, workflow)]
+    if options.workflow or options.eject:
+        key = "extends" if "extends" in read_text(repo.path(existing)) else "workflow"
+        return [*lines, f'Kept {existing} as it is. To switch, set "{key}: {workflow}" in it.']
+    return [] if options.approvals else [f"Kept {existing} as it is."]
+
+
+def _commit_command(repo: Repo, ours: set[str]) -> list[str]:
+    uncommitted = (path for path in pending_paths(repo) if path in ours)
+    paths = dict.fromkeys(p.partition("/")[0] if p.startswith(EJECT_DIRECTORY) else p for p in uncommitted)
+    return (
+        [f'git add {" ".join(map(shell_quote, paths))} && git commit -m "Set up gtd-hooks"'] if paths else []
+    )
+
+
+def _suites(repo: Repo) -> list[Detected]:
     paths, read = paths_in(repo, None), reader_of(repo, None)
-    at_the_root, below = suites_in(paths, read), suites_one_folder_down(paths, read)
+    below = suites_one_folder_down(paths, read)
     # A guess from the names of Python's test files yields to the folder that has them.
     has_python = any(re.search("pytest|manage", suite.command) for suite in below)
-    at_the_root = [suite for suite in at_the_root if not (suite.is_guess and has_python)]
-    first, *others = [*at_the_root, *below] or [Detected("")]
-    lint, command = linters_apart(first.command, read)
+    return [*(suite for suite in suites_in(paths, read) if not (suite.is_guess and has_python)), *below]
+
+
+def _write_config(repo: Repo, workflow: str) -> str:
+    first, *others = _suites(repo) or [Detected("")]
+    lint, command = linters_apart(first.command, reader_of(repo, None))
     setting = f"testCommand: {json.dumps(command)}" if command else "# testCommand: make test"
     setting += f"\n  lintCommand: {json.dumps(lint)}" if lint else ""
     listed = ", ".join(f"{name}: {name}" for name in resources.workflow_names())

@@ -56,13 +56,7 @@ def in_setup(project: Project, buffers: list[Buffer]) -> dict[str, list[types.Di
         if (buffer := by_file.get(os.path.realpath(path)))
     }
     sources = Sources(project.root, unsaved=unsaved)
-    try:
-        faults, severity = lint(sources, os.environ)[1], _WARNING
-    except ConfigError as error:
-        faults, severity = error.faults, _ERROR
-    except GtdError as error:
-        faults, severity = [Fault("", 1, str(error))], _WARNING
-
+    faults, severity = _faults_in(sources)
     found: dict[str, list[types.Diagnostic]] = {buffer.uri: [] for buffer in buffers}
     read = set(map(os.path.realpath, sources.seen))
     configs = [buffer for file, buffer in by_file.items() if _is_config(buffer) and file in read]
@@ -77,6 +71,15 @@ def in_setup(project: Project, buffers: list[Buffer]) -> dict[str, list[types.Di
             text = f"gtd does not read this file: a config belongs in {project.root} or above it"
             found[buffer.uri].append(_diagnostic(buffer, 0, text, _WARNING))
     return found
+
+
+def _faults_in(sources: Sources) -> tuple[list[Fault], types.DiagnosticSeverity]:
+    try:
+        return lint(sources, os.environ)[1], _WARNING
+    except ConfigError as error:
+        return error.faults, _ERROR
+    except GtdError as error:
+        return [Fault("", 1, str(error))], _WARNING
 
 
 def _is_config(buffer: Buffer) -> bool:

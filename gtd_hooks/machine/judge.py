@@ -26,13 +26,7 @@ if TYPE_CHECKING:
 
 def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if proposal.operation:
-        # What git has under way is never refused, since that would strand it.
-        verdict = _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, proposal.operation)
-        foreign = {} if verdict.subject else _foreign_code(proposal.identity, facts)
-        if marks := unaccepted_rules(proposal.identity, facts) | foreign:
-            aside = {} if verdict.subject else {messages.ASIDE: proposal.operation}
-            verdict.trailers = {**verdict.trailers, **aside, **marks}
-        return verdict
+        return _part_of(proposal.operation, proposal, facts)
     setup_refusal = _refuse_setup_changes(proposal.identity, facts)
     outcome = _beside_the_workflow(proposal, facts) or _turn(proposal, facts)
     if isinstance(outcome, Refusal) and outcome.reason == verdicts.FOR_PEOPLE and proposal.amended:
@@ -43,6 +37,16 @@ def judge(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
 
 
 # Commits that are no turns
+
+
+def _part_of(operation: str, proposal: Proposal, facts: Facts) -> Verdict:
+    """What git has under way is never refused, since that would strand it."""
+    verdict = _picked_turn(proposal, facts) or _aside_if_mid_cycle(facts, operation)
+    foreign = {} if verdict.subject else _foreign_code(proposal.identity, facts)
+    if marks := unaccepted_rules(proposal.identity, facts) | foreign:
+        aside = {} if verdict.subject else {messages.ASIDE: operation}
+        verdict.trailers = {**verdict.trailers, **aside, **marks}
+    return verdict
 
 
 def _beside_the_workflow(proposal: Proposal, facts: Facts) -> Verdict | Refusal | None:
@@ -93,10 +97,7 @@ def _aside_if_mid_cycle(facts: Facts, reason: str) -> Verdict:
 def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     if isinstance(facts.before, BrokenRules):
         return Refusal(verdicts.BROKEN_CONFIG, faults=facts.before.faults)
-    trailers = {**(proposal.amended.trailers if proposal.amended else {}), **proposal.trailers}
-    choice = messages.typed_choice(proposal.message) or trailers.get(messages.WORKFLOW)
-    if choice is None and not (facts.before.mid_cycle or proposal.identity.is_agent or proposal.amended):
-        choice = facts.undone_choice()
+    choice = _choice_of(proposal, facts)
     if choice is None:
         return _turn_by_the_rules(proposal, facts)
     if facts.before.mid_cycle:
@@ -112,6 +113,13 @@ def _turn(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     return outcome
 
 
+def _choice_of(proposal: Proposal, facts: Facts) -> str | None:
+    trailers = {**(proposal.amended.trailers if proposal.amended else {}), **proposal.trailers}
+    choice = messages.typed_choice(proposal.message) or trailers.get(messages.WORKFLOW)
+    is_a_fresh_start = not (facts.before.mid_cycle or proposal.identity.is_agent or proposal.amended)
+    return facts.undone_choice() if choice is None and is_a_fresh_start else choice
+
+
 def _turn_by_the_rules(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
     rules = facts.before
     assert isinstance(rules, Rules)
@@ -122,14 +130,19 @@ def _turn_by_the_rules(proposal: Proposal, facts: Facts) -> Verdict | Refusal:
         outcome = _named_turn(proposal, facts, rules, proposal.names)
     else:
         outcome = _step(proposal, facts, rules, proposal.trailers)
-    named = isinstance(outcome, Verdict) and messages.parse_subject(outcome.subject or "")
-    new = facts.after() if named and _setup_changes(facts) else None
-    if named and isinstance(new, Rules) and not new.workflow.declares(*named):
+    return outcome if isinstance(outcome, Refusal) else _as_it_will_stand(outcome, proposal, facts)
+
+
+def _as_it_will_stand(verdict: Verdict, proposal: Proposal, facts: Facts) -> Verdict | Refusal:
+    named = messages.parse_subject(verdict.subject or "")
+    if named is None:
+        return verdict
+    new = facts.after() if _setup_changes(facts) else None
+    if isinstance(new, Rules) and not new.workflow.declares(*named):
         return Refusal(verdicts.TURN_DROPPED, actors=named[:1], name=named[1])
-    variable = proposal.identity.agent_variable
-    if isinstance(outcome, Verdict) and named and variable and _is_not_an_agents_to_take(outcome):
-        outcome.trailers = {**outcome.trailers, messages.AGENT: variable}
-    return outcome
+    if (variable := proposal.identity.agent_variable) and _is_not_an_agents_to_take(verdict):
+        verdict.trailers = {**verdict.trailers, messages.AGENT: variable}
+    return verdict
 
 
 def _is_not_an_agents_to_take(turn: Verdict) -> bool:

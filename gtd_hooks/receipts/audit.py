@@ -111,8 +111,10 @@ class _Audit:
         # Lines of first parents, each waiting for those that it merges in. They nest too deep to recurse.
         lines = [self._walk(self._tip, self._left)]
         while lines:
-            side = next(lines[-1], None)
-            lines.append(self._walk(*side)) if side else lines.pop()
+            if side := next(lines[-1], None):
+                lines.append(self._walk(*side))
+            else:
+                lines.pop()
         if self._waiting:
             raise GtdError(
                 f"git reaches {min(self._waiting)[:7]} in this range, and we do not. Try: git fsck"

@@ -171,7 +171,13 @@ def difference(
                 "changed", f"it was approved for another file, and lands in {few(paths)}", APPROVE_AGAIN
             )
         return moved_exemption(view, policy, [approved.old], old, new)
+    return _how_it_differs(view, approved, change, forward, back)
 
+
+def _how_it_differs(
+    view: Repo, approved: Statement, change: tuple[str, str], forward: Merged | None, back: Merged
+) -> Flaw:
+    old, new = change
     if new == approved.new:
         undone = few(changed_paths(view, approved.old, old))
         text = f"it is the approved tree on another parent, so it undoes that parent's work in {undone}"

@@ -4,9 +4,12 @@ Edges to the next state go straight down. Others go round: onward on the right, 
 """
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from gtd_hooks.history.trail import RESUME, Trail
+from gtd_hooks.machine.workflow import State
 
 BOX_HEIGHT = 40
 _PITCH = 66
@@ -17,6 +20,7 @@ _LONGEST_NAME = 28
 _CORNER = 8
 # Where edges leave and enter a box's side, from its middle.
 _PORT = 8
+_Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -55,40 +59,17 @@ def draw(trail: Trail) -> Diagram:
     states = trail.last.config.workflow.states
     turns = [entry for entry in trail.turns if entry.kind != RESUME]
     taken = Counter((entry.source, entry.state) for entry in turns if not entry.commit.cut_off)
-    declared = dict.fromkeys((name, edge.target) for name, state in states.items() for edge in state.edges)
-    # A state that only a retry cap leads to would look unreachable.
-    targets = {target for _, target in declared}
-    capped = dict.fromkeys(
-        (source, retry.otherwise)
-        for source, target in declared
-        if (retry := states[target].retry) and retry.otherwise not in targets
-    )
+    declared, capped = _edges(states)
     # The config may have dropped a state since the cycle passed through it.
-    names = list(dict.fromkeys([*states, *(name for pair in taken for name in pair)]))
-    row = {name: number for number, name in enumerate(names)}
-    pairs = sorted({**declared, **capped, **taken}, key=lambda pair: abs(row[pair[0]] - row[pair[1]]))
-    spans = {pair: (row[pair[0]], row[pair[1]]) for pair in pairs}
-    left = _lanes({pair: span for pair, span in spans.items() if span[1] <= span[0]})
-    right = _lanes({pair: span for pair, span in spans.items() if span[1] > span[0] + 1})
-
-    visits = Counter(entry.state for entry in turns)
-    visits[trail.first.source] += not trail.cut_off
-    boxes = [
-        Box(
-            name,
-            _shorten(name),
-            _shorten((states[name].actor or "squash") if name in states else ""),
-            _top(row[name]),
-            visits[name],
-            name == trail.last.state,
-        )
-        for name in names
-    ]
-    box_width = max(120, 24 + _CHARACTER * max(len(text) for box in boxes for text in (box.label, box.actor)))
+    names = list(dict.fromkeys([*states, *chain.from_iterable(taken)]))
+    boxes = _boxes(trail, names, Counter(entry.state for entry in turns))
+    spans = _spans(names, [*declared, *capped, *taken])
+    left, right = _sides(spans)
+    box_width = max(120, 24 + _CHARACTER * max(max(len(box.label), len(box.actor)) for box in boxes))
     box_x = _MARGIN + _reach(max(left.values(), default=0))
     arrows = []
     # Those that were taken come last, so that they are drawn on top.
-    for pair in sorted(pairs, key=lambda pair: pair in taken):
+    for pair in sorted(spans, key=lambda pair: pair in taken):
         if pair in left:
             shape = _round_the_side(*spans[pair], box_x, -_reach(left[pair]))
         elif pair in right:
@@ -99,6 +80,44 @@ def draw(trail: Trail) -> Diagram:
         arrows.append(Arrow(*pair, *shape, taken[pair], pair not in declared))
     width = box_x + box_width + _reach(max(right.values(), default=0)) + _MARGIN
     return Diagram(width, boxes[-1].y + BOX_HEIGHT + _MARGIN, box_x, box_width, boxes, arrows)
+
+
+def _edges(states: Mapping[str, State]) -> tuple[list[_Pair], list[_Pair]]:
+    """Those that are declared, and those to a state that only a retry cap leads to."""
+    declared = [(name, edge.target) for name, state in states.items() for edge in state.edges]
+    targets = {target for _, target in declared}
+    retries = ((source, states[target].retry) for source, target in declared)
+    return declared, [(source, r.otherwise) for source, r in retries if r and r.otherwise not in targets]
+
+
+def _boxes(trail: Trail, names: list[str], visits: Counter[str]) -> list[Box]:
+    actors = {name: state.actor or "squash" for name, state in trail.last.config.workflow.states.items()}
+    visits[trail.first.source] += not trail.cut_off
+    return [
+        Box(
+            name,
+            _shorten(name),
+            _shorten(actors.get(name, "")),
+            _top(row),
+            visits[name],
+            name == trail.last.state,
+        )
+        for row, name in enumerate(names)
+    ]
+
+
+def _spans(names: list[str], pairs: list[_Pair]) -> dict[_Pair, tuple[int, int]]:
+    """The rows that each arrow joins, shortest first."""
+    row = {name: number for number, name in enumerate(names)}
+    by_length = sorted(dict.fromkeys(pairs), key=lambda pair: abs(row[pair[0]] - row[pair[1]]))
+    return {pair: (row[pair[0]], row[pair[1]]) for pair in by_length}
+
+
+def _sides(spans: dict[_Pair, tuple[int, int]]) -> tuple[dict[_Pair, int], dict[_Pair, int]]:
+    """The lanes of the arrows that go back, and of those that skip a row."""
+    back = {pair: (start, end) for pair, (start, end) in spans.items() if end <= start}
+    ahead = {pair: (start, end) for pair, (start, end) in spans.items() if end > start + 1}
+    return _lanes(back), _lanes(ahead)
 
 
 def _lanes(spans: dict[tuple[str, str], tuple[int, int]]) -> dict[tuple[str, str], int]:

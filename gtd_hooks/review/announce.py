@@ -28,14 +28,8 @@ def announcement(
 ) -> str:
     """What to print once `head` has landed on top of `rules`. An ordinary commit gets one line at most."""
     before = rules if isinstance(rules, Position) else None
-    if verdict.subject is None and verdict.trailers:
-        where = f'; the state is "{before.state.name}"' if before else ""
-        line = f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}"
-        notice = _last_of(_notices_at(repo, head)) if messages.UNACCEPTED in verdict.trailers else ""
-        return f"{line}\n{notice}".rstrip()
     if verdict.subject is None:
-        notices = before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
-        return _last_of(notices)
+        return _of_no_turn(repo, before, head, verdict)
     after = Position(repo, head)
     is_news = (before and not before.cycle.under_way) or after.cycle.tally.unaccepted
     lines = [f"gtd: {notice}" for notice in after.notices()] if is_news else []
@@ -47,6 +41,16 @@ def announcement(
 
         lines += turn_notices(before, verdict, head, changes)
     return "\n".join([*lines, what_is_next(after)])
+
+
+def _of_no_turn(repo: Repo, before: Position | None, head: str, verdict: Verdict) -> str:
+    if verdict.is_ordinary:
+        return _last_of(
+            before.notices() if before and not before.cycle.under_way else _notices_at(repo, head)
+        )
+    where = f'; the state is "{before.state.name}"' if before else ""
+    notice = _last_of(_notices_at(repo, head)) if messages.UNACCEPTED in verdict.trailers else ""
+    return f"gtd: an aside ({verdict.trailers[messages.ASIDE]}){where}\n{notice}".rstrip()
 
 
 def foreseen_announcement(

@@ -27,7 +27,7 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp]) ->
     changes = _code_changes(view, old, new)
     steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
     tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
-    renames = renames_between(repo, old, new) if any(c.status == "D" for c in [*tests, *steering]) else {}
+    renames = _renames(view, old, new, [*tests, *steering])
     runs = last_runs(repo, view.config.workflow, cycle)
     unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
     red = [run.commit.oid[:7] for run in runs if not run.is_green]
@@ -55,28 +55,35 @@ def _steers_tests(view: CycleView, set_up: SetUp, change: Change, old: str, new:
 
 
 def _suspect_greens(view: CycleView, set_up: SetUp) -> list[str]:
-    checks, is_test_file = view.config.workflow.checks, view.config.test_globs.includes
-    runs = view.cycle.runs_of(checks)
+    runs = view.cycle.runs_of(view.config.workflow.checks)
     found = []
     for red, green in pairwise(runs):
         if green.is_green and not red.is_green:
             old, new = red.commit.oid, green.commit.oid
-            changes = _code_changes(view, old, new)
-            moved = renames_between(view.repo, old, new) if any(c.status == "D" for c in changes) else {}
-            were_tests = {target for source, target in moved.items() if is_test_file(source)}
-            if all(
-                is_test_file(c.path) or c.path in were_tests or _steers_tests(view, set_up, c, old, new)
-                for c in changes
-            ):
-                how = "by changes to the tests, or to how they run, alone" if changes else ""
-                what = (
-                    f"{how}: {few([c.path for c in changes])}"
-                    if how
-                    else "with no change to any tracked code."
-                )
+            if how := _without_a_fix(view, set_up, old, new):
                 lead = "Warning:" if new in this_round(view) else "In an earlier round,"
-                found.append(f"{lead} red ({old[:7]}) became green ({new[:7]}) {what}")
+                found.append(f"{lead} red ({old[:7]}) became green ({new[:7]}) {how}")
     return found[-5:]
+
+
+def _without_a_fix(view: CycleView, set_up: SetUp, old: str, new: str) -> str | None:
+    """What has changed, unless that is code under test."""
+    changes, is_test_file = _code_changes(view, old, new), view.config.test_globs.includes
+    if not changes:
+        return "with no change to any tracked code."
+    were_tests = {
+        target for source, target in _renames(view, old, new, changes).items() if is_test_file(source)
+    }
+    if all(
+        is_test_file(c.path) or c.path in were_tests or _steers_tests(view, set_up, c, old, new)
+        for c in changes
+    ):
+        return f"by changes to the tests, or to how they run, alone: {few([c.path for c in changes])}"
+    return None
+
+
+def _renames(view: CycleView, old: str, new: str, changes: list[Change]) -> dict[str, str]:
+    return renames_between(view.repo, old, new) if any(c.status == "D" for c in changes) else {}
 
 
 def _listing(heading: str, changes: list[Change], renames: dict[str, str]) -> str:

@@ -83,24 +83,26 @@ def _about_a_review(before: Position, move: Move, head: str) -> Iterator[str]:
     note = messages.note_of(before.repo.objects.commit(head).message)
     has_words = bool(messages.split_signatures(note)[0])
     if is_approval(move, facts):
-        if (checks := before.workflow.checks) and not before.cycle.runs_of(checks):
-            yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
-        if any(change.status == "M" for change in facts.changes()):
-            from gtd_hooks.review.names import gaps_in_the_guide
-
-            for gap in gaps_in_the_guide(before.context()):
-                yield f"gtd: warning: this approves all of the change, but the guide {gap}"
+        yield from _about_an_approval(before, facts)
         if has_words:
             yield f"gtd: this approves, so no agent acts on your message. If one should: {hints.gtd('undo')}"
-    elif before.state.mode == "review" and not has_words:
-        deletion = next(
-            (e.pattern for e in before.state.edges if e.approves and e.pattern.status == "D"), None
-        )
-        path = deletion and deletion.literal_path
-        if (
-            path
-            and [(c.status, c.path) for c in facts.changes()] == [("M", path)]
-            and not facts.carries_feedback()
-        ):
-            approve = f"{hints.gtd('undo')} && {hints.gtd('approve')}"
-            yield f"gtd: warning: every box is ticked, but that starts a round here. To approve: {approve}"
+    elif before.state.mode == "review" and not has_words and _only_ticks(before, facts):
+        approve = f"{hints.gtd('undo')} && {hints.gtd('approve')}"
+        yield f"gtd: warning: every box is ticked, but that starts a round here. To approve: {approve}"
+
+
+def _about_an_approval(before: Position, facts: CommitFacts) -> Iterator[str]:
+    if (checks := before.workflow.checks) and not before.cycle.runs_of(checks):
+        yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
+    if any(change.status == "M" for change in facts.changes()):
+        from gtd_hooks.review.names import gaps_in_the_guide
+
+        for gap in gaps_in_the_guide(before.context()):
+            yield f"gtd: warning: this approves all of the change, but the guide {gap}"
+
+
+def _only_ticks(before: Position, facts: CommitFacts) -> bool:
+    """Whether it only edits the file that an approval would delete, and asks for nothing there."""
+    deletion = next((e.pattern for e in before.state.edges if e.approves and e.pattern.status == "D"), None)
+    changes = [(change.status, change.path) for change in facts.changes()]
+    return bool(deletion and changes == [("M", deletion.literal_path)]) and not facts.carries_feedback()

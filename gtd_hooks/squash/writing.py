@@ -47,6 +47,18 @@ def drafts_for(plan: SquashPlan, options: SquashOptions) -> list[str]:
 
 def write_series(plan: SquashPlan, options: SquashOptions) -> list[str]:
     """The commits that take the cycle's place, oldest first."""
+    repo, series = plan.position.repo, plan.series
+    texts = _messages(plan, options)
+    written = [commit.oid for commit in series.untouched]
+    for part, text in zip(series.parts, texts, strict=True):
+        author = author_of(repo, part.original) if part.original else None
+        parents = written[-1:] or parents_on(repo, plan.foundation)
+        written.append(commit_tree(repo, part.tree, parents, text, env=author))
+    return written
+
+
+def _messages(plan: SquashPlan, options: SquashOptions) -> list[str]:
+    """The drafts, after the editor and the hooks."""
     repo, series, texts = plan.position.repo, plan.series, drafts_for(plan, options)
     receipts = [] if options.force else receipts_from_turns(plan)
     is_drafted = options.message is None and not plan.position.state.is_finale
@@ -58,12 +70,7 @@ def write_series(plan: SquashPlan, options: SquashOptions) -> list[str]:
         is_main = number == from_turns[-1]
         edit = is_main and is_drafted and can_edit() if options.edit is None else options.edit
         texts[number] = finalize(repo, texts[number], receipts, edit=edit, comment=comment)
-    written = [commit.oid for commit in series.untouched]
-    for part, text in zip(series.parts, texts, strict=True):
-        author = author_of(repo, part.original) if part.original else None
-        parents = written[-1:] or parents_on(repo, plan.foundation)
-        written.append(commit_tree(repo, part.tree, parents, text, env=author))
-    return written
+    return texts
 
 
 def with_later_commits(plan: SquashPlan, tip: str) -> str:

@@ -20,6 +20,7 @@ from gtd_hooks.steering.words import BOX
 _EXAMPLE = '"- [ ] ./path#line — note"'
 _LONGEST_PATH = 1024
 _HASH = r"([0-9a-z]{4,64})"
+_NO_TITLE = 'the first line must be "# Review: <hash>"'
 _TITLE = re.compile(rf"review\s*:\s*{_HASH}", re.IGNORECASE)
 _BASE = re.compile(rf"<!--\s*base\s*:\s*{_HASH}\s*-->", re.IGNORECASE)
 _WRAPPED_TARGET = re.compile(
@@ -78,39 +79,37 @@ def parse_review(text: str) -> Review:
     if len(text) > MAX_CHARACTERS:
         return Review(None, [], [TOO_LONG])
     document = Markdown(text)
-    findings = []
     first_line = next((number for number, line in enumerate(document.lines) if line.strip()), 0)
-    title = next((s for s in document.sections if s.line == first_line and s.level == 1), None)
-    if not (title and _TITLE.fullmatch(without_emphasis(title.title))):
-        findings.append(FormatFault(first_line, 'the first line must be "# Review: <hash>"'))
+    findings = [] if _has_a_title(document, first_line) else [FormatFault(first_line, _NO_TITLE)]
     base = _BASE.search("\n".join(line for _, line in document.prose()))
     if base is None:
         findings.append(FormatFault(first_line, 'the comment "<!-- base: <hash> -->" is missing'))
-
     chunks = [Chunk(section) for section in document.sections if section.level == 2]
-    chunk_at = {line: chunk for chunk in chunks for line in range(chunk.section.line, chunk.section.end)}
-    for item in _boxed_items(document):
-        if isinstance(item, FormatFault):
-            findings.append(item)
-        elif item.line in chunk_at:
-            chunk_at[item.line].pointers.append(item)
-        else:
-            findings.append(
-                FormatFault(item.line, 'this pointer is outside any chunk: put a "## <title>" above it')
-            )
-    findings += [
-        FormatFault(
-            chunk.section.line,
-            f'the chunk "{chunk.section.title}" has no pointer, such as {_EXAMPLE}',
-        )
-        for chunk in chunks
-        if not chunk.pointers
-    ]
+    findings += _fill(chunks, document)
     if not chunks:
         findings.append(
             FormatFault(first_line, 'there is no chunk: add a "## <title>" with pointers under it')
         )
     return Review(base.group(1) if base else None, chunks, sorted(findings, key=lambda finding: finding.line))
+
+
+def _has_a_title(document: Markdown, line: int) -> bool:
+    title = next((s for s in document.sections if s.line == line and s.level == 1), None)
+    return bool(title and _TITLE.fullmatch(without_emphasis(title.title)))
+
+
+def _fill(chunks: list[Chunk], document: Markdown) -> Iterator[FormatFault]:
+    """Puts each pointer into its chunk."""
+    chunk_at = {line: chunk for chunk in chunks for line in range(chunk.section.line, chunk.section.end)}
+    for item in _boxed_items(document):
+        if isinstance(item, FormatFault):
+            yield item
+        elif item.line in chunk_at:
+            chunk_at[item.line].pointers.append(item)
+        else:
+            yield FormatFault(item.line, 'this pointer is outside any chunk: put a "## <title>" above it')
+    for section in (chunk.section for chunk in chunks if not chunk.pointers):
+        yield FormatFault(section.line, f'the chunk "{section.title}" has no pointer, such as {_EXAMPLE}')
 
 
 def _boxed_items(document: Markdown) -> list[Pointer | FormatFault]:

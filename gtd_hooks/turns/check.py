@@ -1,7 +1,7 @@
 """A check turn: run the state's script, and commit what it changed. In any doubt, there is no step."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gtd_hooks.checks.builtin import Checked, before_a_review, run_built_in
@@ -66,15 +66,8 @@ def _check_turn(position: Position, state: State, output: Output, time_left: flo
     repo = position.repo
     trailers, watch = _run(position, state, output, time_left)
     changes, waiting = _changes_by(position, state, watch)
-    stray = [change for change in changes if not state.edge_matching(change)]
     _require_visible(position, state, list(filter(watch.wrote, _literal_paths(state))), changes)
-    if changes and stray == changes:
-        raise NoVerdict(
-            "has no verdict: the script changed files, and none matches a pattern.",
-            *labelled("changed", describe_changes(changes)),
-            *labelled("expected", routes(state)),
-            *_stray_advice(stray),
-        )
+    stray = _stray_among(changes, state)
     identity = Identity(state.actor, "gtd run steps for the script")
     only = {change.path for change in changes if change not in stray}
     if not state.commands and (edge := state.edge_fired_by([c for c in changes if c.path in only])):
@@ -83,19 +76,35 @@ def _check_turn(position: Position, state: State, output: Output, time_left: flo
         trailers |= before_a_review(position, state, edge.target, output, time_left).trailers
     taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
 
-    warnings = []
-    if stray:
-        warnings += ["The script also changed these, which were not committed:"]
-        warnings += [*labelled("changed", describe_changes(stray)), *_stray_advice(stray)]
-    if (result := trailers[messages.CHECK]) != messages.GREEN and not (only or state.commands):
-        status = result.partition("=")[2]
-        warnings += [f"Warning: the script exited with {status} but changed no file, and only files decide."]
-    if unseen := trailers.get(messages.UNSEEN):
-        warnings += [f"Warning: the check ran with files that no commit holds: {unseen}"]
+    warnings = list(_warnings(trailers, stray, is_decided=bool(only or state.commands)))
     move = taken and taken.verdict.move
     if waiting and taken and move and state is not position.state and move.target.name != position.state.name:
         warnings += _withdraw_approval(position, taken.head, waiting)
     return CheckTurn(taken, warnings)
+
+
+def _stray_among(changes: list[Change], state: State) -> list[Change]:
+    """Those that match no pattern. If that is all of them, the script has said nothing."""
+    stray = [change for change in changes if not state.edge_matching(change)]
+    if changes and stray == changes:
+        raise NoVerdict(
+            "has no verdict: the script changed files, and none matches a pattern.",
+            *labelled("changed", describe_changes(changes)),
+            *labelled("expected", routes(state)),
+            *_stray_advice(stray),
+        )
+    return stray
+
+
+def _warnings(trailers: dict[str, str], stray: list[Change], *, is_decided: bool) -> Iterator[str]:
+    if stray:
+        yield "The script also changed these, which were not committed:"
+        yield from [*labelled("changed", describe_changes(stray)), *_stray_advice(stray)]
+    if (result := trailers[messages.CHECK]) != messages.GREEN and not is_decided:
+        status = result.partition("=")[2]
+        yield f"Warning: the script exited with {status} but changed no file, and only files decide."
+    if unseen := trailers.get(messages.UNSEEN):
+        yield f"Warning: the check ran with files that no commit holds: {unseen}"
 
 
 def _require_success(result: str, target: str) -> None:

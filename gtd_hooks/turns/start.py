@@ -33,6 +33,7 @@ from gtd_hooks.git.trunk import merge_targets
 from gtd_hooks.git.unseen import ignored_entries
 from gtd_hooks.keeping.copies import fingerprint
 from gtd_hooks.machine import messages
+from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
@@ -108,7 +109,16 @@ def _adoption(position: Position, step: Step, base: str | None) -> Step:
     repo, head, check = position.repo, position.commit, position.workflow.main_check
     if check is None:
         raise GtdError("cannot adopt: an adopted cycle begins at the check, and this workflow has none.")
-    base = base or next((trunk.ref for trunk in merge_targets(repo)), None)
+    base, commits = _to_adopt(repo, head, base or next((trunk.ref for trunk in merge_targets(repo)), None))
+    ref = full_name(repo, base)
+    under = repo.objects.commit(commits[0].parent) if commits[0].parent else None
+    trailer = adoption_trailer(commits, ref if ref and ref != repo.branch() else NO_REF, under)
+    say("\n".join(labelled("adopting", [one.label for one in commits], most=20)))
+    return replace(step, trailers={messages.ADOPT: trailer}, into=check.name)
+
+
+def _to_adopt(repo: Repo, head: str | None, base: str | None) -> tuple[str, list[Commit]]:
+    """The base, and the commits since."""
     commit = find_commit(repo, base) if base else None
     if not (base and commit and head):
         why = f"{base} is not a commit" if base and head else "it is not known where this branch began"
@@ -121,26 +131,26 @@ def _adoption(position: Position, step: Step, base: str | None) -> Step:
         )
     if commits[0].cut_off:
         raise GtdError("cannot adopt: this shallow clone lacks the base. To fetch it: git fetch --unshallow")
-    ref = full_name(repo, base)
-    under = repo.objects.commit(commits[0].parent) if commits[0].parent else None
-    trailer = adoption_trailer(commits, ref if ref and ref != repo.branch() else NO_REF, under)
-    say("\n".join(labelled("adopting", [one.label for one in commits], most=20)))
-    return replace(step, trailers={messages.ADOPT: trailer}, into=check.name)
+    return base, commits
 
 
-def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
-    base = beginning.base
-    if not is_branch_name(repo, name):
-        raise GtdError(f'"{name}" cannot be the name of a branch. Choose another.')
-    commit = repo.resolve(f"{base or 'HEAD'}^{{commit}}")
+def _to_start_from(repo: Repo, base: str) -> str:
+    commit = repo.resolve(f"{base}^{{commit}}")
     if commit is None:
-        raise GtdError(f"{base or 'HEAD'} is not a commit, and a new work tree needs one to start from.")
+        raise GtdError(f"{base} is not a commit, and a new work tree needs one to start from.")
     for file in Position(repo, commit).config.files:
         if os.path.dirname(file) == repo.root and not repo.objects.blob_info(commit, os.path.basename(file)):
             raise GtdError(
-                f"{os.path.basename(file)} is not committed in {base or 'HEAD'}, so the new work "
+                f"{os.path.basename(file)} is not committed in {base}, so the new work "
                 "tree would lack it. Commit it first."
             )
+    return commit
+
+
+def start_in_worktree(repo: Repo, beginning: Beginning, name: str) -> str:
+    if not is_branch_name(repo, name):
+        raise GtdError(f'"{name}" cannot be the name of a branch. Choose another.')
+    commit = _to_start_from(repo, beginning.base or "HEAD")
     path = place_beside(repo, name)
     if os.path.lexists(path):
         raise GtdError(f"{path} exists already. Choose another name.")

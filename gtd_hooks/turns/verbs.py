@@ -87,11 +87,7 @@ def reply(repo: Repo, text: str | None, *, for_a_test: bool = False) -> TakenTur
     position = _persons_turn(repo, "reply")
     answers = answers_at(position.context())
     is_edited = any(p.change.path == answers.file and p.change.status != "D" for p in pending_changes(repo))
-    answer = answers.reply(in_the_file=is_edited or for_a_test)
-    if for_a_test and not (answer and position.workflow.states[answer.edge.target].allows_tests):
-        raise GtdError("--test is for a review where a reply can get a failing test first, as in tdd.")
-    if answer is None:
-        raise _in_doubt(position, "reply")
+    answer = _required(position, answers.reply(in_the_file=is_edited or for_a_test), for_a_test=for_a_test)
     draft = repo.own_file(_DRAFT)
     if text is None:
         text = _from_the_editor(position, draft)
@@ -109,6 +105,14 @@ def reply(repo: Repo, text: str | None, *, for_a_test: bool = False) -> TakenTur
         raise GtdError(
             f"{error}\nTo send your reply again: {hints.gtd('reply')} -F {shell_quote(draft)}"
         ) from None
+
+
+def _required(position: Position, answer: Answer | None, *, for_a_test: bool) -> Answer:
+    if for_a_test and not (answer and position.workflow.states[answer.edge.target].allows_tests):
+        raise GtdError("--test is for a review where a reply can get a failing test first, as in tdd.")
+    if answer is None:
+        raise _in_doubt(position, "reply")
+    return answer
 
 
 def _persons_turn(repo: Repo, verb: str) -> Position:
@@ -206,7 +210,10 @@ def _changed(position: Position, answer: Answer, words: str) -> Iterator[None]:
         # Ctrl-C also ends the git process that reads objects.
         repo.close()
         if repo.head() == position.commit:
-            file.unlink(missing_ok=True) if old is None else replace_file(str(file), old)
+            if old is None:
+                file.unlink(missing_ok=True)
+            else:
+                replace_file(str(file), old)
         raise
     with contextlib.suppress(OSError):
         file.parent.rmdir()  # As `git rm` does, if that was its last file.

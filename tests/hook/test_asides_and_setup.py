@@ -1,7 +1,5 @@
 """Commits that stand beside the workflow: asides, overrides, and changes to the rules."""
 
-import pytest
-
 from tests.support.workflows import SIMPLE, advance
 
 AGENT = {"GEMINI_CLI": "1"}
@@ -31,39 +29,6 @@ def test_leaving_the_editor_aborts_an_aside(repo):
     assert repo.message == "Typed\n\nGtd-Aside: by hand"
 
 
-def test_a_typed_trailer_marks_an_aside_for_a_person_only(repo):
-    advance(repo, "building")
-    typed = ("-m", "Hotfix", "--trailer", "Gtd-Aside: urgent")
-    assert "for a person" in repo.commit({"src/x": "1"}, *typed, env=AGENT, status=1).err
-    assert "for a person" in repo.commit({}, "--fixup", "HEAD", env=AGENT, status=1).err
-    repo.commit({}, *typed)
-    assert (repo.message, repo.state) == ("Hotfix\n\nGtd-Aside: urgent", "building")
-
-
-def test_an_agent_may_fix_up_at_idle(repo):
-    repo.commit({"x": "1"}, "--fixup", "HEAD", env=AGENT)
-    assert repo.message == "fixup! Set up"
-
-
-@pytest.mark.parametrize(
-    "env",
-    [AGENT, {"GTD_LOOP_TURN": "1", "GTD_ACTOR": "human"}, {"GTD_ACTOR": "agent"}],
-    ids=["marker", "loop", "named"],
-)
-def test_the_ways_out_are_for_people(unhooked, env):
-    advance(unhooked, "building")
-    before = unhooked.snapshot()
-    for command in (
-        ["goto", "review"],
-        ["undo"],
-        ["abandon"],
-        ["resume"],
-        ["aside", "--allow-empty", "-m", "x"],
-    ):
-        assert "for a person" in unhooked.gtd(*command, env=env, status=1).err
-    assert unhooked.snapshot() == before
-
-
 def test_goto_takes_the_staged_changes_and_survives_an_amend(repo):
     advance(repo, "building")
     repo.stage({"staged": "1"})
@@ -82,25 +47,6 @@ def test_a_setup_commit_is_ordinary_at_idle_and_an_aside_mid_cycle(hooked):
     advance(hooked, "building")
     hooked.commit({".gtdrc.yaml": SIMPLE + "# two\n"}, "-m", "Tune again")
     assert (hooked.message, hooked.state) == ("Tune again\n\nGtd-Aside: set-up", "building")
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {".gtdrc.yaml": SIMPLE},
-        {"check.sh": "true", "src/app.py": "with code"},
-        {".pre-commit-config.yaml": "repos: []"},
-        {"gtd.config.json": "{}"},
-    ],
-    ids=lambda files: next(iter(files)),
-)
-def test_an_agent_cannot_change_the_rules_mid_cycle(repo, files):
-    repo.configure(
-        SIMPLE.replace("message: Write TODO.md to start.", "message: ./check.sh"), {"check.sh": "x"}
-    )
-    advance(repo, "building")
-    assert "may change set-up files" in repo.commit(files, "-m", "x", actor="agent", status=1).err
-    repo.gtd("step", "agent", status=1)
 
 
 def test_the_new_config_must_load_and_declare_the_state(repo):

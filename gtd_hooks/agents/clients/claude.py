@@ -36,17 +36,18 @@ class Claude(Client):
             for block in items_at(event, "message", "content"):
                 yield from self.deed(dig(block, "name"), dig(block, "input"))
         elif event.get("type") == "result":
-            # Only the counts by model take in what subagents used.
-            by_model = (
-                dig(model, name) for model in items_at(event, "modelUsage") for name in _COUNTS_BY_MODEL
-            )
-            is_running_total = self._version >= _RUNNING_TOTALS_SINCE
-            self.tokens = self.own_share("tokens", total(by_model) or None, is_running_total=is_running_total)
-            if self.tokens is None:
-                self.tokens = total(dig(event, "usage", name) for name in TOKEN_COUNTS)
-            cost = total([event.get("total_cost_usd")]) or None
-            self.cost = self.own_share("cost", cost, is_running_total=is_running_total)
-            self.words = text_at(event, "result")
-            self.is_over_budget = event.get("subtype") == "error_max_budget_usd"
-            if event.get("is_error") is True:
-                self.error = self.words or text_at(event, "subtype") or "an error"
+            self._read_result(event)
+
+    def _read_result(self, event: dict[str, Any]) -> None:
+        # Only the counts by model take in what subagents used.
+        by_model = (dig(model, name) for model in items_at(event, "modelUsage") for name in _COUNTS_BY_MODEL)
+        is_running_total = self._version >= _RUNNING_TOTALS_SINCE
+        self.tokens = self.own_share("tokens", total(by_model) or None, is_running_total=is_running_total)
+        if self.tokens is None:
+            self.tokens = total(dig(event, "usage", name) for name in TOKEN_COUNTS)
+        cost = total([event.get("total_cost_usd")]) or None
+        self.cost = self.own_share("cost", cost, is_running_total=is_running_total)
+        self.words = text_at(event, "result")
+        self.is_over_budget = event.get("subtype") == "error_max_budget_usd"
+        if event.get("is_error") is True:
+            self.error = self.words or text_at(event, "subtype") or "an error"

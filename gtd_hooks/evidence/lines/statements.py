@@ -61,30 +61,40 @@ def changed_code(repo: Repo, base: str, head: str, paths: list[str]) -> ChangedC
     has_lost_one = any(language_of(path) and not repo.objects.blob_info(head, path) for path in paths)
     renamed = renames_between(repo, base, head) if has_lost_one else {}
     old_paths = {new: old for old, new in renamed.items()}
-    for path in (path for path in paths if path not in renamed):
-        new, old = source_in(repo, head, path), source_in(repo, base, old_paths.get(path, path))
-        is_code = language_of(path) or _OTHER_CODE.search(path)
-        if (
-            new
-            and old
-            and new.content
-            and old.content not in (b"", new.content)
-            and new.means_the_same_as(old)
-        ):
-            found.unaltered |= set() if path in old_paths else {path}
-        elif not is_code or _NOT_FOR_TESTS.search(path) or (new and not _can_run(new)):
-            found.others.append(path)
-        elif new is None:
-            (found.unmeasured if repo.objects.blob_info(head, path) else found.others).append(path)
-        else:
-            old_text = old.content if old else read_blob(repo, base, old_paths.get(path, path), MOST_BYTES)
-            _add_statements(repo, old, old_text or b"", new, found)
+    for path in paths:
+        if path not in renamed:
+            _sort_in(repo, (base, old_paths.get(path, path)), (head, path), found)
     return found
 
 
 def _can_run(source: Source) -> bool:
     is_generated = _GENERATED.search(source.content[:1000])
     return not is_generated and source.language.is_for_this_machine(source.path, source.content)
+
+
+def _sort_in(repo: Repo, before: tuple[str, str], after: tuple[str, str], found: ChangedCode) -> None:
+    """One changed file. Each side is a commit and the file's path in it."""
+    old, new, path = source_in(repo, *before), source_in(repo, *after), after[1]
+    if _differs_only_in_layout(old, new):
+        found.unaltered |= {path} & {before[1]}
+    elif not _is_runnable_code(path, new):
+        found.others.append(path)
+    elif new is None:
+        (found.unmeasured if repo.objects.blob_info(*after) else found.others).append(path)
+    else:
+        old_text = old.content if old else read_blob(repo, *before, MOST_BYTES)
+        _add_statements(repo, old, old_text or b"", new, found)
+
+
+def _differs_only_in_layout(old: Source | None, new: Source | None) -> bool:
+    if not (old and new and new.content):
+        return False
+    return old.content not in (b"", new.content) and new.means_the_same_as(old)
+
+
+def _is_runnable_code(path: str, source: Source | None) -> bool:
+    is_code = language_of(path) or _OTHER_CODE.search(path)
+    return bool(is_code) and not _NOT_FOR_TESTS.search(path) and (source is None or _can_run(source))
 
 
 def _add_statements(repo: Repo, old: Source | None, old_text: bytes, new: Source, found: ChangedCode) -> None:

@@ -31,6 +31,7 @@ _CONTAINERS = re.compile(
 )
 _COMPARING = ("==", "!=", "===", "!==", "in", "not in", "is")
 _CASES = ("case_pattern", "switch_case", "expression_case", "match_pattern", "switch_label")
+_GIVES_A_VALUE = ("match_arm", "arrow_function", "block", "conditional_expression", "ternary_expression")
 _LOOK_UPS = ("subscript", "subscript_expression", "index_expression")
 _COMPARING_CALL = re.compile(
     r"(?i)\b(equals\w*|equalfold|starts_?with|ends_?with|includes|contains|has\w*|eq)$"
@@ -105,32 +106,35 @@ def _leaves(source: Source, rows: list[int] | None = None) -> Iterator[Node]:
 
 
 def _use_of(literal: Node) -> str | None:
-    node = literal
-    while node.parent and (_CONTAINERS.fullmatch(node.parent.type) or _is_only_wrapped(node.parent)):
-        node = node.parent
-    if node.parent and node.parent.type == "pair" and node != node.parent.children[0]:
-        return "returns" if node.parent.parent and _use_of(node.parent.parent) == "returns" else None
+    node = _with_its_wrapping(literal)
     parent = node.parent
     if parent is None:
         return None
-    if parent.type in _CASES or any(
-        part.type in _COMPARING for part in parent.children if "for" not in parent.type
-    ):
+    if parent.type == "pair" and node != parent.children[0]:
+        return "returns" if parent.parent and _use_of(parent.parent) == "returns" else None
+    if _compares(parent):
         return "compares with"
-    if parent.type in ("arguments", "argument_list", "field_access", "method_invocation"):
-        call = parent if parent.type == "method_invocation" else parent.parent
-        name = call and (call.child_by_field_name("function") or call.child_by_field_name("name"))
-        return "compares with" if _COMPARING_CALL.search(text_of(name)) else None
     if parent.type in _LOOK_UPS or (parent.type in ("pair", "keyed_element") and node == parent.children[0]):
         return "looks up"
-    is_a_value = parent.type in (
-        "match_arm",
-        "arrow_function",
-        "block",
-        "conditional_expression",
-        "ternary_expression",
-    )
-    return "returns" if is_a_value or parent.type.startswith("return_") else None
+    return "returns" if parent.type in _GIVES_A_VALUE or parent.type.startswith("return_") else None
+
+
+def _with_its_wrapping(node: Node) -> Node:
+    while node.parent and (_CONTAINERS.fullmatch(node.parent.type) or _is_only_wrapped(node.parent)):
+        node = node.parent
+    return node
+
+
+def _compares(node: Node) -> bool:
+    if node.type in _CASES or (
+        "for" not in node.type and any(part.type in _COMPARING for part in node.children)
+    ):
+        return True
+    if node.type not in ("arguments", "argument_list", "field_access", "method_invocation"):
+        return False
+    call = node if node.type == "method_invocation" else node.parent
+    name = call and (call.child_by_field_name("function") or call.child_by_field_name("name"))
+    return bool(_COMPARING_CALL.search(text_of(name)))
 
 
 def _is_only_wrapped(node: Node) -> bool:

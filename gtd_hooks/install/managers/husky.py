@@ -31,7 +31,9 @@ class Husky(CallingManager):
             )
             can_enter = scripts != directory or all(map(is_shell_script, texts))
             return os.path.relpath(scripts, repo.root) if can_enter else None
-        # Before `npm install`, only these tell.
+        return self._before_its_install(repo, directory)
+
+    def _before_its_install(self, repo: Repo, directory: str) -> str | None:
         for pattern in (".husky/", "*/.husky/"):
             for found in sorted(glob.glob(pattern, root_dir=repo.root)):
                 if self.name in read_text(repo.path(f"{found}../package.json")) or ".husky" in directory:

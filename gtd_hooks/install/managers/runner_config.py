@@ -53,6 +53,11 @@ def only_ours(config: Table) -> Table:
     return {"repos": repos, "default_language_version": config.get("default_language_version") or {}}
 
 
+def _default_stages(in_use: Collection[str]) -> list[str]:
+    """A hook that names no stage runs at every one. Keep that so, but for the stages that we add."""
+    return [*_OTHER_STAGES, *(stage for stage in STAGES if stage in in_use)]
+
+
 def with_our_entries(name: str, text: str, source: tuple[str, str] | None, installed: Collection[str]) -> str:
     """`source` is our URL and revision, if any hook is missing. `installed` are the stages in use."""
     before = load(name, text)
@@ -60,9 +65,7 @@ def with_our_entries(name: str, text: str, source: tuple[str, str] | None, insta
     new_types = [stage for stage in STAGES if stage not in types]
     settings = {} if _TYPES in before else {_TYPES: [*types, *new_types]}
     if _DEFAULT_STAGES not in before and (new_types or source):
-        # A hook that names no stage runs at every one. Keep that so, but for the stages that we add.
-        in_use = [stage for stage in STAGES if stage in types or stage in installed]
-        settings[_DEFAULT_STAGES] = [*_OTHER_STAGES, *in_use]
+        settings[_DEFAULT_STAGES] = _default_stages({*types, *installed})
     hooks = [{"id": hook_id} for hook_id in missing_ids(before)]
     ours = {"repo": source[0], "rev": source[1], "hooks": hooks} if source else None
 

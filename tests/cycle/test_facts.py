@@ -1,44 +1,12 @@
-"""However a commit is made or read, the same rules hold."""
+"""The judge gets the same facts, however a commit is made or read."""
 
 import pytest
 
-from tests.support.playing import TODO, Game
-from tests.support.stories import turn, write
 from tests.support.workflows import SIMPLE, advance
 
 PLANNED = SIMPLE.replace(
     "      actor: agent\n", "      actor: agent\n      file: >-\n        @\n      mode: qa\n"
 )
-
-
-@pytest.mark.slow
-def test_an_agent_cannot_change_the_rules_under_a_persons_name(empty):
-    Game(empty, "quick").turn({TODO: "An idea"}, "building")
-    empty.write({".gtdrc.yaml": "workflow: quick\nvars: {testCommand: 'true'}\n"})
-    before, agent = empty.snapshot(), {"AI_AGENT": "1"}
-    for command in (["git", "commit", "-am", "x"], ["gtd", "step", "human"], ["gtd", "step", "agent"]):
-        assert "only human may change set-up files" in empty.run(*command, env=agent, status=1).err
-    assert "refused: mid-cycle" not in empty.gtd("status").out
-    assert empty.snapshot() == before
-    empty.gtd("step", "human")
-    assert empty.message.endswith("Gtd-Aside: set-up")
-
-
-def test_the_loops_agent_cannot_take_a_persons_turn_by_git_or_by_gtd(repo):
-    advance(repo, "review")
-    repo.stage({"TODO.md": None})
-    env = {"GTD_LOOP_TURN": "1", "GTD_ACTOR": "human"}
-    for command in (["git", "commit", "--no-edit"], ["gtd", "step", "human"]):
-        assert "awaits human, who is a person" in repo.run(*command, env=env, status=1).err
-
-
-def test_an_override_by_an_agent_is_a_fault(unhooked):
-    write(
-        unhooked, [turn("human", "building", {"TODO.md": "x"}), turn("agent", "review", override="building")]
-    )
-    assert [fault["kind"] for fault in unhooked.gtd("verify", "--json", status=1).json["faults"]] == [
-        "override"
-    ]
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""One table of scenarios, through the hook, `gtd step`, `gtd status` and `gtd verify`. All must agree."""
+"""The wiring: each way in asks the judge. The rules themselves are a table in machine/test_permissions.py."""
 
 import shutil
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ from tests.support.playing import FEEDBACK, TODO
 from tests.support.team import Team
 
 AGENT = {"AI_AGENT": "1"}
+IN_THE_LOOP = {"GTD_LOOP_TURN": "1", "GTD_ACTOR": "human"}
 CONFIG = "workflow: quick\nvars: {testCommand: '! grep bug app'}\n"
 LAX = {".gtdrc.yaml": "workflow: quick\nvars: {testCommand: 'true'}\n"}
 
@@ -16,6 +17,12 @@ LAX = {".gtdrc.yaml": "workflow: quick\nvars: {testCommand: 'true'}\n"}
 def building(repo):
     repo.configure(CONFIG, {"app": "start\n"})
     repo.git("switch", "-qc", "topic")
+    repo.commit_unhooked({TODO: "An idea\n"}, "gtd(human): building")
+
+
+def with_a_named_file(repo):
+    workflow = "workflow: {extends: quick, states: {building: {prompt: ./prompt.md}}}"
+    repo.configure(CONFIG.replace("workflow: quick", workflow), {"prompt.md": "Build", "app": "start\n"})
     repo.commit_unhooked({TODO: "An idea\n"}, "gtd(human): building")
 
 
@@ -86,6 +93,15 @@ SCENARIOS = {
     "a person works out of turn": Scenario(building, "human", WORK, "checking", "out of turn", "actor"),
     "an agent drops the request": Scenario(building, "agent", APPROVAL, "checking", "not allow", "allow"),
     "an agent approves": Scenario(in_review, "agent", APPROVAL, "squashing", "out of turn", "actor", AGENT),
+    "the loop's agent approves as a person": Scenario(
+        in_review, "human", APPROVAL, "squashing", "awaits human, who is a person", env=IN_THE_LOOP
+    ),
+    **{
+        f"an agent changes {path}": Scenario(
+            with_a_named_file, "agent", WORK | {path: text}, "checking", "may change set-up files", "set-up"
+        )
+        for path, text in {"prompt.md": "Relax", ".pre-commit-config.yaml": "repos: []"}.items()
+    },
     "a person approves": Scenario(in_review, "human", APPROVAL, "squashing"),
     "an agent works under rules of its own": Scenario(
         under_an_agents_rules, "agent", WORK, "checking", "no person has accepted", "set-up", AGENT
@@ -132,6 +148,51 @@ def test_every_way_in_agrees(empty, name):
     kinds = [fault["kind"] for fault in found["faults"]]
     kinds += [f"note {note['kind']}" for note in found["notes"] if note["commit"] == hooked.head]
     assert kinds == ([scenario.verify] if scenario.verify else [])
+
+
+FOR_A_PERSON, LOCKED = "for a person", "only human may change set-up files"
+NOT_FOR_AGENTS = [
+    ("gtd goto await-review", {}, FOR_A_PERSON),
+    ("gtd undo", {}, FOR_A_PERSON),
+    ("gtd abandon", {}, FOR_A_PERSON),
+    ("gtd resume", {}, FOR_A_PERSON),
+    ("gtd aside --allow-empty -m x", {}, FOR_A_PERSON),
+    ("git commit -m Hotfix --trailer Gtd-Aside:urgent", WORK, FOR_A_PERSON),
+    ("git commit --fixup HEAD", WORK, FOR_A_PERSON),
+    ("git commit -m x", LAX, LOCKED),
+    ("gtd step human", LAX, LOCKED),
+    ("gtd step agent", LAX, LOCKED),
+    ("git commit -m x", {"gtd.config.json": "{}"}, LOCKED),
+]
+
+
+@pytest.mark.parametrize("env", [AGENT, IN_THE_LOOP, {"GTD_ACTOR": "agent"}], ids=["marker", "loop", "named"])
+def test_what_no_agent_may_do(empty, env):
+    building(empty)
+    empty.install()
+    for command, files, phrase in NOT_FOR_AGENTS:
+        empty.git("reset", "-q", "--hard")
+        empty.stage(files)
+        before = empty.snapshot()
+        assert phrase in empty.run(*command.split(), env=env, status=1).err, command
+        assert empty.snapshot() == before
+
+
+def test_a_person_may_do_those(empty):
+    building(empty)
+    empty.install()
+    empty.commit(WORK, "-m", "Hotfix", "--trailer", "Gtd-Aside: urgent")
+    assert (empty.message, empty.state) == ("Hotfix\n\nGtd-Aside: urgent", "building")
+    empty.write(LAX)
+    assert "refused: mid-cycle" not in empty.gtd("status").out
+    empty.gtd("step", "human")
+    assert empty.message.endswith("Gtd-Aside: set-up")
+
+
+def test_an_override_by_an_agent_is_a_fault(empty):
+    building(empty)
+    empty.commit_unhooked({}, "gtd(agent): await-review\n\nGtd-Override: building")
+    assert [fault["kind"] for fault in empty.gtd("verify", "--json", status=1).json["faults"]] == ["override"]
 
 
 @pytest.mark.parametrize("has_hooks", [True, False])
