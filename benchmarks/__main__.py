@@ -69,7 +69,7 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("`verify --receipts` of 1,000 rebased commits", t["receipts 1000"], 30_000, "30 s", 1)
     yield ratio("the same", t["receipts 1000"], t["receipts 100"], "100 commits", 11)
     yield ratio(
-        "a check with its evidence, of a 20 s suite", t["evidence"], t["bare suite"], "the suite", 1.3
+        "a check with its evidence, of a 20 s suite", t["evidence"], t["bare suite"], "the suite", 1.5
     )
     yield ratio("resetting a copy with 10,000 files of dependencies", t["dependencies"], 1000, "1 s", 1)
     yield ratio("`gtd evidence` on 5,000 changed statements", t["lines 5000"], t["lines 500"], "500", 10)

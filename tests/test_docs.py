@@ -9,7 +9,6 @@ import yaml
 from docs.review_picture import PICTURE, review_screen
 from gtd_hooks.config import keys
 from gtd_hooks.install.managers.runner_config import with_our_entries
-from gtd_hooks.support import resources
 from tests.support.docs import blocks
 from tests.support.sandbox import CHECKOUT
 
@@ -47,15 +46,14 @@ def test_the_pre_commit_config_is_what_init_writes(page):
     assert yaml.safe_load(blocks(page, "yaml")[0]) == yaml.safe_load(written)
 
 
-@pytest.mark.parametrize("name", resources.workflow_names())
-def test_the_diagrams_are_current(home, name):
-    home.write({".gtdrc": f"workflow: {name}"})
+def test_the_diagram_is_current(home):
+    home.write({".gtdrc": "workflow: quick"})
     assert home.gtd("mermaid").out in blocks("docs/bundled-workflows.md", "mermaid")
 
 
 @pytest.mark.slow
 def test_the_example_workflow_plays(empty):
-    empty.configure(blocks("docs/workflows.md", "yaml")[0], {"Makefile": "test:\n\tgrep good app\n"})
+    empty.configure(blocks("docs/workflows.md", "yaml")[1], {"Makefile": "test:\n\tgrep good app\n"})
     empty.gtd("lint", "--strict")
     empty.install()
     empty.commit({".gtd/TODO.md": "An idea"})

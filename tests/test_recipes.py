@@ -5,7 +5,16 @@ import pytest
 from tests.support.docs import blocks
 from tests.support.sandbox import STAND_IN
 
-SET_UP, AUTHOR, REVIEWER, PULL, ADOPT, RED, GATE, CHANGE = blocks("docs/recipes.md", "sh")
+BLOCKS = blocks("docs/recipes.md", "sh")
+URGENT, BUMP, WORK, FROM_FILES, FROM_ISSUES = BLOCKS[:5]
+SET_UP, AUTHOR, REVIEWER, PULL, ADOPT, RED, GATE, CHANGE = BLOCKS[5:]
+# A stand-in for `gh`, with one issue under each label.
+GH = """case "$*" in
+"issue list --label gtd:quick "*) echo 7 ;;
+"issue list --label gtd:tdd "*) echo 9 ;;
+"issue view "*) printf 'Title %s\\n\\nBody\\n' "$3" ;;
+*) exit 1 ;;
+esac"""
 
 
 def play(repo, block):
@@ -21,6 +30,36 @@ def project(empty):
     empty.git("remote", "add", "origin", "../remote")
     empty.git("push", "-qu", "origin", "main")
     return empty
+
+
+@pytest.mark.slow
+def test_an_urgent_fix(project):
+    play(project, "gtd start Tabs; gtd-loop\n" + URGENT)
+    assert project.git("log", "--format=%s", "origin/main").split("\n") == ["Raise the timeout", "Set up"]
+    play(project, "gtd approve; gtd-squash -m Tabs; git push")
+    assert project.subjects == ["Tabs", "Raise the timeout", "Set up"]
+
+
+@pytest.mark.slow
+def test_a_dependency_bump(project):
+    play(project, BUMP + "gtd approve; gtd-squash -m Bump")
+    assert (project.subjects, "requirements.txt" in project.files()) == (["Bump", "Set up"], True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "names"),
+    [(FROM_FILES, ["spaces", "tabs"]), (FROM_ISSUES, ["issue-7", "issue-9"])],
+    ids=["files", "gh"],
+)
+def test_a_queue(project, source, names):
+    config = "workflow: default\nworkflows: {quick: quick, tdd: tdd}\n"
+    requests = {"requests/quick/spaces.md": "Spaces\n", "requests/tdd/tabs.md": "Tabs\n"}
+    project.commit({".gtdrc.yaml": config, **requests}, "-m", "Ask for two things")
+    project.env["PATH"] += f":{project.script('../bin/gh', GH).parent}"
+    project.run("sh", "-c", WORK + source, env={"GTD_LOOP_AGENT_CMD": "echo $RANDOM >> .gtd/QUESTION.md"})
+    states = {cycle["branch"]: cycle["state"] for cycle in project.gtd("list", "--json").json["cycles"]}
+    assert states == dict(zip(names, ["building-answer", "testing-answer"], strict=True))
 
 
 @pytest.mark.slow
@@ -44,7 +83,7 @@ def test_an_existing_branch(project):
 def test_a_red_suite(project):
     project.commit({"Makefile": "test:\n\t@echo FAILED test_network; false\n"}, "-m", "Break")
     project.env["GTD_LOOP_AGENT_CMD"] = "echo more >> app"
-    assert "THE CHECK IS RED" in project.run("sh", "-ec", RED).err
+    assert "THE CHECK IS RED" in project.run("sh", "-ec", RED).out.partition("Your turn")[2]
 
 
 @pytest.mark.slow
