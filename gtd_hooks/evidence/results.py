@@ -38,7 +38,7 @@ class Results:
     inline: set[Test] = field(default_factory=set)
     # Why a file, or all in a directory, did not load or compile. The key "" stands for all files.
     unloaded: dict[str, str] = field(default_factory=dict)
-    # What ended before it had reported all of its tests.
+    # What ended before it had reported all of its tests. A file that ran none belongs in `unloaded`.
     broke_off: set[str] = field(default_factory=set)
     # Whether a further run's command failed, although we let each runner exit with 0.
     may_have_stopped: bool = False

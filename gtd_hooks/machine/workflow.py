@@ -21,6 +21,7 @@ STEERING_DIRECTORY = ".gtd/"
 DEFAULT_REPORT = ".gtd/FEEDBACK.md"
 # An agent asks in the first, and disputes a test in the second. A person accepts a red check in the third.
 QUESTION, WRONG_TEST, ACCEPTED = ".gtd/QUESTION.md", ".gtd/WRONG_TEST.md", ".gtd/ACCEPTED.md"
+# The names of test files, for `tdd` and the review. Adding one could make an old `tdd` turn illegal.
 TEST_GLOBS = """
 **/test/** **/tests/** **/spec/** **/specs/** **/*Tests/** **/src/*Test/** **/testdata/**
 **/__tests__/** **/__snapshots__/** **/__mocks__/** **/conftest.py **/*.feature
@@ -266,6 +267,3 @@ class Workflow:
     def owners(self) -> list[str]:
         """The actors who may change set-up files mid-cycle."""
         return list(dict.fromkeys([HUMAN, self.initial.actor]))
-
-
-# What counts as a test file, for `tdd` and for the review alike: by its name, or by the runner's word.

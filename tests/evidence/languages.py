@@ -7,7 +7,11 @@ from tests.support.projects import PYTEST
 
 @dataclass
 class Language:
-    """`function` and `test` spell one of each. The rest are statements."""
+    """`function` spells one from its name {0} and its body {2}, an expression in `a` and `b`.
+
+    `test` spells one from its name {0} and its statement {1}. `check` asserts that the call {0} gives {1}.
+    `skip` and `exit` are statements. `has_lines` says that its changed lines are measured.
+    """
 
     command: str
     code_file: str
@@ -22,6 +26,7 @@ class Language:
     other_files: dict
     code_end: str = ""
     test_end: str = ""
+    has_lines: bool = True
 
     def code(self, add="a + b", double="a + a + 1", first="", **more):
         bodies = {"Add": add, "Double": double, **more}

@@ -1,5 +1,6 @@
 """Who may do what, and when a cycle may finish, with no repository."""
 
+import re
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,7 @@ from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.reading import read_cycle
 from gtd_hooks.machine.workflow import Workflow
 from tests.machine.test_judge import history, state
+from tests.support.sandbox import CHECKOUT
 
 WORKFLOW = Workflow(
     [
@@ -135,3 +137,22 @@ def test_what_stands_against_finishing(messages, expected):
     facts = SimpleNamespace(faults=list, side_lines=list, is_empty=lambda commit: True)
     found = finishing.objections(WORKFLOW, read_cycle(WORKFLOW, history(*messages)), facts)
     assert [objection.kind for objection in found] == expected
+
+
+def test_each_reason_to_refuse_a_commit_has_its_words():
+    def reasons_in(*paths):
+        text = "".join((CHECKOUT / "gtd_hooks" / path).read_text() for path in paths)
+        return set(re.findall(r"verdicts\.([A-Z_]+)", text))
+
+    reasons = reasons_in("machine/judge.py", "machine/step.py")
+    # No new commit names its own state, and no replayed one lacks a config, its names or its run.
+    only_replayed = {
+        "UNDECLARED",
+        "WRONG_ADOPTION",
+        "WRONG_OVERRIDE",
+        "WRONG_RECHECK",
+        "WRONG_RESUME",
+        "WRONG_STATE",
+    }
+    assert reasons - reasons_in("cycle/refusals.py") == only_replayed
+    assert reasons - reasons_in("history/findings.py") == {"BROKEN_CONFIG", "NOT_RUN", "UNDECLARED"}

@@ -89,12 +89,19 @@ class Reader(ABC):
         return {}
 
     def shims(self) -> dict[str, str]:
-        """For each program, lines of sh to run just before it starts: see `shims.py`."""
+        """For each program, lines of sh to run just before it starts: see `shims.py`.
+
+        In a further run, a runner should exit with 0, so that the command goes on to the next one.
+        """
         return {}
 
     @abstractmethod
     def read(self, output: str, into: Results) -> None:
-        """`output` is empty if there was too much of it to keep."""
+        """Add each test, and add the runner's name to `into.runners` if it ran.
+
+        Every reader gets every command's output, so take only what is surely yours. `output` is empty if
+        there was too much of it to keep.
+        """
 
 
 def program(*names: str) -> str:
