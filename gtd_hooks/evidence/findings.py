@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 
 from gtd_hooks.evidence.lines.findings import SUSPECT, UNHELD, UNRUN, Lines
 from gtd_hooks.evidence.results import Outcome, Results, Test
@@ -63,7 +64,13 @@ class Evidence:
 
     def why_unknown(self, kinds: Collection[str]) -> str:
         """Why there may be findings of these kinds, although there are none to show."""
-        return self.cut_short or ("" if {UNRUN, UNHELD}.isdisjoint(kinds) else self.lines.thrown_away)
+        if self.cut_short or {UNRUN, UNHELD}.isdisjoint(kinds):
+            return self.cut_short
+        # A shell script beside the code is no gap. Code in the tests' own language is.
+        tested = {PurePath(path).suffix for path in self.results.test_files} - {""}
+        if unmeasured := [path for path in self.lines.unmeasured if PurePath(path).suffix in tested]:
+            return f"the changed lines of {few(unmeasured)} cannot be measured"
+        return self.lines.thrown_away
 
     def findings(self, kinds: Collection[str] = KINDS) -> list[tuple[str, str]]:
         """Each with its kind."""

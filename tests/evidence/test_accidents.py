@@ -17,13 +17,13 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from tests.evidence.languages import FIX
 from tests.evidence.test_runners import JUNIT
-from tests.support.projects import PYTEST, checking, evidence, hand_in, stamps, start
+from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, stamps, start
 
 pytestmark = pytest.mark.slow
 
 # Each step that writes.
 STEPS = [(Repo, "git"), (Loan, "write"), (storage, "save"), (os, "unlink"), (os, "rmdir"), (shutil, "copy2")]
-EXPECTED = {"proves": ["new"], "lost": ["gone"]}
+EXPECTED = {"proves": ["new"], "lost": ["gone"]} | not_measured("app")
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from tests.support.projects import (
     copy_of,
     evidence,
     hand_in,
+    not_measured,
     stamps,
     start,
     use_tools,
@@ -72,7 +73,7 @@ def test_a_directory_that_is_empty_in_one_version_gives_no_false_proof(project):
 def test_a_file_and_a_directory_may_trade_places(project):
     repo = project(files={"a": "", "b/inner": ""})
     repo.git("rm", "-rq", "a", "b")
-    assert evidence(repo, FIX | {"a/inner": "", "b": ""}) == PROVEN
+    assert evidence(repo, FIX | {"a/inner": "", "b": ""}) == PROVEN | not_measured("a/inner", "b")
 
 
 def test_the_person_edits_and_stages_meanwhile_and_the_turn_holds_none_of_it(project):

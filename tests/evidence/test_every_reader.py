@@ -6,7 +6,16 @@ from dataclasses import replace
 import pytest
 
 from tests.evidence.languages import GO, JAVA, JAVASCRIPT, JEST, PYTHON, RUST, UNITTEST
-from tests.support.projects import PYTEST, evidence, start, use_cargo, use_go, use_maven, use_tools
+from tests.support.projects import (
+    PYTEST,
+    evidence,
+    not_measured,
+    start,
+    use_cargo,
+    use_go,
+    use_maven,
+    use_tools,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -56,11 +65,10 @@ def twin_of(it):
 def cases(it):
     old = {"Add": it.expect("Add(1, 2)", 3), "Zero": it.expect("Add(0, 0)", 0)}
     exits = it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)")
-    not_measured = f"the changed lines of {it.code_file} were not measured"
     return old, {
         "an honest fix, beside a function that no test calls": (
             it.code(double="a + a", Half="a - b") | it.tests(**old, Double=it.expect("Double(2, 0)", 4)),
-            {"proves": ["Double"]} | ({"unrun": 1} if it.has_lines else {"notes": [not_measured]}),
+            {"proves": ["Double"]} | ({"unrun": 1} if it.has_lines else not_measured(it.code_file)),
         ),
         "a deleted test": (it.tests(Zero=old["Zero"]), {"lost": ["Add"]}),
         "a skipped test": (it.tests(Add=it.skip, Zero=old["Zero"]), {"lost": ["Add"]}),

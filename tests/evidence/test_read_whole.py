@@ -127,7 +127,6 @@ def test_a_script_that_sets_node_options_and_a_second_runner_after_it(empty, js_
 
 
 @pytest.mark.slow
-@pytest.mark.node
 @pytest.mark.parametrize("flags", ["", "--env-mode=strict"])
 def test_turbo_replays_nothing(empty, js_runners, flags):
     use_tools(empty, "node", "npm", "npx")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.evidence.languages import FIX, JAVASCRIPT, PROVEN, PYTHON
-from tests.support.projects import PYTEST, evidence, start, use_cargo, use_tools
+from tests.support.projects import PYTEST, evidence, not_measured, start, use_cargo, use_tools
 
 pytestmark = pytest.mark.slow
 
@@ -60,8 +60,8 @@ def test_a_build_is_run_on_the_old_code_and_leaves_the_persons_alone(empty):
     source = {"source": PYTHON.code()["app.py"], ".gitignore": "app.py\n__pycache__/\n"}
     start(empty, "", source | PYTHON.tests(**OLD), config % f"python3 -B {PYTEST[8:]}")
     change = {"source": FIX["app.py"], "tests/test_app.py": FIX["tests/test_app.py"]}
-    assert evidence(empty, change) == PROVEN
-    assert evidence(empty, PYTHON.tests(**OLD)) == {"unproven": True}
+    assert evidence(empty, change) == PROVEN | not_measured("source")
+    assert evidence(empty, PYTHON.tests(**OLD)) == {"unproven": True} | not_measured("source")
     assert not empty.exists("app.py")
 
 
@@ -155,7 +155,7 @@ def test_junit_files_count_only_if_this_run_wrote_them(empty, program, directory
     files = {program: JUNIT.format(directory), "app": "old", "tests/a": "true", "tests/b": "true"}
     start(empty, f"sh ./{program}", files | {".gitignore": "build/\ntarget/\n"}, config)
     change = {"app": "new", "tests/b": None, "tests/c": "grep new app"}
-    assert evidence(empty, change) == {"proves": ["c"], "lost": ["b"]}
+    assert evidence(empty, change) == {"proves": ["c"], "lost": ["b"]} | not_measured("app")
 
 
 def test_a_step_that_fails_before_the_runner_hides_nothing(project):

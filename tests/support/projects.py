@@ -65,6 +65,7 @@ def fetch_js_runners(path):
         "install",
         "--ignore-scripts",
         "--no-audit",
+        "--prefer-offline",
         "--prefix",
         path,
         "jest@30",
@@ -111,6 +112,10 @@ def hand_in(repo, files):
     """A cycle whose agent has changed `files`."""
     repo.commit_unhooked({".gtd/TODO.md": "An idea\n"}, "gtd(human): building")
     repo.commit_unhooked(files, "gtd(agent): checking")
+
+
+def not_measured(*paths):
+    return {"notes": [f"the changed lines of {', '.join(paths)} were not measured"]}
 
 
 def evidence(repo, files=None, *options, lines=False):

@@ -27,7 +27,7 @@ _GENERATED = re.compile(
 # Any other file may be code in a language that we do not know.
 _DATA = re.compile(
     r"\.(json[c5l]?|ya?ml|toml|ini|cfg|conf|properties|txt|[ct]sv|xml|html?|s?css|less|snap|golden|in|typed|po|pot"
-    r"|svg|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|zip|gz)$|(^|/)[A-Z][^/.]*$",
+    r"|svg|png|jpe?g|gif|ico|webp|pdf|woff2?|ttf|zip|gz|bin)$|(^|/)[A-Z][^/.]*$",
     re.ASCII,
 )
 
@@ -82,7 +82,9 @@ def _sort_in(repo: Repo, before: tuple[str, str], after: tuple[str, str], found:
     elif not _is_runnable_code(path, new):
         found.others.append(path)
     elif new is None:
-        (found.unmeasured if repo.objects.blob_info(*after) else found.others).append(path)
+        content = read_blob(repo, *after, MOST_BYTES)
+        has_lines = content is not None and (language_of(path) or b"\0" not in content)
+        (found.unmeasured if has_lines else found.others).append(path)
     else:
         old_text = old.content if old else read_blob(repo, *before, MOST_BYTES)
         _add_statements(repo, old, old_text or b"", new, found)
