@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.playing import TODO
+from tests.support.projects import use_tools
 from tests.support.sandbox import STAGES
 from tests.support.team import LINES, SECURITY, edited
 from tests.support.terminal import Terminal
@@ -271,8 +272,7 @@ def test_new_files_leave_through_the_pre_push_hook(team):
 @pytest.mark.extra
 def test_a_clone_gets_the_lfs_files_of_an_approved_branch(team):
     repo = team.set_up()
-    if repo.run("git", "lfs", "version", status=None).status:
-        pytest.skip("Git LFS is not installed")
+    use_tools(repo, "git-lfs")
     team.clone("bob")
     team.sign_as("ann")
     repo.git("lfs", "install")
