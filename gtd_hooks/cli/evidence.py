@@ -45,7 +45,7 @@ def command(
     kinds = [*fail_on, *(STRICT_KINDS if strict else ())]
     with Repo() as repo:
         found = evidence_for_branch(repo, base, Output(sys.stderr), kinds, mutants)
-    verdict, rows = "red" if found.red else "green", found.evidence.rows()
+    verdict, rows = "red" if found.red else "green", found.evidence.rows(kinds)
     if as_json:
         print_json({"base": found.base, "check": verdict, **found.evidence.as_json()})
     elif markdown:

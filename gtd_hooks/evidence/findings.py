@@ -1,5 +1,6 @@
 """The evidence, as rows for a person and as JSON."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
@@ -14,7 +15,6 @@ KINDS = (*STRICT_KINDS, UNRUN, SUSPECT, UNHELD)
 MISSING, SKIPPED = "missing", "skipped"
 
 _MOST_NAMED, _LONGEST_NAME = 4, 100
-_UNPROVEN = "code has changed, and no test fails without the change"
 _TO_BE_READ = 'To mend that, see "Other runners" in docs/evidence.md of gtd-hooks'
 _UNREAD = f"we cannot read what ran, so green says only that the command exited with 0. {_TO_BE_READ}"
 _FAILED_STEP = (
@@ -46,7 +46,8 @@ class Evidence:
     # Why the check's own run may say less of the commit than it seems to.
     doubts: list[str] = field(default_factory=list)
     lines: Lines = field(default_factory=Lines)
-    is_unproven: bool = False
+    # The changed files that need a proof, if there is none.
+    unproven: list[str] = field(default_factory=list)
     has_no_base: bool = False
     has_failed_step: bool = False
     cut_short: str = ""
@@ -78,7 +79,7 @@ class Evidence:
         for test, only_loading in self.broken.items():
             how = "no longer loads" if only_loading else "now fails"
             found.append((BROKEN, f"{_full_name(test)} passed before, and its old version {how}"))
-        found += [(UNPROVEN, _UNPROVEN)] if self.is_unproven else []
+        found += [(UNPROVEN, self._lack_of_proof())] if self.unproven else []
         return [(kind, message) for kind, message in [*found, *self.lines.findings()] if kind in kinds]
 
     def notes(self) -> Iterator[str]:
@@ -111,13 +112,14 @@ class Evidence:
             )
         yield from self.lines.notes()
 
-    def rows(self) -> list[Row]:
-        """A few lines, however many tests there are."""
+    def rows(self, fails_on: Collection[str] = ()) -> list[Row]:
+        """A few lines, however many tests there are. A finding of a kind in `fails_on` is always shown."""
         if not self.results.are_read:
             others = [note for note in self.notes() if note != _UNREAD]
             return [(TESTS, _UNREAD), *((LOOK_AT, t) for t in self.doubts), *((ALSO, t) for t in others)]
         rows = [(TESTS, self._summary()), *((PROVES, text) for text in self._proofs())]
-        return [*rows, *((LOOK_AT, text) for text in self._worries()), *((ALSO, t) for t in self._asides())]
+        rows += [(LOOK_AT, text) for text in self._worries(fails_on)]
+        return rows + [(ALSO, text) for text in self._asides()]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -135,7 +137,11 @@ class Evidence:
     @property
     def _looks_like_a_refactor(self) -> bool:
         is_as_before = self.is_whole and not (self.lost or self.broken or self.results.having(Outcome.FAILED))
-        return self.is_unproven and is_as_before and self.lines.is_held_by_old_tests and self.results.any_ran
+        is_held = self.lines.is_held_by_old_tests and self.results.any_ran
+        return bool(self.unproven) and is_as_before and is_held
+
+    def _lack_of_proof(self) -> str:
+        return f"no test fails without the change to {few(self.unproven)}"
 
     def _summary(self) -> str:
         if not self._looks_like_a_refactor:
@@ -153,7 +159,7 @@ class Evidence:
         if unloaded := [test for test, only_loading in self.proves.items() if only_loading]:
             yield _of(unloaded, "does", "do") + " not run without this change, a weaker proof than a failure"
 
-    def _worries(self) -> Iterator[str]:
+    def _worries(self, fails_on: Collection[str]) -> Iterator[str]:
         for how in (MISSING, SKIPPED):
             for is_broken in (True, False):
                 tests = [
@@ -168,8 +174,8 @@ class Evidence:
             if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
                 before = "passed before, and"
                 yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
-        if self.is_unproven and not self._looks_like_a_refactor:
-            yield _UNPROVEN
+        if self.unproven and (UNPROVEN in fails_on or not self._looks_like_a_refactor):
+            yield self._lack_of_proof()
         yield from self.lines.worries()
         yield from self.doubts
 
@@ -194,7 +200,9 @@ def tally(results: Results) -> str:
 
 
 def named(tests: Collection[Test]) -> str:
-    return few([_short(test) for test in tests], _MOST_NAMED)
+    """Namesakes are told apart by their files."""
+    uses = Counter(test.name for test in tests)
+    return few([_short(t) + (f" in {t.file}" if uses[t.name] > 1 else "") for t in tests], _MOST_NAMED)
 
 
 def _of(tests: Collection[Test], one: str, several: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from itertools import filterfalse
 
 from gtd_hooks.evidence.copy.copy import Version
 from gtd_hooks.evidence.experiments import Experiments
@@ -68,8 +69,8 @@ def _conclude(experiments: Experiments, sides: Sides, code: ChangedCode, evidenc
         evidence.inline = [
             test for test in now.having(Outcome.PASSED) if test in now.inline and not base.passes(test)
         ]
-    needs_proof = not all(path in code.unaltered or needs_no_proof(path) for path in sides.code)
-    evidence.is_unproven = needs_proof and not evidence.proves and not evidence.inline
+    if not (evidence.proves or evidence.inline):
+        evidence.unproven = [p for p in sides.code if p not in code.unaltered and not needs_no_proof(p)]
 
 
 def _note_gaps_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
@@ -196,9 +197,15 @@ def _confirm_at_the_base(experiments: Experiments, evidence: Evidence) -> None:
     if not tests:
         return
     again = experiments.run("confirming the lost or broken tests at the base", experiments.old, tests)
-    for test in tests if again.outcomes else ():
-        if not again.passes(test):
+    for test in filterfalse(again.passes, tests if again.outcomes else ()):
+        if evidence.lost.get(test) != MISSING:
             evidence.withdraw(test, is_flaky=again.fails(test))
+        elif test in again.outcomes:
+            # A database may be down today. The test has passed, and it is gone.
+            evidence.broken.pop(test, None)
+        else:
+            evidence.withdraw(test, is_flaky=False)
+            evidence.gone_unseen.append(test)
     now, base = experiments.now, experiments.at_base
     added = [test for test in now.having(Outcome.PASSED) if test not in base.outcomes]
     for test in heirs_of(evidence.lost, experiments.aliases, added):

@@ -61,6 +61,20 @@ def test_an_editable_install_runs_the_copys_code(empty, place, command):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("other", [None, "venv", "conda"])
+def test_the_checkouts_environment_is_used_unless_another_is_active(empty, other):
+    needs_a_package = {"tests/test_lent.py": "def test_it():\n    import only_here\n"}
+    start(empty, f"python3 -m pytest {OPTIONS}", PYTHON.code() | PYTHON.tests(Add=ADD) | needs_a_package)
+    path = empty.env["PATH"]
+    make_environment(empty, ".venv", "").write({f"{SITE}/only_here.py": ""})
+    empty.env["PATH"] = path
+    if other == "venv":
+        make_environment(empty, "../other", "")
+    empty.env["CONDA_DEFAULT_ENV"] = "mine" if other == "conda" else "base"
+    assert evidence(empty, FIX) == PROVEN | ({"red": True} if other else {})
+
+
+@pytest.mark.slow
 def test_the_copy_may_lie_at_a_path_with_spaces(empty):
     start(empty, f"pytest {OPTIONS}", OLD)
     make_environment(empty, ".venv", empty.path / "src")

@@ -3,6 +3,8 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from gtd_hooks.evidence import results
+from gtd_hooks.evidence.findings import named
 from gtd_hooks.evidence.rows import as_markdown
 from tests.evidence.languages import ADD, DOUBLE, FIX, PYTHON
 from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, start
@@ -49,6 +51,17 @@ def test_calm_where_all_is_well(project, name):
 
 
 @pytest.mark.slow
+def test_a_calm_finding_is_shown_if_it_fails_the_run(project):
+    shown = rows(project(), CALM["a version bump"][0], "--strict", status=1)
+    assert "Look at   no test fails without the change to pyproject.toml\n" in shown
+
+
+def test_namesakes_are_told_apart():
+    tests = [results.Test("a.py", "same"), results.Test("b.py", "same"), results.Test("b.py", "other")]
+    assert named(tests) == "same in a.py, same in b.py, other"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [
@@ -60,7 +73,7 @@ def test_calm_where_all_is_well(project, name):
     ids=["a line that no test runs", "a setting", "only a changed test runs it", "a deletion"],
 )
 def test_what_old_tests_do_not_vouch_for_is_no_refactor(project, files):
-    assert "Look at   code has changed, and no test fails" in rows(project(), files)
+    assert "Look at   no test fails without the change to app.py" in rows(project(), files)
 
 
 @pytest.mark.slow

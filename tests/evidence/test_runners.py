@@ -104,6 +104,19 @@ def test_each_runner_through_npm_in_a_workspace(empty, js_runners, program):
     assert empty.read("../other-runs") == "xx"
 
 
+def test_mochas_bail_hides_no_broken_test(empty, js_runners):
+    def suite(adds, zero):
+        checks = {"adds": f"app.Add(1, 2), {adds}", "zero": f"app.Add(1, 0), {zero}"}
+        tests = "\n".join(f'it("{name}", () => require("assert").equal({c}));' for name, c in checks.items())
+        return {"test/app.js": SUITE.format(head='const app = require("../app");', tests=tests)}
+
+    use_tools(empty, "node")
+    start(empty, "node_modules/.bin/mocha --bail", JAVASCRIPT.code() | suite(3, 1) | {"package.json": "{}"})
+    (empty.path / "node_modules").symlink_to(js_runners)
+    both = ["app > adds", "app > zero"]
+    assert evidence(empty, JAVASCRIPT.code(add="a * b") | suite(2, 0)) == {"proves": both, "broken": both}
+
+
 @pytest.mark.node
 @pytest.mark.parametrize(
     "flags", ["--test-reporter=tap", "--test-reporter=dot --test-reporter-destination=stderr"]

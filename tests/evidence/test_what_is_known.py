@@ -38,7 +38,10 @@ def test_a_test_that_did_not_pass_while_a_database_was_down_cannot_be_deleted_un
     while_down = evidence(repo, {"tests/test_db.py": None, **beside})
     assert "is now missing, and did not pass at the base" in while_down["notes"][0]
     repo.write({"../up": ""})
-    assert evidence(repo) == {"lost": ["test_db"], **(PROVEN if beside else {})}
+    lost = {"lost": ["test_db"], **(PROVEN if beside else {})}
+    assert evidence(repo) == lost
+    repo.write({"../up": None})
+    assert evidence(repo) == lost
 
 
 @pytest.mark.slow

@@ -83,7 +83,9 @@ class Copy:
         self.missing: list[str] = []
         self._ignored: set[str] = set()
 
-        inherited = users_environment(repo.environment)
+        inherited = python.with_own_environment(
+            users_environment(repo.environment), self.belongings.environments
+        )
         if "VIRTUAL_ENV" not in inherited and not self.belongings.environments:
             managed = python.managed_environment(words, lenders_of(repo), inherited)
             inherited |= {"VIRTUAL_ENV": managed} if managed else {}

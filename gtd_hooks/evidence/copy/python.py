@@ -49,6 +49,18 @@ def active_environments(environment: Mapping[str, str]) -> list[str]:
     return [path for path in dict.fromkeys([*named, *on_the_path]) if _is_environment(path)]
 
 
+def with_own_environment(environment: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
+    """Unless the user has activated another. Under a Python that lacks its packages, tests may just skip."""
+    found = own.get(".venv") or own.get("venv")
+    if (
+        not found
+        or active_environments(environment)
+        or environment.get("CONDA_DEFAULT_ENV", "base") != "base"
+    ):
+        return dict(environment)
+    return {**environment, "PATH": f"{found}/bin{os.pathsep}{environment.get('PATH', os.defpath)}"}
+
+
 def managed_environment(
     words: Collection[str], roots: list[str], environment: Mapping[str, str]
 ) -> str | None:

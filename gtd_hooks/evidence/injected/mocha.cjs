@@ -39,6 +39,8 @@ function join({ prototype }) {
   prototype.loadFilesAsync = async function (...options) {
     prototype.loadFilesAsync = loadFilesAsync;
     start();
+    // A suite takes this over from its parent as it is declared.
+    if (orders.isOurs) this.bail(false);
     const files = this.files.filter((file) => !orders.leftOut.includes(path.resolve(file)));
     // One at a time, to learn which file does not load.
     for (const file of files) {
