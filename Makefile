@@ -16,12 +16,12 @@ test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)
 
 # Real clients run only in a network namespace that has nothing but loopback.
-test-agents: .venv/.test .venv/agents/.installed
-	unshare --net --map-root-user sh -c 'ip link set lo up && GTD_TEST_AGENTS=$(CURDIR)/.venv/agents \
+test-agents: .venv/.test .tools/agents/.installed
+	unshare --net --map-root-user sh -c 'ip link set lo up && GTD_TEST_AGENTS=$(CURDIR)/.tools/agents \
 		$(BIN)/python -m pytest -v -n 2 tests/real_clients $(ARGS)'
 
-test-forge: .venv/.test .venv/gitea/bin/gitea
-	GTD_TEST_GITEA=$(CURDIR)/.venv/gitea/bin/gitea $(BIN)/python -m pytest -v tests/forge $(ARGS)
+test-forge: .venv/.test .tools/gitea/bin/gitea
+	GTD_TEST_GITEA=$(CURDIR)/.tools/gitea/bin/gitea $(BIN)/python -m pytest -v tests/forge $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
@@ -48,9 +48,9 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[$*]'
 	@touch $@ .venv/.runtime
 
-.venv/agents/.installed: tests/real_clients/install.sh | $(BIN)/pip
-	tests/real_clients/install.sh $(CURDIR)/.venv/agents
+.tools/agents/.installed: tests/real_clients/install.sh | $(BIN)/pip
+	tests/real_clients/install.sh $(CURDIR)/.tools/agents
 	@touch $@
 
-.venv/gitea/bin/gitea: | $(BIN)/pip
-	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/gitea --channel conda-forge gitea
+.tools/gitea/bin/gitea: | $(BIN)/pip
+	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/gitea --channel conda-forge gitea

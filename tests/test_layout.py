@@ -39,6 +39,13 @@ def test_the_light_modules_load_nothing_heavy(home):
     assert loaded_by(", ".join(light)) - loaded_by("gtd_hooks, gc, os, select, binascii, __future__") == light
 
 
+def test_gtd_status_loads_no_costly_library(home):
+    code = "import sys, gtd_hooks.cli.status; print(*sys.modules)"
+    loaded = set(home.run("python3", "-c", code).out.split())
+    assert "gtd_hooks.reports.status" in loaded
+    assert loaded & {"jinja2", "psutil", "pygit2", "tree_sitter", "yaml"} == set()
+
+
 def test_only_light_modules_import_inside_functions():
     def imports(node):
         return isinstance(node, ast.FunctionDef) and any(

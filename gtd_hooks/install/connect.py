@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gtd_hooks.agents.clients.hooks import CLIENT_HOOKS, EVENTS, ClientHooks
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.install.edits import Span, parse_spans, with_added, without
+from gtd_hooks.install.json_edits import Span, parse_spans, with_added, without
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import replace_file

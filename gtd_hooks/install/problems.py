@@ -6,7 +6,7 @@ from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.machine.workflow import TEST_COMMAND
 from gtd_hooks.support.terminal import shell_quote
-from gtd_hooks.turns.writing import sparse_problem
+from gtd_hooks.turns.sparse import sparse_problem
 
 
 def setup_problems(position: Position) -> list[tuple[str, str]]:

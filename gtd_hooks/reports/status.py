@@ -19,7 +19,7 @@ from gtd_hooks.machine.verdicts import Refusal
 from gtd_hooks.review.announce import edge_taken, squash_hint
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import inline
-from gtd_hooks.turns.writing import sparse_problem
+from gtd_hooks.turns.sparse import sparse_problem
 
 
 class Status:

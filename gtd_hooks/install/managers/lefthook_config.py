@@ -7,9 +7,9 @@ from typing import Any
 import tomlkit
 import yaml
 
-from gtd_hooks.install import edits
-from gtd_hooks.install.edits import appended, inserted
+from gtd_hooks.install import json_edits
 from gtd_hooks.install.managers.runner_config import with_top_level
+from gtd_hooks.install.yaml_edits import appended, inserted
 from gtd_hooks.support.errors import GtdError
 
 
@@ -38,10 +38,10 @@ def _extend_yaml(text: str, part: str) -> str:
 
 
 def _extend_json(text: str, part: str) -> str:
-    root = edits.parse_spans(text)
+    root = json_edits.parse_spans(text)
     if listed := root.child("extends"):
-        return edits.with_added(text, listed, None, part)
-    return edits.with_added(text, root, "extends", [part])
+        return json_edits.with_added(text, listed, None, part)
+    return json_edits.with_added(text, root, "extends", [part])
 
 
 def _extend_toml(text: str, part: str) -> str:
@@ -54,6 +54,6 @@ def _extend_toml(text: str, part: str) -> str:
 
 _SYNTAXES: dict[str, tuple[Callable[[str, str], str], Callable[[str], Any]]] = {
     "yaml": (_extend_yaml, yaml.safe_load),
-    "json": (_extend_json, edits.loads),
+    "json": (_extend_json, json_edits.loads),
     "toml": (_extend_toml, tomllib.loads),
 }

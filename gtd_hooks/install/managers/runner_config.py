@@ -10,7 +10,7 @@ import tomlkit
 import yaml
 
 from gtd_hooks.hook.main import STAGES
-from gtd_hooks.install.edits import Insertion, appended, inserted
+from gtd_hooks.install.yaml_edits import Insertion, appended, inserted
 from gtd_hooks.support.errors import GtdError
 
 HOOK_IDS = [f"gtd-{stage}" for stage in STAGES]

@@ -6,7 +6,7 @@ import re
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import ALL_STAGES
-from gtd_hooks.install import edits
+from gtd_hooks.install import json_edits
 from gtd_hooks.install.calls import call, calls_us
 from gtd_hooks.install.managers.manager import CallingManager, Route
 from gtd_hooks.support.errors import GtdError
@@ -30,13 +30,13 @@ class SimpleGitHooks(CallingManager):
         def edit(text: str) -> str:
             for stage in ALL_STAGES:
                 try:
-                    root = edits.parse_spans(text)
+                    root = json_edits.parse_spans(text)
                 except ValueError as error:
                     raise GtdError(f"{config} does not parse. Mend it first: {error}") from None
                 hooks = root.child(self.name) or root
                 theirs = hooks.child(stage)
                 if theirs is None:
-                    text = edits.with_added(text, hooks, stage, call(stage))
+                    text = json_edits.with_added(text, hooks, stage, call(stage))
                 elif not calls_us(command := json.loads(text[theirs.start : theirs.end]), stage):
                     text = text[: theirs.start] + json.dumps(f"{call(stage)}; {command}") + text[theirs.end :]
             return text
