@@ -116,20 +116,24 @@ def _warn_of_swept_files(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> N
 
 def _not_the_agents(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[Commit]:
     if not turn.holder.is_the_loop:
-        position = position_at(repo, turn.head)
-        states = position.workflow.states.values() if position else ()
-        people = {state.actor for state in states if state.awaits_person}
-        return [
-            commit
-            for commit in commits
-            if commit.is_aside
-            or commit.is_bare_merge
-            or (_actor_of(commit) in people and messages.AGENT not in commit.trailers)
-        ]
+        return _by_a_person_beside_the_session(repo, turn, commits)
     # A client may drop our mark from its shell's environment, but then the hooks still name its actor.
     actions = dict(repo.recent_moves(2 * len(commits) + 20))
     unmarked = [c for c in commits if not actions.get(c.oid, REFLOG_ACTION).startswith(REFLOG_ACTION)]
     return [commit for commit in unmarked if _actor_of(commit) != turn.actor]
+
+
+def _by_a_person_beside_the_session(repo: Repo, turn: OpenTurn, commits: list[Commit]) -> list[Commit]:
+    position = position_at(repo, turn.head)
+    states = position.workflow.states.values() if position else ()
+    people = {state.actor for state in states if state.awaits_person}
+    return [
+        commit
+        for commit in commits
+        if commit.is_aside
+        or commit.is_bare_merge
+        or (_actor_of(commit) in people and messages.AGENT not in commit.trailers)
+    ]
 
 
 def _turns_at(repo: Repo, head: str | None) -> list[tuple[int, str]] | None:

@@ -25,12 +25,16 @@ def command(do_prune: bool, remotes: bool, as_json: bool) -> None:
     if as_json:
         pruned = [path for path, reason in considered if reason is None] if do_prune else None
         print_json(present(cycles=[_as_json(cycle) for cycle in found], pruned=pruned))
-        return
+    else:
+        _show(considered, found, unlisted=0 if remotes else len(elsewhere))
+
+
+def _show(considered: list[tuple[str, str | None]], found: list[Listed], unlisted: int) -> None:
     for path, reason in considered:
         say(inline(f"Kept {path}: {reason}." if reason else f"Removed {path}. Its branch stays."))
-    say(_table(found) if found else "No cycle is under way" + (" here." if elsewhere else "."))
-    if elsewhere and not remotes:
-        say(f"Remote branches have {count(len(elsewhere), 'cycle')}. To see: {hints.gtd('list --remotes')}")
+    say(_table(found) if found else "No cycle is under way" + (" here." if unlisted else "."))
+    if unlisted:
+        say(f"Remote branches have {count(unlisted, 'cycle')}. To see: {hints.gtd('list --remotes')}")
 
 
 def _as_json(cycle: Listed) -> dict[str, object]:

@@ -63,6 +63,12 @@ def compile_config(sources: Sources, choice: str | None = None) -> Compiled:
     )
 
 
+def _owner_keys(root: Mapping) -> dict[str, Scalar]:
+    approvals = root.values.get("approvals")
+    owners = approvals.values.get("owners") if isinstance(approvals, Mapping) else None
+    return owners.keys if isinstance(owners, Mapping) else {}
+
+
 class _Compiler:
     def __init__(self, sources: Sources) -> None:
         self.report = Report()
@@ -111,9 +117,7 @@ class _Compiler:
             from_disk=[path for path, found in self._sources.seen.items() if isinstance(found, bytes)],
             in_repository=self.in_repository(),
         )
-        approvals = root.values.get("approvals")
-        if isinstance(approvals, Mapping) and isinstance(owners := approvals.values.get("owners"), Mapping):
-            chosen.owner_keys.update(owners.keys)
+        chosen.owner_keys.update(_owner_keys(root))
         return chosen
 
     def _listed(self, root: Mapping, choice: str | None) -> dict[str | None, Node]:

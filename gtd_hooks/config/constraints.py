@@ -62,6 +62,15 @@ def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Rep
     present = {key for key, value in fields.items() if value is not False}
     if "commit" not in contents and "actor" not in present:
         report.add(name, 'needs an "actor": who may step here')
+    if contents == ["check"]:
+        _check_report(node.values.get("file"), report)
+    for key, complaint in _complaints(contents, present, fields).items():
+        if key in present:
+            report.add(node.keys[key], f'"{key}" {complaint}')
+
+
+def _complaints(contents: list[str], present: set[str], fields: dict[str, Any]) -> dict[str, str]:
+    """For each key that this state may not have, why."""
     misplaced = {need.key: need.complaint for need in keys.NEEDS if present.isdisjoint(need.others)}
     if contents == ["commit"]:
         misplaced |= dict.fromkeys(keys.NOT_ON_COMMIT_STATES, "is not allowed on a commit state")
@@ -69,11 +78,8 @@ def _check_keys(name: Scalar, node: Mapping, fields: dict[str, Any], report: Rep
         misplaced |= dict.fromkeys(
             keys.NOT_ON_CHECKS, 'does not go with "check", which has "pass" and "fail"'
         )
-        _check_report(node.values.get("file"), report)
         misplaced |= _at_odds_with_the_evidence(fields)
-    for key, complaint in misplaced.items():
-        if key in present:
-            report.add(node.keys[key], f'"{key}" {complaint}')
+    return misplaced
 
 
 def _check_report(file: Node | None, report: Report) -> None:

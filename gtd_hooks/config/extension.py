@@ -41,18 +41,11 @@ def _overlay(old: Node | None, new: Node, path: tuple[str, ...], report: Report)
 
 
 def _overlay_map(old: Mapping, new: Mapping, path: tuple[str, ...], report: Report) -> Mapping:
-    added = [key for key in new.values if key not in old.values]
-    is_ordered = len(path) == 2 and path[1] in _ORDERED
     merged = Mapping(new.file, new.line)
-    first = (
-        [key for key in new.values if key in added or _repeats_a_question(key, old, new)]
-        if is_ordered
-        else []
-    )
-    for key in dict.fromkeys([*first, *old.values, *added]):
+    for key in _keys_in_order(old, new, path):
         value = new.values.get(key)
         if isinstance(value, Scalar) and value.is_null:
-            if key in added:
+            if key not in old.values:
                 hint = report.suggest(key, old.values)
                 within = report.within(path[0]) if path else report
                 within.add(new.keys[key], f'null removes what is inherited, and there is no "{key}"{hint}')
@@ -62,6 +55,13 @@ def _overlay_map(old: Mapping, new: Mapping, path: tuple[str, ...], report: Repo
             _overlay(old.values.get(key), value, (*path, key), report) if value else old.values[key]
         )
     return merged
+
+
+def _keys_in_order(old: Mapping, new: Mapping, path: tuple[str, ...]) -> list[str]:
+    first = []
+    if len(path) == 2 and path[1] in _ORDERED:
+        first = [key for key in new.values if key not in old.values or _repeats_a_question(key, old, new)]
+    return list(dict.fromkeys([*first, *old.values, *new.values]))
 
 
 def _repeats_a_question(pattern: str, old: Mapping, new: Mapping) -> bool:

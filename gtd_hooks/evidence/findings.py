@@ -160,24 +160,27 @@ class Evidence:
             yield _of(unloaded, "does", "do") + " not run without this change, a weaker proof than a failure"
 
     def _worries(self, fails_on: Collection[str]) -> Iterator[str]:
-        for how in (MISSING, SKIPPED):
-            for is_broken in (True, False):
-                tests = [
-                    t for t, found in self.lost.items() if found == how and (t in self.broken) == is_broken
-                ]
-                if tests:
-                    verbs = (
-                        f"passed before, {'' if is_broken else 'and '}{be} now {how}" for be in ("is", "are")
-                    )
-                    yield _of(tests, *verbs) + (", and would not pass" if is_broken else "")
-        for only_loading, how in ((False, "now fail"), (True, "no longer load")):
-            if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
-                before = "passed before, and"
-                yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
+        yield from self._losses(MISSING)
+        yield from self._losses(SKIPPED)
+        yield from self._breakages()
         if self.unproven and (UNPROVEN in fails_on or not self._looks_like_a_refactor):
             yield self._lack_of_proof()
         yield from self.lines.worries()
         yield from self.doubts
+
+    def _losses(self, how: str) -> Iterator[str]:
+        lost = [test for test, found in self.lost.items() if found == how]
+        if tests := [test for test in lost if test in self.broken]:
+            verbs = f"passed before, is now {how}", f"passed before, are now {how}"
+            yield _of(tests, *verbs) + ", and would not pass"
+        if tests := [test for test in lost if test not in self.broken]:
+            yield _of(tests, f"passed before, and is now {how}", f"passed before, and are now {how}")
+
+    def _breakages(self) -> Iterator[str]:
+        for only_loading, how in ((False, "now fail"), (True, "no longer load")):
+            if tests := [t for t, only in self.broken.items() if only == only_loading and t not in self.lost]:
+                before = "passed before, and"
+                yield _of(tests, f"{before} its old version {how}s", f"{before} their old versions {how}")
 
     def _asides(self) -> Iterator[str]:
         if pairs := [

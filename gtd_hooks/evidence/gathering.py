@@ -135,12 +135,16 @@ def _find_proofs(experiments: Experiments, sides: Sides, evidence: Evidence) -> 
     old = experiments.run(f"running {count(len(tests), 'test')} on the old code", old_code, tests)
     failing = _failing_again(experiments, old_code, list(filter(old.fails, tests)), evidence)
     evidence.has_failed_step |= old.never_started
+    weaker = _weaker_proofs(tests, old, base, has_stronger=bool(failing))
+    evidence.proves = dict.fromkeys(failing, False) | dict.fromkeys(weaker, True)
+
+
+def _weaker_proofs(tests: list[Test], old: Results, base: Results, *, has_stronger: bool) -> list[Test]:
+    """The tests that do not run on the old code."""
     unloaded = [t for t in tests if old.fails_to_load(t) or old.outcomes.get(t) == Outcome.SKIPPED]
     # An old test fails to load only because a new one beside it does.
     fresh = [test for test in unloaded if not base.passes(test)]
-    evidence.proves = dict.fromkeys(failing, False) | dict.fromkeys(
-        fresh if fresh or failing else unloaded, True
-    )
+    return fresh if fresh or has_stronger else unloaded
 
 
 def _find_broken(experiments: Experiments, sides: Sides, old_tests: Results, evidence: Evidence) -> None:
@@ -159,10 +163,8 @@ def _find_broken(experiments: Experiments, sides: Sides, old_tests: Results, evi
 
 def _find_lost(experiments: Experiments, evidence: Evidence) -> None:
     now, base = experiments.now, experiments.at_base
-    # A run that fails may stop early, and then what it has not reached is not lost.
-    is_whole = not (now.having(Outcome.FAILED) or now.unloaded)
     moved = shifted(base, now)
-    gone = [t for t in base.outcomes if t not in now.outcomes and t not in moved] if is_whole else []
+    gone = [test for test in _gone_from(base, now) if test not in moved]
     if gone:
         evidence.renamed = _renamed(experiments, gone, set(moved.values()))
     gone = [test for test in gone if test not in evidence.renamed]
@@ -170,6 +172,13 @@ def _find_lost(experiments: Experiments, evidence: Evidence) -> None:
     skipped = [*now.having(Outcome.SKIPPED), *sorted(now.partly_skipped - base.partly_skipped)]
     evidence.lost |= {test: SKIPPED for test in skipped if base.passes(test) and test not in moved}
     evidence.gone_unseen = [test for test in gone if not base.passes(test)]
+
+
+def _gone_from(base: Results, now: Results) -> list[Test]:
+    # A run that fails may stop early, and then what it has not reached is not lost.
+    if now.having(Outcome.FAILED) or now.unloaded:
+        return []
+    return [test for test in base.outcomes if test not in now.outcomes]
 
 
 def _renamed(experiments: Experiments, gone: list[Test], taken: set[Test]) -> dict[Test, Test]:

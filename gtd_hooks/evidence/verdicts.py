@@ -84,16 +84,22 @@ def _why_no_new_test_fails(experiments: Experiments) -> str | None:
     affected = set(sides_of(experiments).affected(now))
     failing = now.having(Outcome.FAILED)
     unloaded = {path: why for path, why in now.unloaded.items() if path not in before.unloaded}
-    for path, why in unloaded.items():
-        if fault := next(filter(_OWN_FAULT.search, without_colours(why).splitlines()), None):
-            return f"{path or 'a test file'} has a fault of its own: {fault.strip()[:200]}"
-    if unloaded or any(test in affected and not before.fails(test) for test in failing):
+    if unloaded:
+        return _fault_of_its_own(unloaded)
+    if any(test in affected and not before.fails(test) for test in failing):
         return None
     if failing or now.unloaded:
         return (
             f"no new or changed test fails. What fails is older: {named(failing) or few(list(now.unloaded))}"
         )
     return "no new or changed test fails" if affected else "the runner found no new or changed test"
+
+
+def _fault_of_its_own(unloaded: dict[str, str]) -> str | None:
+    for path, why in unloaded.items():
+        if fault := next(filter(_OWN_FAULT.search, without_colours(why).splitlines()), None):
+            return f"{path or 'a test file'} has a fault of its own: {fault.strip()[:200]}"
+    return None
 
 
 def _why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:

@@ -126,14 +126,17 @@ def _illegal(cycle: Cycle, commit: Commit, fault: str) -> tuple[list[str], str |
 def _going_on(position: Position, cycle: Cycle, line: SideLine) -> str:
     theirs = {commit.oid for commit in line.cycle.commits}
     ours = [commit for commit in cycle.commits if commit.oid not in theirs]
-    tip = line.cycle.commits[-1].oid
     has_work = any(answers(position.workflow, turn) for turn in cycle.turns if turn.commit.oid not in theirs)
-    others = [c for c in ours if c.is_aside and c is not line.merged_by]
-    if line.remote and (has_work or others or not ours):
+    has_asides = any(commit.is_aside and commit is not line.merged_by for commit in ours)
+    if line.remote and (has_work or has_asides or not ours):
         return f"To take it in: git merge {shell_quote(line.remote)}"
-    if not (has_work or others):
-        return _going_back(tip, len(ours))
-    state = line.cycle.state
+    if has_work or has_asides:
+        return _keeping_our_work(position, cycle, line)
+    return _going_back(line.cycle.commits[-1].oid, len(ours))
+
+
+def _keeping_our_work(position: Position, cycle: Cycle, line: SideLine) -> str:
+    state, tip = line.cycle.state, line.cycle.commits[-1].oid
     if state.kind == "prompt" and not cycle.state.is_finale and cycle.state.name == state.name:
         return "The agent's next prompt has it."
     return f"To go on from it: {_restoring(position, tip)}{hints.gtd('goto')} {shell_quote(state.name)}"

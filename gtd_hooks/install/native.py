@@ -53,9 +53,8 @@ def install(repo: Repo, done: Installed, stages: Sequence[str] = ALL_STAGES) -> 
     hooks = [os.path.join(directory, stage) for stage in stages]
     for hook in hooks:
         _require_one_to_keep(hook)
-    is_shared = directory.startswith(repo.root + os.sep) and not directory.startswith(
-        repo.common_dir + os.sep
-    )
+    is_private = directory.startswith(repo.common_dir + os.sep)
+    is_shared = directory.startswith(repo.root + os.sep) and not is_private
     _write_helper(directory, is_shared=is_shared)
     _redirect_links(directory, {hook: hook + KEPT_SUFFIX for hook in hooks if not is_ours(hook)})
     for hook in hooks:
@@ -67,12 +66,16 @@ def install(repo: Repo, done: Installed, stages: Sequence[str] = ALL_STAGES) -> 
         Path(directory, ".gitignore").write_text("*")
     elif is_shared:
         remember_command(repo)
-        written = [os.path.join(directory, HELPER), *hooks, *(hook + KEPT_SUFFIX for hook in hooks)]
-        done.files += [os.path.relpath(path, repo.root) for path in written if os.path.lexists(path)]
-    elif not directory.startswith(repo.common_dir + os.sep):
+        done.files += _files_to_commit(repo, directory, hooks)
+    elif not is_private:
         done.lines.append(
             "core.hooksPath points outside this repository, so they run in every repository that shares it."
         )
+
+
+def _files_to_commit(repo: Repo, directory: str, hooks: list[str]) -> list[str]:
+    written = [os.path.join(directory, HELPER), *hooks, *(hook + KEPT_SUFFIX for hook in hooks)]
+    return [os.path.relpath(path, repo.root) for path in written if os.path.lexists(path)]
 
 
 def keep_from_manager(repo: Repo, done: Installed) -> str | None:

@@ -79,11 +79,8 @@ def objections(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> list[Object
     if not cycle.turns or cycle.cut_off:
         return []
     found = []
-    faults = dict(facts.faults())
-    vouched_for = _checked_and_approved(workflow, cycle, faults) if faults else ()
-    # Git drops a turn that a rebase has emptied, and the next one then seems out of place.
-    if fault := next((c for c in faults if not (c.oid in vouched_for and facts.was_rebased(c))), None):
-        found.append(Objection(ILLEGAL, [fault], faults[fault]))
+    if illegal := _first_illegal_turn(workflow, cycle, facts):
+        found.append(illegal)
     for line in facts.side_lines():
         if said := [c for c in _unanswered_on(line, workflow, cycle, facts) if not _repeats_ours(cycle, c)]:
             found.append(Objection(UNANSWERED_TURN, said, line=line))
@@ -91,6 +88,16 @@ def objections(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> list[Object
     if cycle.state.is_finale or cycle.state.initial:
         found += _at_the_end(workflow, cycle, facts)
     return found
+
+
+def _first_illegal_turn(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> Objection | None:
+    faults = dict(facts.faults())
+    vouched_for = _checked_and_approved(workflow, cycle, faults) if faults else ()
+    for commit, fault in faults.items():
+        # Git drops a turn that a rebase has emptied, and the next one then seems out of place.
+        if not (commit.oid in vouched_for and facts.was_rebased(commit)):
+            return Objection(ILLEGAL, [commit], fault)
+    return None
 
 
 def _at_the_end(workflow: Workflow, cycle: Cycle, facts: EndFacts) -> Iterable[Objection]:

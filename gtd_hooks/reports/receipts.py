@@ -36,17 +36,16 @@ class ReceiptReport:
             )
             lines += labelled("note", [text for _, text in _notes(entry)])
             lines += labelled("FAULT", [entry.flaw.text, entry.flaw.fix] if entry.flaw else [])
+        return [*lines, *([""] if lines else []), self._summary()]
+
+    def _summary(self) -> str:
         tally = Counter(_status(entry) for entry in self.commits)
         parts = [f"{tally[status]} {status}" for status in (APPROVED, EXEMPT, FAILED) if tally[status]]
         parts += [count(tally[MERGE], "clean merge")] if tally[MERGE] else []
         if notes := sum(len(_notes(entry)) for entry in self.commits):
             parts.append(count(notes, "note") + (", which --strict refuses" if self.strict else ""))
         checked = f"{count(len(self.commits), 'commit')} ({inline(self.range)})"
-        return [
-            *lines,
-            *([""] if lines else []),
-            f"{'OK' if self.ok else 'FAILED'}: {', '.join([checked, *parts])}.",
-        ]
+        return f"{'OK' if self.ok else 'FAILED'}: {', '.join([checked, *parts])}."
 
     def data(self) -> dict[str, object]:
         def about(entry: Audited, **more: object) -> dict[str, object]:

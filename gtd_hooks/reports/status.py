@@ -112,9 +112,11 @@ class Status:
             text += f'; this cycle has chosen "{config.choice}"'
         elif config.choices and not self._position.mid_cycle:
             text += f"; --workflow can choose {', '.join(config.choices)}"
-        changed = [
-            p.change for p in self.pending if p.change.path in config.setup_paths - {PRE_COMMIT_CONFIG}
-        ]
+        return text + self._uncommitted_config()
+
+    def _uncommitted_config(self) -> str:
+        text, paths = "", self._position.config.setup_paths - {PRE_COMMIT_CONFIG}
+        changed = [p.change for p in self.pending if p.change.path in paths]
         if edited := [change.path for change in changed if change.status != "A"]:
             text += f"; uncommitted edits to {', '.join(edited)} take effect once committed"
         if new := [change.path for change in changed if change.status == "A"]:

@@ -23,22 +23,28 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp]) ->
     if not cycle.commits:
         return ""
     old, new = foundation_of(repo, cycle).tree, cycle.commits[-1].oid
-    set_up, is_test_file = set_up_at(old, new), view.config.test_globs.includes
-    changes = _code_changes(view, old, new)
-    steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
-    tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
-    renames = _renames(view, old, new, [*tests, *steering])
+    set_up = set_up_at(old, new)
     runs = last_runs(repo, view.config.workflow, cycle)
     unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
     red = [run.commit.oid[:7] for run in runs if not run.is_green]
     paragraphs = [
         *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
         *_suspect_greens(view, set_up),
-        _listing("Existing test files that this cycle changed:", tests, renames),
-        _listing("Changes to how the tests run:", steering, renames),
+        *_changes_to_the_tests(view, set_up, old, new),
         *(f"The check may have leant on files that no commit holds: {inline(paths)}" for paths in unseen),
     ]
     return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph)
+
+
+def _changes_to_the_tests(view: CycleView, set_up: SetUp, old: str, new: str) -> list[str]:
+    changes, is_test_file = _code_changes(view, old, new), view.config.test_globs.includes
+    steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
+    tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
+    renames = _renames(view, old, new, [*tests, *steering])
+    return [
+        _listing("Existing test files that this cycle changed:", tests, renames),
+        _listing("Changes to how the tests run:", steering, renames),
+    ]
 
 
 def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:

@@ -33,13 +33,9 @@ def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *,
     """`is_plain` says that it is neither an approval nor an override, which nobody makes by mistake."""
     repo, paths, lines = before.repo, [change.path for change in changes], []
     note, code = messages.note_of(repo.objects.commit(head).message), before.workflow.code_among(paths)
-    garbled = (
-        ["your message"] if any(char == "\ufffd" or "\udc80" <= char <= "\udcff" for char in note) else []
-    )
-    garbled += [path for path in set(paths).difference(code) if not _is_text(repo, head, path)]
-    if garbled:
+    if garbled := _garbled(repo, head, note, set(paths).difference(code)):
         lines.append(
-            f"gtd: warning: {few(sorted(garbled))} is not valid UTF-8, so some letters "
+            f"gtd: warning: {few(garbled)} is not valid UTF-8, so some letters "
             f"will not reach the agent.\nTo take the turn back, and write it as UTF-8: {hints.gtd('undo')}"
         )
     if code and before.mid_cycle and is_plain:
@@ -52,6 +48,13 @@ def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *,
             f"To make it an aside instead: {hints.gtd('undo')} && {message}"
         )
     return lines
+
+
+def _garbled(repo: Repo, head: str, note: str, paths: set[str]) -> list[str]:
+    found = [path for path in paths if not _is_text(repo, head, path)]
+    if any(char == "\ufffd" or "\udc80" <= char <= "\udcff" for char in note):
+        found.append("your message")
+    return sorted(found)
 
 
 def _is_text(repo: Repo, commit: str, path: str) -> bool:

@@ -153,35 +153,70 @@ def _wrap(content: str, margins: list[str]) -> list[str]:
     return lines
 
 
+@dataclass(frozen=True)
+class _Word:
+    text: str
+    start: int
+    # The white space before it.
+    gap: str
+    # A backslash at the end of a line breaks it, so none may come to stand there, or cease to.
+    after_backslash: bool
+    starts_note: bool
+    stands_out: bool
+
+    @property
+    def spaces_before_the_break(self) -> str:
+        return self.gap.partition("\n")[0]
+
+    @property
+    def after_hard_break(self) -> bool:
+        spaces = self.spaces_before_the_break
+        return "\n" in self.gap and (spaces.endswith("  ") or (self.after_backslash and not spaces))
+
+    @property
+    def may_start_a_line(self) -> bool:
+        return not (self.stands_out or self.starts_note or self.after_backslash)
+
+    def must_start_a_line(self, previous: str) -> bool:
+        is_apart = self.stands_out or self.starts_note or bool(_ALERT.fullmatch(previous))
+        return self.after_hard_break or ("\n" in self.gap and is_apart)
+
+
+def _words(content: str, head_end: int) -> Iterator[_Word]:
+    """`head_end` is where a pointer's path ends."""
+    position = 0
+    for match in _WORD.finditer(content):
+        text, start = re.sub(r"\n[ \t]*", " ", match.group()), match.start()
+        yield _Word(
+            text,
+            start,
+            gap=content[position:start],
+            after_backslash=content.endswith("\\", 0, position),
+            starts_note=position == head_end and text[0] not in "—–",
+            stands_out=bool(_STARTS_BLOCK.match(text) or LABELLED.match(content, start, start + 40)),
+        )
+        position = match.end()
+
+
 def _runs(content: str) -> list[tuple[int | None, list[str]]]:
     """The words between the line breaks that must stay, each run with the line whose margin it must keep."""
     target = _target(content)
     head_end = target.end if target else 0
     runs: list[tuple[int | None, list[str]]] = []
-    position = 0
-    for match in _WORD.finditer(content):
-        gap, word = content[position : match.start()], re.sub(r"\n[ \t]*", " ", match.group())
+    for word in _words(content, head_end):
         words = runs[-1][1] if runs else []
-        before, newline, _ = gap.partition("\n")
-        # A backslash at the end of a line breaks it, so none may come to stand there, or cease to.
-        after_backslash = bool(words) and words[-1].endswith("\\")
-        is_hard_break = bool(newline) and (before.endswith("  ") or (after_backslash and not before))
-        starts_note = position == head_end and word[0] not in "—–"
-        stands_out = bool(
-            _STARTS_BLOCK.match(word) or LABELLED.match(content, match.start(), match.start() + 40)
-        )
         if not words:
-            runs.append((0, [word]))
-        elif match.start() < head_end and not is_hard_break:
-            words[-1] += (" " if newline else gap) + word
-        elif is_hard_break or (newline and (stands_out or starts_note or _ALERT.fullmatch(words[-1]))):
-            words[-1] += before if is_hard_break or after_backslash else ""
-            runs.append((content.count("\n", 0, match.start()) if stands_out else None, [word]))
-        elif stands_out or starts_note or after_backslash:
-            words[-1] += f" {word}"
+            runs.append((0, [word.text]))
+        elif word.start < head_end and not word.after_hard_break:
+            words[-1] += (" " if "\n" in word.gap else word.gap) + word.text
+        elif word.must_start_a_line(words[-1]):
+            if word.after_hard_break or word.after_backslash:
+                words[-1] += word.spaces_before_the_break
+            runs.append((content.count("\n", 0, word.start) if word.stands_out else None, [word.text]))
+        elif word.may_start_a_line:
+            words.append(word.text)
         else:
-            words.append(word)
-        position = match.end()
+            words[-1] += f" {word.text}"
     return runs
 
 

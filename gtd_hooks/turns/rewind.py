@@ -82,28 +82,34 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
 
 def _request_files(position: Position) -> tuple[list[str], list[str]]:
     """The cycle's own files, the request first. And with those, all that must not stay staged."""
-    repo, initial, tip = position.repo, position.workflow.initial, position.commit
-    changes = changes_between(repo, position.cycle.commits[0].parent, tip)
+    initial, file = position.workflow.initial, _file_of_the_request(position)
+    changes = changes_between(position.repo, position.cycle.commits[0].parent, position.commit)
     # Where every commit is a step, none could be ordinary anyway.
     starting = {
         c.path: edge for c in changes if initial.allows_unmatched and (edge := initial.edge_matching(c))
     }
-    written = [change.path for change in changes if change.status != "D"]
+    named = {file, *(path for path, edge in starting.items() if edge.pattern.literal_path)}
+    written = [c.path for c in changes if c.status != "D" and c.path in named]
+    dropped = initial.drop.among([c.path for c in changes if c.status == "A"])
+    request = list(dict.fromkeys([*written, *dropped]))
+    return request, _safe_to_unstage(position, list(dict.fromkeys([*request, *starting])))
+
+
+def _file_of_the_request(position: Position) -> str | None:
+    initial = position.workflow.initial
     try:
-        file = Context(repo, position.config, Cycle(initial, [], []), position.cycle.base, initial).file()
+        at_rest = Cycle(initial, [], [])
+        return Context(position.repo, position.config, at_rest, position.cycle.base, initial).file()
     except RenderError:
-        file = None
-    request = [p for p in written if p == file or (p in starting and starting[p].pattern.literal_path)]
-    request += [
-        p for p in initial.drop.among([c.path for c in changes if c.status == "A"]) if p not in request
-    ]
-    # Text that is only in the index must stay there.
-    paths = list(dict.fromkeys([*request, *starting]))
-    staged, copies = (
-        index_entries(repo, paths),
-        [tree_entries(repo, tip, paths), work_tree_entries(repo, tip, paths)],
-    )
-    return request, [path for path in paths if any(staged[path] == copy[path] for copy in copies)]
+        return None
+
+
+def _safe_to_unstage(position: Position, paths: list[str]) -> list[str]:
+    """Text that is only in the index must stay there."""
+    repo, tip = position.repo, position.commit
+    staged = index_entries(repo, paths)
+    committed, on_disk = tree_entries(repo, tip, paths), work_tree_entries(repo, tip, paths)
+    return [path for path in paths if staged[path] in (committed[path], on_disk[path])]
 
 
 def _undo_relocation(repo: Repo, head: str | None, verb: str) -> Relocation | None:

@@ -19,15 +19,19 @@ def take_in_steering_files(repo: Repo) -> None:
 
 def missing_places(repo: Repo, workflow: Workflow) -> list[str]:
     """What must be added to the sparse checkout, if this is one."""
+    paths = {os.path.normpath(path) for path in _named_by(workflow) if path and "\0" not in path}
+    inside = [path for path in paths if not path.startswith(("/", ".."))]
+    return widening(repo, outside_checkout(repo, inside))
+
+
+def _named_by(workflow: Workflow) -> set[str | None]:
     states = workflow.states.values()
-    named = {edge.pattern.literal_path for state in states for edge in state.edges}
+    patterns = [edge.pattern for state in states for edge in state.edges]
+    named = {pattern.literal_path for pattern in patterns}
     named |= {s.file.parts[0] for s in states if s.file and s.file.parts and len(s.file.parts) == 1}
-    if any(edge.pattern.glob.text.startswith(STEERING_DIRECTORY) for state in states for edge in state.edges):
+    if any(pattern.glob.text.startswith(STEERING_DIRECTORY) for pattern in patterns):
         named.add(f"{STEERING_DIRECTORY}any")
-    paths = {os.path.normpath(path) for path in named if path and "\0" not in path}
-    return widening(
-        repo, outside_checkout(repo, [path for path in paths if not path.startswith(("/", ".."))])
-    )
+    return named
 
 
 def sparse_problem(repo: Repo, workflow: Workflow) -> tuple[str, str] | None:

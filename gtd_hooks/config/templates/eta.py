@@ -1,6 +1,7 @@
 """Translating the subset of Eta that gtd 3 workflows use into Jinja."""
 
 import re
+from dataclasses import dataclass
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\$]|\\.|\$(?!\{))*+`"""
 _TAG = re.compile(
@@ -41,41 +42,56 @@ class _OutsideSubset(Exception):
     pass
 
 
+@dataclass
+class _OpenIf:
+    start: int
+    has_else: bool = False
+
+
 def translate_eta(text: str) -> str:
     pieces = []
-    # For each open `if`: where it starts, and whether it has had its `else`.
-    open_ifs: list[tuple[int, bool]] = []
+    open_ifs: list[_OpenIf] = []
     at = 0
-
-    def fail(where: int, complaint: str) -> EtaError:
-        return EtaError(text.count("\n", 0, where) + 1, complaint)
-
     while (start := text.find("<%", at)) >= 0:
         pieces.append(_plain(text[at:start]))
         tag = _TAG.match(text, start)
         if tag is None:
-            raise fail(start, "the Eta tag <% is never closed by %>")
+            raise _error_at(text, start, "the Eta tag <% is never closed by %>")
         code, at = tag.group(1).strip(), tag.end()
         try:
             if code.startswith(("=", "~")):
                 pieces.append("{{ " + _Expression(code[1:]).translate(is_test=False) + " }}")
                 continue
-            if condition := _IF.fullmatch(code):
-                pieces.append("{% if " + _Expression(condition.group(1)).translate(is_test=True) + " %}")
-                open_ifs.append((start, False))
-            elif code == "}" or _ELSE.fullmatch(code):
-                if not open_ifs or (code != "}" and open_ifs[-1][1]):
-                    raise fail(start, f"the Eta tag {tag.group()} has no open if before it")
-                pieces.append("{% endif %}" if code == "}" else "{% else %}")
-                open_ifs[-1:] = [] if code == "}" else [(open_ifs[-1][0], True)]
-            elif not _COMMENT.fullmatch(code):
-                raise _OutsideSubset
+            pieces.append(_statement(tag, open_ifs))
         except _OutsideSubset:
-            raise fail(start, _refusal(tag.group())) from None
+            raise _error_at(text, start, _refusal(tag.group())) from None
         at += text.startswith("\n", at)
     if open_ifs:
-        raise fail(open_ifs[-1][0], "the Eta if is never closed by <% } %>")
+        raise _error_at(text, open_ifs[-1].start, "the Eta if is never closed by <% } %>")
     return "".join([*pieces, _plain(text[at:])])
+
+
+def _statement(tag: re.Match[str], open_ifs: list[_OpenIf]) -> str:
+    """It keeps `open_ifs` up to date."""
+    code = tag.group(1).strip()
+    if condition := _IF.fullmatch(code):
+        open_ifs.append(_OpenIf(tag.start()))
+        return "{% if " + _Expression(condition.group(1)).translate(is_test=True) + " %}"
+    if code == "}" and open_ifs:
+        open_ifs.pop()
+        return "{% endif %}"
+    if _ELSE.fullmatch(code) and open_ifs and not open_ifs[-1].has_else:
+        open_ifs[-1].has_else = True
+        return "{% else %}"
+    if code == "}" or _ELSE.fullmatch(code):
+        raise _error_at(tag.string, tag.start(), f"the Eta tag {tag.group()} has no open if before it")
+    if not _COMMENT.fullmatch(code):
+        raise _OutsideSubset
+    return ""
+
+
+def _error_at(text: str, position: int, complaint: str) -> EtaError:
+    return EtaError(text.count("\n", 0, position) + 1, complaint)
 
 
 def _refusal(tag: str) -> str:

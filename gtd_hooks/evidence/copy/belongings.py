@@ -113,21 +113,38 @@ def _add_ignored(lender: Repo, tracked: Collection[str], globs: Collection[str],
     for path in ignored_matching(lender, globs):
         if not path.startswith(elsewhere):
             found.named.setdefault(path, lender.path(path))
+    others = [
+        entry
+        for entry in ignored_entries(lender)
+        if not f"{entry.removesuffix('/')}/".startswith(elsewhere)
+        and not _is_by_product(entry)
+        and entry.removesuffix("/") not in found.named
+    ]
+    _add_by_size(lender, _single_files_among(lender, others, tracked, found), found)
+
+
+def _single_files_among(
+    lender: Repo, entries: list[str], tracked: Collection[str], found: Belongings
+) -> list[str]:
+    """Those that lie beside tracked files, and are no build output. The rest is noted as left out."""
     directories = directories_of(tracked) | {""}
     with_typescript = {os.path.dirname(path) for path in tracked if re.search(r"(?<!\.d)\.[cm]?tsx?$", path)}
-    sizes = {}
-    for entry in ignored_entries(lender):
+    files = []
+    for entry in entries:
         path, parent = entry.removesuffix("/"), os.path.dirname(entry.removesuffix("/"))
-        if f"{path}/".startswith(elsewhere) or _is_by_product(entry) or path in found.named:
-            continue
         is_stale = _is_built(entry) or (path.endswith(_BUILT_BY_TSC) and parent in with_typescript)
         if parent in directories and not is_stale and os.path.isfile(lender.path(path)):
-            sizes[path] = _size_of(lender.path(path))
+            files.append(path)
             continue
         # A rule such as `data/*` ignores a directory too, though git lists each file in it.
         while os.path.dirname(path) not in directories:
             path = os.path.dirname(path)
         found.left_out.setdefault(path, lender.path(path))
+    return files
+
+
+def _add_by_size(lender: Repo, files: list[str], found: Belongings) -> None:
+    sizes = {path: _size_of(lender.path(path)) for path in files}
     room = MOST_IN_ALL
     for path in sorted(sizes, key=sizes.__getitem__):
         room -= sizes[path]

@@ -41,27 +41,41 @@ def _is_in_the_copy(package: str) -> bool:
     return any(os.path.isfile(stem + end) for stem in stems for end in (".py", "/__init__.py"))
 
 
-def _what_has_run() -> dict[str, object]:
-    library = os.path.dirname(os.__file__)
+def _files_of_modules() -> dict[str, str]:
     # Asking a lazy module for an attribute would load it.
     modules = [
         (name, module) for name, module in list(sys.modules.items()) if issubclass(type(module), type(sys))
     ]
     files = {name: object.__getattribute__(module, "__dict__").get("__file__") for name, module in modules}
-    files = {name: os.path.abspath(file) for name, file in files.items() if isinstance(file, str)}
+    return {name: os.path.abspath(file) for name, file in files.items() if isinstance(file, str)}
+
+
+def _is_project_code(file: str, roots: tuple[str, ...]) -> bool:
+    return _is_in(file, roots) and not _is_in(file, _INSTALLED)
+
+
+def _is_standard(file: str) -> bool:
+    return "-packages/" not in file and _is_in(file, (os.path.dirname(os.__file__),))
+
+
+def _outside_the_copy(files: dict[str, str]) -> dict[str, str]:
+    """The project's modules that came from somewhere else."""
     ours = set(filter(_is_in_the_copy, {name.partition(".")[0] for name in files}))
-    outside = {
+    return {
         name: file
         for name, file in files.items()
-        if not _is_in(file, (TOP,))
-        and ("-packages/" in file or not _is_in(file, (library,)))
-        and (name.partition(".")[0] in ours or (_is_in(file, CHECKOUTS) and not _is_in(file, _INSTALLED)))
+        if not (_is_in(file, (TOP,)) or _is_standard(file))
+        and (name.partition(".")[0] in ours or _is_project_code(file, CHECKOUTS))
     }
+
+
+def _what_has_run() -> dict[str, object]:
+    files = _files_of_modules()
     return {
         "version": ".".join(map(str, sys.version_info[:3])),
         "path": [entry for entry in sys.path if isinstance(entry, str) and entry.endswith("-packages")],
-        "ran_the_project": any(_is_in(f, (COPY,)) and not _is_in(f, _INSTALLED) for f in files.values()),
-        "outside": outside,
+        "ran_the_project": any(_is_project_code(file, (COPY,)) for file in files.values()),
+        "outside": _outside_the_copy(files),
     }
 
 

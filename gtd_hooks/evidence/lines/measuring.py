@@ -39,11 +39,18 @@ def measure_lines(experiments: Experiments, sides: Sides, code: ChangedCode, evi
     lines.statements, lines.unmeasured = len(code.statements), code.unmeasured
     test_files = {*sides.tests, *(test.file for test in evidence.proves)} - set(sides.code)
     lines.suspect = dict(sorted(suspects_in(experiments, code, test_files).items()))
-    is_all_measured = not (code.unmeasured or code.others)
-    if not code.statements or experiments.own_run.failures or not now.any_ran:
-        lines.is_held_by_old_tests = is_all_measured and not (code.statements or code.has_other_changes)
-        lines.unrun = _ranges(code, set()) if not (now.any_ran or experiments.own_run.failures) else []
-        return Results()
+    is_red = bool(experiments.own_run.failures)
+    if code.statements and now.any_ran and not is_red:
+        return _measure_by_running(experiments, sides, code, evidence)
+    lines.is_held_by_old_tests = code.is_all_measured and not (code.statements or code.has_other_changes)
+    lines.unrun = [] if now.any_ran or is_red else _ranges(code, set())
+    return Results()
+
+
+def _measure_by_running(
+    experiments: Experiments, sides: Sides, code: ChangedCode, evidence: Evidence
+) -> Results:
+    now, lines = experiments.now, evidence.lines
     changed = {*sides.affected(now), *evidence.proves}
     passing = now.having(Outcome.PASSED)
     # With no proof, the question is whether the old tests are enough.
@@ -55,7 +62,7 @@ def measure_lines(experiments: Experiments, sides: Sides, code: ChangedCode, evi
         return Results()
     lines.unrun = _ranges(code, set(marked.reached))
     lines.is_held_by_old_tests = (
-        is_all_measured and marked.is_first_enough and changed.isdisjoint(marked.first.outcomes)
+        code.is_all_measured and marked.is_first_enough and changed.isdisjoint(marked.first.outcomes)
     )
     if experiments.suite.mutants:
         mutated = run_mutants(experiments, code.statements, marked.reached)

@@ -49,11 +49,8 @@ class Source:
         if leaf.type in self.language.STRINGS and (parts := _STRING.fullmatch(text_of(leaf))):
             is_plain = parts[3] != "`" and not parts[2] and "r" not in parts[1].lower()
             return f"{parts[1].lower()}'{content_of(leaf)}" if is_plain else text_of(leaf)
-        if leaf.type in ",;()" and (parent := leaf.parent):
-            is_last = leaf.next_sibling is None or leaf.next_sibling.type in ")]}"
-            is_trailing = leaf.type in ",;" and is_last and parent.type not in ("subscript", "token_tree")
-            if is_trailing or parent.type == "parenthesized_expression":
-                return ""
+        if _is_optional_punctuation(leaf):
+            return ""
         return text_of(leaf).replace("\r\n", "\n") if leaf.is_named else text_of(leaf).strip()
 
     def is_leaf(self, node: Node) -> bool:
@@ -97,3 +94,11 @@ def content_of(literal: Node) -> str:
     """Of a string or a number, the same whichever quotes it has."""
     parts = _STRING.fullmatch(text_of(literal))
     return re.sub(r"""\\(["'])|\r(\n)|(\\.)""", r"\1\2\3", parts[4]) if parts else text_of(literal)
+
+
+def _is_optional_punctuation(leaf: Node) -> bool:
+    if leaf.type not in ",;()" or (parent := leaf.parent) is None:
+        return False
+    is_last = leaf.next_sibling is None or leaf.next_sibling.type in ")]}"
+    is_trailing = leaf.type in ",;" and is_last and parent.type not in ("subscript", "token_tree")
+    return is_trailing or parent.type == "parenthesized_expression"

@@ -56,6 +56,10 @@ class ChangedCode:
     # Whether code has changed outside any statement that is still there, as by a deletion.
     has_other_changes: bool = False
 
+    @property
+    def is_all_measured(self) -> bool:
+        return not (self.unmeasured or self.others)
+
 
 def changed_code(repo: Repo, base: str, head: str, paths: list[str]) -> ChangedCode:
     found = ChangedCode()

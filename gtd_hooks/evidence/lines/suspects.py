@@ -56,8 +56,7 @@ def suspects_in(experiments: Experiments, code: ChangedCode, test_files: Collect
     """Each with what it does, as in `compares with "x"`."""
     repo, is_test_file = experiments.repo, experiments.suite.is_test_file
     candidates = [found for source, rows in code.rows for found in _candidates(source, rows)]
-    tests = filter(None, (source_in(repo, experiments.head, path) for path in test_files if candidates))
-    in_tests = {content_of(node) for test in tests for node in _leaves(test) if _is_literal(test, node)}
+    in_tests = _literals_in(experiments, test_files) if candidates else set()
     candidates = [found for found in candidates if found.is_a_sign or found.text in in_tests]
 
     def is_new(text: str) -> bool:
@@ -68,6 +67,11 @@ def suspects_in(experiments: Experiments, code: ChangedCode, test_files: Collect
 
     new = set(filter(is_new, list(dict.fromkeys(found.text for found in candidates))[:_MOST_SEARCHES]))
     return {found.place: str(found) for found in reversed(candidates) if found.text in new}
+
+
+def _literals_in(experiments: Experiments, paths: Collection[str]) -> set[str]:
+    sources = filter(None, (source_in(experiments.repo, experiments.head, path) for path in paths))
+    return {content_of(node) for source in sources for node in _leaves(source) if _is_literal(source, node)}
 
 
 def _candidates(source: Source, rows: list[int]) -> Iterator[_Candidate]:

@@ -60,22 +60,25 @@ class CargoReader(Reader):
             into.unloaded[self._file_of(f"{package}::{target}") if target else ""] = _ERROR.findall(output)[0]
 
     def _read_cargo_test(self, output: str, into: Results) -> None:
+        targets = self._lines_by_target(output)
+        into.runners += ["cargo"] if targets else []
+        for file, lines in targets:
+            seen = Counter[Test]()
+            results = [line for line in lines if line["test"]]
+            for line in sorted(results, key=lambda line: int(line["line"] or 0)):
+                test = numbered(Test(file, line["test"]), seen)
+                into.add(test, _OUTCOMES[line["outcome"]], is_inline=_is_inline(file))
+            if lines and not lines[-1][0].startswith("test result"):
+                into.broke_off.add(file)
+
+    def _lines_by_target(self, output: str) -> list[tuple[str, list[re.Match[str]]]]:
         targets: list[tuple[str, list[re.Match[str]]]] = []
         for line in _LINE.finditer(output):
             if line["program"] or line["docs"]:
                 targets.append((line["docs"] or self._source_of(line["program"]), []))
             elif targets:
                 targets[-1][1].append(line)
-        into.runners += ["cargo"] if targets else []
-        for file, lines in targets:
-            seen = Counter[Test]()
-            for line in sorted(
-                (line for line in lines if line["test"]), key=lambda line: int(line["line"] or 0)
-            ):
-                test = numbered(Test(file, line["test"]), seen)
-                into.add(test, _OUTCOMES[line["outcome"]], is_inline=_is_inline(file))
-            if lines and not lines[-1][0].startswith("test result"):
-                into.broke_off.add(file)
+        return targets
 
     def _read_nextest(self, output: str, into: Results) -> None:
         """A test that is tried again has a line for each try. The last one counts."""

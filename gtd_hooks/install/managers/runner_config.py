@@ -66,15 +66,12 @@ def with_our_entries(name: str, text: str, source: tuple[str, str] | None, insta
     settings = {} if _TYPES in before else {_TYPES: [*types, *new_types]}
     if _DEFAULT_STAGES not in before and (new_types or source):
         settings[_DEFAULT_STAGES] = _default_stages({*types, *installed})
-    hooks = [{"id": hook_id} for hook_id in missing_ids(before)]
-    ours = {"repo": source[0], "rev": source[1], "hooks": hooks} if source else None
+    ours = _our_entry(before, *source) if source else None
 
     expected = {**before, **settings, _TYPES: [*types, *new_types]}
     expected["repos"] = [*(before.get("repos") or []), *filter(None, [ours])]
-    add = _added_to_toml if name.endswith(".toml") else _added_to_yaml
-    text += "\n" if text and not text.endswith("\n") else ""
     try:
-        text = add(text, settings, new_types if _TYPES in before else [], ours)
+        text = _added(name, text, settings, new_types if _TYPES in before else [], ours)
         if load(name, text) == expected:
             return text
     except (GtdError, yaml.YAMLError):
@@ -83,6 +80,17 @@ def with_our_entries(name: str, text: str, source: tuple[str, str] | None, insta
         f"{name} is laid out in a way that we cannot add to safely. Add these by hand:\n\n"
         + with_our_entries(name, "", source or ("URL", "REV"), ())
     )
+
+
+def _our_entry(config: Table, url: str, revision: str) -> Table:
+    return {"repo": url, "rev": revision, "hooks": [{"id": hook_id} for hook_id in missing_ids(config)]}
+
+
+def _added(name: str, text: str, settings: Table, new_types: list[str], ours: Table | None) -> str:
+    if text and not text.endswith("\n"):
+        text += "\n"
+    add = _added_to_toml if name.endswith(".toml") else _added_to_yaml
+    return add(text, settings, new_types, ours)
 
 
 def _added_to_toml(text: str, settings: Table, new_types: list[str], ours: Table | None) -> str:
