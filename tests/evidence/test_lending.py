@@ -248,6 +248,8 @@ def test_a_pnpm_workspace(empty, protocol):
     if protocol == "workspace:*":
         assert evidence(empty, JS_NEW) == PROVEN
     else:
+        # pnpm may install a hard link, which a write in place would keep up to date.
+        empty.write({"packages/app/index.js": None})
         hand_in(empty, {"packages/app/index.js": "This is not even JavaScript."})
         assert "did not test the commit: it loaded app from" in empty.gtd("run", status=1).err
 
