@@ -19,7 +19,7 @@ LIGHT = {name for name in MODULES if name.startswith("machine.")} | {
         "cycle": "adoption context facts position refusals",
         "review": "announce content turn_notices",
         "support": "errors hints resources storage terminal text",
-        "config.templates": "render",
+        "config.templates": "render values",
     }.items()
     for name in ["__init__", *names.split()]
 }
@@ -58,10 +58,10 @@ def test_only_light_modules_import_inside_functions():
         "cli.lsp",
         "cli.next",
         "git.reader",
-        "cycle.names",
-        "review.names",
+        "cycle.costly_names",
+        "review.template_names",
         "install.managers.lefthook",
-        "evidence.detection",
+        "project.detection",
         "evidence.injected.gtd_copy",
     }
 

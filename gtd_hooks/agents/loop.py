@@ -25,9 +25,9 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import harmless, say, show, warn, warn_of
 from gtd_hooks.turns.check import run_check, script_to_run
+from gtd_hooks.turns.locks import loop_lock
 from gtd_hooks.turns.sparse import take_in_steering_files
 from gtd_hooks.turns.taking import TakenTurn
-from gtd_hooks.turns.writing import loop_lock
 
 # Scripts cost no agent call, so a loop of scripts alone needs a bound of its own.
 _MOST_SCRIPTS_IN_A_ROW = 200

@@ -6,10 +6,10 @@ from itertools import takewhile
 from gtd_hooks.agents.turn import LEAVE, OpenTurn
 from gtd_hooks.cycle.position import position_at
 from gtd_hooks.git.changes import touched_by
+from gtd_hooks.git.commits import move_head
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since, is_ancestor
-from gtd_hooks.git.writing import move_head
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support.errors import GtdError

@@ -19,7 +19,7 @@ from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.support.clip import clip
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, inline, say
-from gtd_hooks.turns.writing import hook_lock
+from gtd_hooks.turns.locks import hook_lock
 
 _MOST_FOR_A_PERSON = 9000
 _OUTPUT = "## Output\n"

@@ -17,16 +17,16 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.review.announce import WAITING_LOOP
 from gtd_hooks.review.diff import show_change
-from gtd_hooks.review.names import answers_at
+from gtd_hooks.review.template_names import answers_at
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.processes import another_git_runs_in
 from gtd_hooks.support.terminal import say, warn, warn_of
+from gtd_hooks.turns.locks import loop_lock, repo_to_write
 from gtd_hooks.turns.taking import TakenTurn
 from gtd_hooks.turns.verbs import approve, needs_words, reply
-from gtd_hooks.turns.writing import loop_lock, repo_to_write
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

@@ -15,11 +15,11 @@ from gtd_hooks.cycle.check_commands import set_up_of
 from gtd_hooks.cycle.facts import forget_run
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.copy.homes import all_homes
-from gtd_hooks.evidence.set_up import FOUND_ABOVE
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.hooks import hooks_directory, replacements, settings_in_files
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.facts import CONFIG_NAMES
+from gtd_hooks.project.set_up import FOUND_ABOVE
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import labelled
 

@@ -15,10 +15,10 @@ from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.shapes import Report
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.config.templates.render import RenderError, Vars
 from gtd_hooks.config.templates.sandbox import environment, render_jinja
+from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.cycle.context import OF_A_REVIEW, VALUES
-from gtd_hooks.cycle.names import COSTLY_VALUES, OF_A_PATH
+from gtd_hooks.cycle.costly_names import COSTLY_VALUES, OF_A_PATH
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.unseen import files_not_ignored
 from gtd_hooks.machine.globs import Glob

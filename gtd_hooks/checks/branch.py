@@ -11,11 +11,11 @@ from gtd_hooks.cycle.refusals import require_accepted_rules
 from gtd_hooks.cycle.rounds import diff_base
 from gtd_hooks.evidence.findings import Evidence
 from gtd_hooks.evidence.gathering import gather
-from gtd_hooks.evidence.lines.findings import UNHELD
 from gtd_hooks.evidence.verdicts import why_green_is_hollow
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, merge_bases
 from gtd_hooks.git.trunk import fork_point
+from gtd_hooks.machine.finding_kinds import UNHELD
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from gtd_hooks.checks.report import write_report
+from gtd_hooks.checks.red_report import write_report
 from gtd_hooks.checks.scripts import staying_at
 from gtd_hooks.checks.suites import having_run, learned_tests, suite_of
 from gtd_hooks.checks.unseen_files import lent_files
@@ -11,7 +11,7 @@ from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.rounds import diff_base, last_review
 from gtd_hooks.cycle.runs import as_trailer, last_runs, latest_evidence
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import STRICT_KINDS, Evidence, tally
+from gtd_hooks.evidence.findings import Evidence, tally
 from gtd_hooks.evidence.gathering import gather, without_comparing
 from gtd_hooks.evidence.lab import Incomplete, Lab
 from gtd_hooks.evidence.memory import recall
@@ -19,6 +19,7 @@ from gtd_hooks.evidence.rows import LOOK_AT, TESTS, Row
 from gtd_hooks.evidence.suite import Failure, Run
 from gtd_hooks.evidence.verdicts import what_to_do, why_green_is_hollow, why_red_shows_nothing
 from gtd_hooks.machine import messages
+from gtd_hooks.machine.finding_kinds import STRICT_KINDS
 from gtd_hooks.machine.workflow import INFORM, MUST_FAIL, OFF, REQUIRE, State, Workflow
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict

@@ -2,8 +2,8 @@ import click
 
 from gtd_hooks.cli.common import dry_run_option
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.rewind import abandon
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("abandon")

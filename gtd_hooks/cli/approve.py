@@ -11,9 +11,9 @@ from gtd_hooks.receipts.approving_late import approve_late
 from gtd_hooks.receipts.rules import asks_for_receipts
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import say, show
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.taking import said_of
 from gtd_hooks.turns.verbs import approve
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("approve")

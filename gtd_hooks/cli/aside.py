@@ -4,8 +4,8 @@ from gtd_hooks.cli.common import PassesAllOn
 from gtd_hooks.cycle.position import position_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import say
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.overrides import aside
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("aside", cls=PassesAllOn)

@@ -4,9 +4,9 @@ import click
 
 from gtd_hooks.checks.branch import evidence_for_branch
 from gtd_hooks.cli.common import json_option, print_json
-from gtd_hooks.evidence.findings import KINDS, STRICT_KINDS
 from gtd_hooks.evidence.rows import as_markdown, as_text
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.finding_kinds import KINDS, STRICT_KINDS
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import say, warn
 

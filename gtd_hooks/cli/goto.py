@@ -5,8 +5,8 @@ from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import show
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.overrides import goto
-from gtd_hooks.turns.writing import repo_to_write
 
 
 def _states(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:

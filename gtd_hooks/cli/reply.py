@@ -5,9 +5,9 @@ import click
 from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.taking import said_of
 from gtd_hooks.turns.verbs import reply
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("reply")

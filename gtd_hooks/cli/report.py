@@ -4,7 +4,7 @@ import click
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.history.cycles import History
-from gtd_hooks.reports.report import render_report
+from gtd_hooks.reports.html_page import render_report
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import replace_file
 from gtd_hooks.support.terminal import emit, inline, say

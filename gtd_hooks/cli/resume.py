@@ -1,8 +1,8 @@
 import click
 
 from gtd_hooks.support.terminal import show
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.overrides import resume
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("resume")

@@ -8,7 +8,7 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import warn
 from gtd_hooks.turns.check import run_check, run_without_a_step
-from gtd_hooks.turns.writing import repo_to_write
+from gtd_hooks.turns.locks import repo_to_write
 
 
 @click.command("run")

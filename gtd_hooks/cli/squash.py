@@ -8,7 +8,7 @@ from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
 from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import say
-from gtd_hooks.turns.writing import repo_to_write
+from gtd_hooks.turns.locks import repo_to_write
 
 
 @click.command("squash")

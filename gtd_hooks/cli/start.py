@@ -6,8 +6,8 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.files import read_named
 from gtd_hooks.support.terminal import show
 from gtd_hooks.support.text import decode_text
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.start import Beginning, start, start_in_worktree
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("start")

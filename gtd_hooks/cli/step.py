@@ -4,8 +4,8 @@ from gtd_hooks.cli.common import json_option, paragraphs, print_json
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.terminal import say, show, warn, warn_of
+from gtd_hooks.turns.locks import repo_to_write
 from gtd_hooks.turns.taking import TakenTurn, said_of, step_as
-from gtd_hooks.turns.writing import repo_to_write
 
 
 @click.command("step")

@@ -7,7 +7,7 @@ from typing import Any
 from gtd_hooks.config import keys
 from gtd_hooks.config.document import Mapping, Node, Scalar, Sequence
 from gtd_hooks.config.shapes import Report
-from gtd_hooks.evidence.lines.findings import UNHELD
+from gtd_hooks.machine.finding_kinds import UNHELD
 from gtd_hooks.machine.identity import AGENT
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import Pattern, glob_problem

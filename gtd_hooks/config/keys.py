@@ -17,7 +17,7 @@ from gtd_hooks.config.shapes import (
     Schema,
     Text,
 )
-from gtd_hooks.evidence.findings import KINDS
+from gtd_hooks.machine.finding_kinds import KINDS
 from gtd_hooks.machine.messages import name_problem
 from gtd_hooks.machine.patterns import glob_problem
 from gtd_hooks.machine.workflow import CONTENT_KINDS, EVIDENCE_MODES, MODES

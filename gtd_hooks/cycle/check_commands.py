@@ -1,10 +1,10 @@
 """The commands that a repository's checks run."""
 
-from gtd_hooks.evidence.detection import commands_for
-from gtd_hooks.evidence.recipes import reader_of, spelled_out
-from gtd_hooks.evidence.set_up import SetUp
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
+from gtd_hooks.project.detection import commands_for
+from gtd_hooks.project.recipes import reader_of, spelled_out
+from gtd_hooks.project.set_up import SetUp
 
 
 def detect_test_commands(repo: Repo, commit: str | None) -> list[str]:

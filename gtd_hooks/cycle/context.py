@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from gtd_hooks.config.templates.render import RenderError, Vars, render
+from gtd_hooks.config.templates.render import render
+from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.machine.workflow import LINT_COMMAND, TEST_COMMAND, TEST_PATHS
 from gtd_hooks.support import hints
 
@@ -116,7 +117,7 @@ class Context:
     def _lookup(self, name: str) -> object:
         if name in VALUES:
             return VALUES[name](self)
-        from gtd_hooks.cycle.names import costly_name
+        from gtd_hooks.cycle.costly_names import costly_name
 
         return costly_name(self, name)
 

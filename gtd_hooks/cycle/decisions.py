@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from gtd_hooks.config.templates.render import RenderError, Vars, render
+from gtd_hooks.config.templates.render import render
+from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.cycle.remarks import added_passages, changes_file, text_at
 from gtd_hooks.cycle.rounds import all_turns
 from gtd_hooks.cycle.runs import latest_evidence

@@ -6,7 +6,7 @@ import os
 
 from gtd_hooks.config.load import load_config, load_uncached
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.git.changes import changes_to
 from gtd_hooks.machine import messages

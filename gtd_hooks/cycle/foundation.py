@@ -1,8 +1,8 @@
 """What a cycle rests on: its base with all that was merged in."""
 
+from gtd_hooks.git.commits import commit_tree, internal_commit, merged_tree
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import ancestry_path, independent, is_ancestor
-from gtd_hooks.git.writing import commit_tree, internal_commit, merged_tree
 from gtd_hooks.machine.cycle import Cycle
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from gtd_hooks.config.templates.render import MAX_BYTES, RenderError
+from gtd_hooks.config.templates.values import MAX_BYTES, RenderError
 from gtd_hooks.cycle.view import Moment
 from gtd_hooks.git.revisions import holds, read_blob
 from gtd_hooks.support.text import decode_text

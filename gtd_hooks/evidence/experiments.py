@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from functools import cached_property
 
+from gtd_hooks.evidence.aliases import restore_names
 from gtd_hooks.evidence.copy.copy import Version
 from gtd_hooks.evidence.lab import Incomplete, Lab
 from gtd_hooks.evidence.memory import recall, remember
-from gtd_hooks.evidence.names import restore_names
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.runners.reader import Selection
 from gtd_hooks.evidence.suite import Run

@@ -14,11 +14,11 @@ from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.excerpt import FAILED_TEST, lines_in
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.lab import HOW_TO_FETCH, Incomplete
-from gtd_hooks.evidence.recipes import reader_of, spelled_out, words_of
 from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.runners.reader import Selection
 from gtd_hooks.evidence.suite import Failure, Run
 from gtd_hooks.git.revisions import mentions
+from gtd_hooks.project.recipes import reader_of, spelled_out, words_of
 from gtd_hooks.support.shell import NoVerdict
 from gtd_hooks.support.terminal import few, inline
 

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from gtd_hooks.evidence.lines.findings import SUSPECT, UNHELD, UNRUN, Lines
+from gtd_hooks.evidence.lines.measured import Lines
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.rows import ALSO, LOOK_AT, PROVES, TESTS, Row
+from gtd_hooks.machine.finding_kinds import BROKEN, KINDS, LOST, UNHELD, UNPROVEN, UNRUN
 from gtd_hooks.support.terminal import few, shortened
 
-LOST, BROKEN, UNPROVEN = STRICT_KINDS = ("lost", "broken", "unproven")
-KINDS = (*STRICT_KINDS, UNRUN, SUSPECT, UNHELD)
 MISSING, SKIPPED = "missing", "skipped"
 
 _MOST_NAMED, _LONGEST_NAME = 4, 100

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import filterfalse
 
+from gtd_hooks.evidence.aliases import heirs_of, in_common, shifted
 from gtd_hooks.evidence.copy.copy import Version
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import MISSING, SKIPPED, Evidence
@@ -11,14 +12,13 @@ from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.lab import Incomplete
 from gtd_hooks.evidence.lines.measuring import measure_lines
 from gtd_hooks.evidence.lines.statements import ChangedCode, changed_code
-from gtd_hooks.evidence.names import heirs_of, in_common, shifted
-from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.evidence.results import Outcome, Results, Test
-from gtd_hooks.evidence.set_up import needs_no_proof
 from gtd_hooks.evidence.sides import Sides, sides_of
 from gtd_hooks.evidence.unread import unread_steps
 from gtd_hooks.git.changes import bare_patch
 from gtd_hooks.git.revisions import paths_in
+from gtd_hooks.project.recipes import reader_of
+from gtd_hooks.project.set_up import needs_no_proof
 from gtd_hooks.support.terminal import count, few
 
 IN_PLACE = 'the check has "inPlace: true", so it runs only on your work tree'

@@ -18,8 +18,8 @@ from packaging.utils import canonicalize_name
 from semantic_version import NpmSpec, Version
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.recipes import package_json
 from gtd_hooks.git.revisions import read_blob
+from gtd_hooks.project.recipes import package_json
 from gtd_hooks.support.terminal import few
 from gtd_hooks.support.text import decode_text, read_text
 

@@ -14,7 +14,6 @@ from functools import cached_property
 from gtd_hooks.evidence.copy.copy import Copy, Version, open_copy
 from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
-from gtd_hooks.evidence.recipes import reader_of, with_scripts, words_of
 from gtd_hooks.evidence.results import STEP_FAILED, Outcome
 from gtd_hooks.evidence.runners.reader import INJECTED, Selection
 from gtd_hooks.evidence.running import Job
@@ -22,6 +21,7 @@ from gtd_hooks.evidence.suite import LINT, Failure, Run, Suite
 from gtd_hooks.git.changes import changed_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
+from gtd_hooks.project.recipes import reader_of, with_scripts, words_of
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output, new_log
 from gtd_hooks.support.shell import Ending, NoVerdict, Shell, deadline_after

@@ -3,11 +3,11 @@
 import tempfile
 from dataclasses import dataclass
 
-from gtd_hooks.evidence.recipes import reader_below, with_scripts
 from gtd_hooks.evidence.results import Outcome, Results
 from gtd_hooks.evidence.runners.reader import Launch, Selection
 from gtd_hooks.evidence.runners.reading import Reading, is_our_doing
 from gtd_hooks.evidence.suite import LINT, Suite
+from gtd_hooks.project.recipes import reader_below, with_scripts
 from gtd_hooks.support.shell import Ending, Shell
 
 _STRICT = ("-e", "-o", "pipefail")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.recipes import reader_of, spelled_out
 from gtd_hooks.evidence.results import Results, Test
-from gtd_hooks.evidence.set_up import SetUp, changes_set_up
+from gtd_hooks.project.recipes import reader_of, spelled_out
+from gtd_hooks.project.set_up import SetUp, changes_set_up
 
 _IMPORT = re.compile(r"\b(?:from|import|require)\b.*")
 

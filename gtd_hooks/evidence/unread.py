@@ -6,11 +6,11 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 
-from gtd_hooks.evidence.recipes import recipes_started_by
 from gtd_hooks.evidence.results import Results
 from gtd_hooks.evidence.runners.reader import program
 from gtd_hooks.evidence.runners.reading import RUNNERS
 from gtd_hooks.evidence.suite import LINT, Suite
+from gtd_hooks.project.recipes import recipes_started_by
 
 _OTHER_RUNNERS = re.compile(
     program("ava|tap|tape|uvu|jasmine|karma|bats|nose2|behave|rspec|phpunit|pest|ctest")

@@ -3,12 +3,12 @@
 import re
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import BROKEN, LOST, UNPROVEN, named
+from gtd_hooks.evidence.findings import named
 from gtd_hooks.evidence.lab import Incomplete
-from gtd_hooks.evidence.lines.findings import SUSPECT, UNHELD, UNRUN
 from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.sides import sides_of
 from gtd_hooks.evidence.suite import LINT
+from gtd_hooks.machine.finding_kinds import BROKEN, LOST, SUSPECT, UNHELD, UNPROVEN, UNRUN
 from gtd_hooks.support.logs import without_colours
 from gtd_hooks.support.terminal import few, first_rows
 

@@ -11,12 +11,12 @@ import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from gtd_hooks.git.commits import internal_commit
 from gtd_hooks.git.index import IndexEntry, ScratchIndex
 from gtd_hooks.git.process import Result, encode
 from gtd_hooks.git.refs import open_worktree
 from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.sealed import borrow_objects
-from gtd_hooks.git.writing import internal_commit
 from gtd_hooks.support import storage
 
 _SUBMODULE = "160000"

@@ -13,7 +13,7 @@ from gtd_hooks.config.model import Config
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.reader import CommitReader
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.history.findings import (
+from gtd_hooks.history.past_commits import (
     UNPROVEN,
     PastFacts,
     broken_config,

@@ -8,7 +8,7 @@ from gtd_hooks.config.faults import display_path
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.trunk import merge_targets, trunks
 from gtd_hooks.history.cycles import History, Line
-from gtd_hooks.history.findings import UNPROVEN
+from gtd_hooks.history.past_commits import UNPROVEN
 from gtd_hooks.history.replay import ASSUMED_CONFIG, Replay
 from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Entry, Finding, Trail
 from gtd_hooks.machine import messages

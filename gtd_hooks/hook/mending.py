@@ -3,8 +3,8 @@
 from typing import NoReturn
 
 from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.git.commits import CannotSign, move_head, reword
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.writing import CannotSign, move_head, reword
 from gtd_hooks.hook.handover import Attempt, mark_settled
 from gtd_hooks.machine import wording
 from gtd_hooks.machine.cycle import Commit

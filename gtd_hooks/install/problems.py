@@ -1,10 +1,10 @@
 """What would keep a workflow's checks from working: ignore rules, and the commands themselves."""
 
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.evidence.detection import pitfalls
-from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.machine.workflow import TEST_COMMAND
+from gtd_hooks.project.detection import pitfalls
+from gtd_hooks.project.recipes import reader_of
 from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.turns.sparse import sparse_problem
 

@@ -11,8 +11,6 @@ from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.evidence.detection import Detected, linters_apart, suites_in, suites_one_folder_down
-from gtd_hooks.evidence.recipes import reader_of
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
@@ -20,6 +18,8 @@ from gtd_hooks.install import approvals
 from gtd_hooks.install.installing import install_hooks, prove
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.machine.facts import CONFIG_NAMES
+from gtd_hooks.project.detection import Detected, linters_apart, suites_in, suites_one_folder_down
+from gtd_hooks.project.recipes import reader_of
 from gtd_hooks.support import hints, resources
 from gtd_hooks.support.terminal import shell_quote
 from gtd_hooks.support.text import read_text

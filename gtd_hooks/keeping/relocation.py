@@ -5,11 +5,11 @@ The ref moves once. What must follow the move is written down first, so that the
 
 from dataclasses import asdict, dataclass, field
 
+from gtd_hooks.git.commits import move_head
 from gtd_hooks.git.index import check_out_paths, set_index, tree_entries
 from gtd_hooks.git.refs import delete_refs, set_ref
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_paths
-from gtd_hooks.git.writing import move_head
 from gtd_hooks.keeping import kept
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError

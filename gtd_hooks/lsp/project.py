@@ -8,8 +8,8 @@ from gtd_hooks.config.faults import FaultFound
 from gtd_hooks.config.load import load_uncached
 from gtd_hooks.config.model import Config
 from gtd_hooks.config.sources import Sources
-from gtd_hooks.config.templates.render import RenderError, Vars
 from gtd_hooks.config.templates.sandbox import render_jinja
+from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise, takewhile
 
 from gtd_hooks.config.approvals import MOST_RECEIPTS
+from gtd_hooks.git.commits import copy_onto, is_signed
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.publishing import (
     Branch,
@@ -18,7 +19,6 @@ from gtd_hooks.git.publishing import (
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_in, is_ancestor
 from gtd_hooks.git.trunk import fork_point
-from gtd_hooks.git.writing import copy_onto, is_signed
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts import ssh

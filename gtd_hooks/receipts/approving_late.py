@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Sequence
 
 from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.commits import commit_tree
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.publishing import move_branch
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, is_ancestor
-from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import MOST_LATE_COMMITS, LateStatement, message_digest

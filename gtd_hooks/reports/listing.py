@@ -9,7 +9,7 @@ from gtd_hooks.git.refs import branches, open_worktree, remote_tips, worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.machine.reading import last_named_state
-from gtd_hooks.turns.writing import is_running
+from gtd_hooks.turns.locks import is_running
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.git.reader import first_parents
 from gtd_hooks.history.cycles import History

@@ -7,10 +7,10 @@ from gtd_hooks.cycle.foundation import foundation_of
 from gtd_hooks.cycle.rounds import this_round
 from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.cycle.view import CycleView
-from gtd_hooks.evidence.set_up import SetUp, changes_set_up
 from gtd_hooks.git.changes import changes_between, renames_between
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.project.set_up import SetUp, changes_set_up
 from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200

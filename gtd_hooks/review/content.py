@@ -12,6 +12,6 @@ def content_of(context: Context) -> str:
 
 
 def _of_a_review(context: Context, name: str) -> object:
-    from gtd_hooks.review.names import VALUES
+    from gtd_hooks.review.template_names import VALUES
 
     return VALUES[name](context)

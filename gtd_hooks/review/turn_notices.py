@@ -98,7 +98,7 @@ def _about_an_approval(before: Position, facts: CommitFacts) -> Iterator[str]:
     if (checks := before.workflow.checks) and not before.cycle.runs_of(checks):
         yield "gtd: warning: this cycle has no recorded check, so nothing says that the tests pass."
     if any(change.status == "M" for change in facts.changes()):
-        from gtd_hooks.review.names import gaps_in_the_guide
+        from gtd_hooks.review.template_names import gaps_in_the_guide
 
         for gap in gaps_in_the_guide(before.context()):
             yield f"gtd: warning: this approves all of the change, but the guide {gap}"

@@ -7,11 +7,11 @@ from gtd_hooks.cycle.decisions import decisions_as_text
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import Refused
 from gtd_hooks.cycle.remarks import requests
+from gtd_hooks.git.commits import strip_space
 from gtd_hooks.git.editor import edit_file
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.objects import decode_message, encode_message
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.writing import strip_space
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle

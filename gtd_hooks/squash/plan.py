@@ -3,14 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.decisions import decisions_as_text
 from gtd_hooks.cycle.foundation import Foundation, foundation_of
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
+from gtd_hooks.git.commits import committer_name
 from gtd_hooks.git.index import tree_with
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.writing import committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Cycle
 from gtd_hooks.machine.workflow import State

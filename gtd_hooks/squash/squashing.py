@@ -10,11 +10,11 @@ from gtd_hooks.cycle.loose_ends import unsquashed_below
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_verdict
 from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.commits import commit_tree
 from gtd_hooks.git.index import staging
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since
-from gtd_hooks.git.writing import commit_tree
 from gtd_hooks.keeping import kept
 from gtd_hooks.keeping.relocation import Relocation, finish_interrupted, relocate
 from gtd_hooks.machine import messages, wording
@@ -22,6 +22,7 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.permissions import as_declared, may_give_the_message
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.review.announce import own_message_hint
+from gtd_hooks.squash.new_commits import with_later_commits, write_series
 from gtd_hooks.squash.plan import SquashOptions, plan_squash
 from gtd_hooks.squash.refusing import (
     objections_to_squashing,
@@ -30,8 +31,7 @@ from gtd_hooks.squash.refusing import (
     require_permission,
     require_whole,
 )
-from gtd_hooks.squash.report import dry_run_report, report
-from gtd_hooks.squash.writing import with_later_commits, write_series
+from gtd_hooks.squash.summary import dry_run_report, report
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 

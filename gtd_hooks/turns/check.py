@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gtd_hooks.checks.builtin import Checked, before_a_review, run_built_in
-from gtd_hooks.checks.report import Watch
 from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, run_script, staying_at
 from gtd_hooks.checks.unseen_files import unseen_files
+from gtd_hooks.checks.watch import Watch
 from gtd_hooks.config.model import VAR_PREFIX
 from gtd_hooks.cycle.facts import note_run
 from gtd_hooks.cycle.loose_ends import check_to_repeat

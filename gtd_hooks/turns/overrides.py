@@ -7,10 +7,10 @@ from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import Refused, require_person, require_verdict
 from gtd_hooks.git.changes import changes_between
+from gtd_hooks.git.commits import commit_as_typed, commit_tree, move_head
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import current_operation, require_no_operation
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.writing import commit_as_typed, commit_tree, move_head
 from gtd_hooks.hook.handover import ASIDE_REASON
 from gtd_hooks.hook.mending import take_back
 from gtd_hooks.machine import messages, wording

@@ -1,6 +1,6 @@
 """Going back: `gtd undo` and `gtd abandon`."""
 
-from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.facts import UNDONE_CHOICE
 from gtd_hooks.cycle.position import Position

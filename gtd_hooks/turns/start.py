@@ -38,9 +38,9 @@ from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline, labelled, say, shell_quote, warn_of
+from gtd_hooks.turns.locks import is_running
 from gtd_hooks.turns.sparse import take_in_steering_files
 from gtd_hooks.turns.taking import Step, said_of, take_turn
-from gtd_hooks.turns.writing import is_running
 
 # In a work tree's own git directory, this file says that `gtd start` made it.
 STARTED_MARK = "made-by-start"

@@ -14,11 +14,11 @@ from gtd_hooks.git.changes import (
     pending_paths,
     staged_changes,
 )
+from gtd_hooks.git.commits import commit_index, move_head, reword
 from gtd_hooks.git.index import ScratchIndex, index_restored_on_error, set_index, staging, tree_entries
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.unseen import declared_submodules, repositories_among
-from gtd_hooks.git.writing import commit_index, move_head, reword
 from gtd_hooks.hook.main import OWN_COMMIT
 from gtd_hooks.machine import messages, wording
 from gtd_hooks.machine.facts import BrokenRules, Proposal

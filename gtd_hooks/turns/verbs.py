@@ -22,7 +22,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
 from gtd_hooks.review.announce import edge_taken, what_is_next
-from gtd_hooks.review.names import answers_at
+from gtd_hooks.review.template_names import answers_at
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import append_text, replace_file

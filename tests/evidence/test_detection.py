@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from gtd_hooks.evidence.detection import commands_for, linters_apart, pitfalls, suites_in
-from gtd_hooks.evidence.set_up import SetUp
+from gtd_hooks.project.detection import commands_for, linters_apart, pitfalls, suites_in
+from gtd_hooks.project.set_up import SetUp
 
 PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]\n"}
 NODE = {"package.json": '{"scripts": {"test": "jest"}}'}

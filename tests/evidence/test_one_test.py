@@ -3,7 +3,7 @@
 import pytest
 
 from gtd_hooks.evidence import results
-from gtd_hooks.evidence.names import shifted
+from gtd_hooks.evidence.aliases import shifted
 from tests.evidence.languages import ADD, PYTHON, RUST
 from tests.support.projects import PYTEST, checking, evidence, start, use_cargo
 

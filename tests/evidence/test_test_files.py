@@ -3,9 +3,9 @@
 import pytest
 
 from gtd_hooks.evidence.faults import why_no_test_ran
-from gtd_hooks.evidence.set_up import SetUp
 from gtd_hooks.machine.globs import GlobList
 from gtd_hooks.machine.workflow import TEST_GLOBS
+from gtd_hooks.project.set_up import SetUp
 
 TESTS = """Tests/CartTests/CartTests.swift src/commonTest/kotlin/Cart.kt features/cart.feature test-a.js
 a.test-d.ts test.js tests/helper.py pkg/cart_test.go app/tests.py src/cart.spec.ts"""

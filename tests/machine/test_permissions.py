@@ -155,4 +155,4 @@ def test_each_reason_to_refuse_a_commit_has_its_words():
         "WRONG_STATE",
     }
     assert reasons - reasons_in("cycle/refusals.py") == only_replayed
-    assert reasons - reasons_in("history/findings.py") == {"BROKEN_CONFIG", "NOT_RUN", "UNDECLARED"}
+    assert reasons - reasons_in("history/past_commits.py") == {"BROKEN_CONFIG", "NOT_RUN", "UNDECLARED"}

@@ -14,7 +14,7 @@ import jinja2
 from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from gtd_hooks.config.templates.render import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
+from gtd_hooks.config.templates.values import MAX_BYTES, TOO_BIG, RenderError, Vars, join_within_limit
 from gtd_hooks.support.clip import clip
 from gtd_hooks.support.terminal import shell_quote
 

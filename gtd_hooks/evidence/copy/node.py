@@ -13,7 +13,7 @@ from collections.abc import Collection
 from gtd_hooks.evidence.copy.belongings import files_below
 from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.copy.moves import Moves
-from gtd_hooks.evidence.recipes import package_json
+from gtd_hooks.project.recipes import package_json
 from gtd_hooks.support.text import read_text
 
 # With a tsbuildinfo from another version of the code, tsc emits nothing.

@@ -13,8 +13,8 @@ from gtd_hooks.evidence.copy.files import remove
 from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.findings import Evidence, named
 from gtd_hooks.evidence.lab import Incomplete
-from gtd_hooks.evidence.lines.findings import Place
 from gtd_hooks.evidence.lines.languages.language import text_of
+from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.lines.statements import ChangedCode, ChangedStatement
 from gtd_hooks.evidence.lines.suspects import suspects_in
 from gtd_hooks.evidence.results import Outcome, Results, Test

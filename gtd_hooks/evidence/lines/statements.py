@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gtd_hooks.evidence.lines.findings import Place
+from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.lines.sources import MOST_BYTES, Source, language_of, source_in
-from gtd_hooks.evidence.set_up import is_manifest, needs_no_proof
 from gtd_hooks.git.changes import renames_between
 from gtd_hooks.git.diffs import hunks_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import read_blob
+from gtd_hooks.project.set_up import is_manifest, needs_no_proof
 
 _NOT_FOR_TESTS = re.compile(
     r"(^|/)(examples?|bench(es|marks?)?|vendor|node_modules|dist)/|(^|/)(setup|noxfile)\.py$"

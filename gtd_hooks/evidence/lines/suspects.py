@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.lines.findings import Place
 from gtd_hooks.evidence.lines.languages.language import text_of
+from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.lines.sources import Source, content_of, language_of, source_in
 from gtd_hooks.evidence.lines.statements import ChangedCode
 from gtd_hooks.git.revisions import files_with

@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from gtd_hooks.evidence.recipes import reader_below
 from gtd_hooks.evidence.results import Outcome, Results, Test
+from gtd_hooks.project.recipes import reader_below
 
 # The files that runners load. They stay in place, since a daemon may inherit the variables that name them.
 INJECTED = Path(__file__).parents[1] / "injected"

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gtd_hooks.config.templates.render import RenderError, Vars
 from gtd_hooks.config.templates.sandbox import render_jinja
 from gtd_hooks.config.templates.syntax import TemplateFault, compile_template
+from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.support.clip import clip
 from tests.support.strategies import joined
 from tests.support.workflows import SIMPLE, advance

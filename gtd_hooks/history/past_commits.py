@@ -1,6 +1,6 @@
 """Asking the judge about a commit of the past, and putting its answer as faults and notes."""
 
-from gtd_hooks.config.templates.render import RenderError
+from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.cycle.position import Position, rules_at
 from gtd_hooks.cycle.refusals import changed_since_check, describe_changes, new_rules, routes

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from gtd_hooks.evidence.recipes import MAKEFILES, NODE_TOOLS, make_recipes, package_json, spelled_out
+from gtd_hooks.project.recipes import MAKEFILES, NODE_TOOLS, make_recipes, package_json, spelled_out
 from gtd_hooks.support.terminal import shell_quote
 
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")

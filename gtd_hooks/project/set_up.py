@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterable
 
-from gtd_hooks.evidence.recipes import MAKEFILES, NODE_TOOLS, package_json, words_of
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.project.recipes import MAKEFILES, NODE_TOOLS, package_json, words_of
 
 _RUNNER_FILE = re.compile(
     r"(^|/)(conftest\.py|(site|user)customize\.py|noxfile\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|\.coveragerc"

@@ -9,8 +9,8 @@ from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import readable_receipts
 from gtd_hooks.receipts.rules import asks_for_receipts
+from gtd_hooks.squash.new_commits import drafts_for
 from gtd_hooks.squash.plan import SquashOptions, SquashPlan
-from gtd_hooks.squash.writing import drafts_for
 from gtd_hooks.support import hints
 from gtd_hooks.support.terminal import count, few, inline, labelled
 

@@ -6,9 +6,9 @@ import textwrap
 from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.cycle.foundation import parents_on
 from gtd_hooks.cycle.rounds import all_turns
+from gtd_hooks.git.commits import author_of, commit_tree, committer_name
 from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.sealed import sealed_view
-from gtd_hooks.git.writing import author_of, commit_tree, committer_name
 from gtd_hooks.machine import messages
 from gtd_hooks.receipts.format import Receipt, readable_receipts
 from gtd_hooks.receipts.policy import Policy

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gtd_hooks.machine.finding_kinds import SUSPECT, UNHELD, UNRUN
 from gtd_hooks.support.terminal import count, few
 
-UNRUN, SUSPECT, UNHELD = "unrun", "suspect", "unheld"
 _MOST_PLACES, _MOST_SUSPECTS = 3, 2
 
 

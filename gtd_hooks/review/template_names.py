@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gtd_hooks.cycle.check_commands import set_up_of
 from gtd_hooks.cycle.context import Context
-from gtd_hooks.cycle.names import needs_recheck
+from gtd_hooks.cycle.costly_names import needs_recheck
 from gtd_hooks.cycle.rounds import readers_review
 from gtd_hooks.cycle.runs import latest_evidence
 from gtd_hooks.cycle.template_files import exists, relative_path, text_if_any

@@ -1,0 +1,1 @@
+"""What a project is: its test command, its recipes, and the files that set its tests up."""
