@@ -1,15 +1,18 @@
 """Running one command, and reading what it says of each test."""
 
+import shutil
 import tempfile
 from dataclasses import dataclass
 
 from gtd_hooks.evidence.results import Outcome, Results
-from gtd_hooks.evidence.runners.reader import Launch, Selection
+from gtd_hooks.evidence.runners.reader import Launch, Selection, lost_results
 from gtd_hooks.evidence.runners.reading import Reading, is_our_doing
 from gtd_hooks.evidence.suite import LINT, Suite
 from gtd_hooks.project.recipes import reader_below, with_scripts
 from gtd_hooks.support.shell import Ending, Shell
 
+# With less, a runner's own temporary files fail, on the old code and the new alike.
+_LEAST_FREE_BYTES = 1 << 20
 _STRICT = ("-e", "-o", "pipefail")
 # Without CI, many runners wait for input or watch for changes.
 _DEFAULTS = {"CI": "true", "PYTHONUNBUFFERED": "1"}
@@ -37,6 +40,9 @@ class Job:
     def run(self, name: str, command: str) -> tuple[Ending, Results]:
         """If what we inject breaks the command, it is run again with less, and then with nothing."""
         shell = self.shell
+        disk = shutil.disk_usage(tempfile.gettempdir())
+        if disk.total and disk.free < _LEAST_FREE_BYTES:
+            raise lost_results()
         own = {key: value for key, value in _DEFAULTS.items() if not shell.environment.get(key)} | _NO_REPLAYS
         for is_careful in () if name == LINT else (False, True):
             reading = Reading(self._launch(command, is_careful))

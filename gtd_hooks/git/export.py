@@ -8,7 +8,7 @@ import contextlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from gtd_hooks.git.commits import internal_commit
@@ -19,7 +19,7 @@ from gtd_hooks.git.repo import NotARepository, Repo
 from gtd_hooks.git.sealed import borrow_objects
 from gtd_hooks.support import storage
 
-_SUBMODULE = "160000"
+_SUBMODULE, _LINK = "160000", "120000"
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w{64})\n")
 # What would leave files out, start a hook or a daemon, write into the clone, or download.
 _SWITCHED_OFF = [
@@ -83,6 +83,20 @@ class Export(ScratchIndex):
         in_lfs = [path for path, value in zip(answers[::3], answers[2::3], strict=True) if value == "lfs"]
         self._git_there("update-index", "--assume-unchanged", "-z", "--stdin", paths=in_lfs)
         return [path for path in in_lfs if not self._fill_in(Path(self.directory, path))]
+
+    def links(self) -> dict[str, str]:
+        """The target of each symbolic link."""
+        oids = {path: oid for path, (mode, oid) in self.files.items() if mode == _LINK}
+        return {path: os.fsdecode(self.repo.objects.read(oid)) for path, oid in oids.items()}
+
+    def redirect(self, links: Mapping[str, str]) -> None:
+        """Gives other targets to links that were just written. To git, they are unchanged."""
+        for path, target in links.items():
+            if (link := Path(self.directory, path)).is_symlink():
+                link.unlink()
+                link.symlink_to(target)
+        if links:
+            self._git_there("update-index", "--assume-unchanged", "-z", "--stdin", paths=links)
 
     def _fill_in(self, file: Path) -> bool:
         """Git LFS itself would download what the clone lacks."""

@@ -173,6 +173,33 @@ def test_a_path_into_the_checkout_leads_into_the_copy(empty):
     assert "red" not in evidence(empty, {"app": "work"})
 
 
+@pytest.mark.repeats
+@pytest.mark.parametrize("target", ["{}/project/dir", "{}/alias/dir", "{}/outside", "../alias/dir"])
+def test_a_tracked_link_into_the_checkout_leads_into_the_copy(empty, target):
+    home = empty.path.parent
+    (home / "alias").symlink_to("project")
+    (home / "outside").symlink_to(empty.path / "dir")
+    (empty.path / "link").symlink_to(target.format(home))
+    empty.git("add", "link")
+    command = "git diff --exit-code && grep committed link/file && echo spoilt | tee link/file link/new"
+    start(empty, f"{command} && git checkout dir", {"dir/file": "committed"})
+    empty.commit_unhooked({"README.md": "Words"}, "A change")
+    empty.write({"dir/file": "mine"})
+    for found in (evidence(empty), evidence(empty)):
+        assert "red" not in found
+        assert "link" not in str(found)
+
+
+def test_other_tracked_links_lead_where_they_do_in_the_checkout(empty):
+    for name, target in {"near": "./file", "far": "../shared", "loop": f"{empty.path.parent}/loop"}.items():
+        (empty.path / name).symlink_to(target)
+    (empty.path.parent / "loop").symlink_to("loop")
+    empty.git("add", ".")
+    start(empty, "test $(readlink near) = ./file && grep theirs far", {"file": ""})
+    empty.write({"../shared": "theirs"})
+    assert "red" not in evidence(empty, {"app": "work"})
+
+
 def test_the_report_names_the_checkouts_files(empty):
     start(empty, "echo FAIL in $PWD/app; false", {})
     hand_in(empty, {"app": "work"})

@@ -18,7 +18,6 @@ from gtd_hooks.git.index import IndexEntry, tree_entries
 from gtd_hooks.git.refs import worktrees
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import paths_in
-from gtd_hooks.support import storage
 from gtd_hooks.support.children import users_environment
 from gtd_hooks.support.logs import Output
 
@@ -106,7 +105,9 @@ class Copy:
             tracked = {path: origin for export in exports for path, origin in _origins(export).items()}
             ignored = _clear_of(tracked, {**self._lent, **(also or {})})
             loans = ignored | _clear_of(tracked, self.dependencies)
+            links = {path: to for export in exports for path, to in self._links_to_move(export).items()}
             origins = tracked | {path: loan.origin for path, loan in loans.items()}
+            origins |= {path: (tracked[path], target) for path, target in links.items()}
             due = self._files.keep_only(origins, lambda path: _CARGOS_CACHE.search(path) is not None)
             self._ignored |= ignored.keys()
             self._keep_bytecode_of(tracked.keys() - due - edits.keys())
@@ -115,7 +116,7 @@ class Copy:
                     f"copying {len(due):,} files for the tests. Later runs copy only what has changed"
                 )
             for export in exports:
-                due -= self._write(export, due)
+                due -= self._write(export, due, links)
             write_loans({path: loans[path] for path in due if path in loans})
             self._files.note({path: origins[path] for path in due})
             for export in exports:
@@ -124,7 +125,7 @@ class Copy:
             if not os.path.islink(path):
                 Path(path).write_bytes(content)
         self._export = exports[0]
-        storage.discard(self._log)
+        Path(self._log).write_bytes(b"")
 
     @property
     def files(self) -> list[str]:
@@ -191,9 +192,21 @@ class Copy:
             else:
                 self.missing.append(f"{place}/{path}"[1:])
 
-    def _write(self, export: Export, due: set[str]) -> set[str]:
+    def _links_to_move(self, export: Export) -> dict[str, str]:
+        """The new target of each tracked link that would lead to the wrong place from the copy."""
+        moved = {}
+        for path, target in export.links().items():
+            link = f"{export.directory}/{path}"
+            new = self.moves.of_tracked_link(self._repo.root, os.path.relpath(link, self.directory), target)
+            if new != target:
+                moved[link] = new
+        return moved
+
+    def _write(self, export: Export, due: set[str], links: Mapping[str, str]) -> set[str]:
         """Returns the files that are not whole yet, and so must be tried again next time."""
-        pointers = export.write([path for path in export.files if f"{export.directory}/{path}" in due])
+        own = {path: full for path in export.files if (full := f"{export.directory}/{path}") in due}
+        pointers = export.write(own)
+        export.redirect({path: links[full] for path, full in own.items() if full in links})
         paths = [f"{export.directory}/{path}" for path in pointers]
         self.missing += [os.path.relpath(path, self.directory) for path in paths]
         return set(paths)

@@ -23,6 +23,8 @@ from gtd_hooks.evidence.copy.belongings import files_below
 from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.copy.moves import Moves
 from gtd_hooks.evidence.runners.reader import INJECTED
+from gtd_hooks.support.shell import NoVerdict
+from gtd_hooks.support.terminal import inline
 from gtd_hooks.support.text import read_text
 
 # These keep a project's environment elsewhere, under a name that they make from its path.
@@ -105,6 +107,12 @@ def injected_files(directory: str, settings: Mapping[str, object]) -> dict[str, 
 
 
 def processes_in(log: str) -> list[PythonProcess]:
+    """A Python that cannot write to `log` removes it."""
+    if not os.path.exists(log):
+        raise NoVerdict(
+            f"could not write down which code has run, in {inline(os.path.dirname(log))}.",
+            "Free some space there, or set XDG_CACHE_HOME to a directory on another disk.",
+        )
     lines = dict.fromkeys(read_text(log).split("\n")[:-1])
     return [PythonProcess(**json.loads(line)) for line in lines]
 

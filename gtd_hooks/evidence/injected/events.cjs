@@ -6,12 +6,30 @@ try {
   orders = JSON.parse(fs.readFileSync(process.env.GTD_NODE, "utf8"));
 } catch {}
 
-const append = fs.appendFileSync;
+// Taken now, since a test may replace them.
+const { openSync, writeSync, unlinkSync } = fs;
+const { stringify } = JSON;
+
+// gtd has made the file. To remove it needs no room, and says that results are lost.
+function giveUp() {
+  try {
+    unlinkSync(orders.events);
+  } catch {}
+}
+
+let descriptor = null;
+let unwritten = "";
 
 function note(event, details) {
+  unwritten += stringify({ event, ...details }) + "\n";
   try {
-    append(orders.events, JSON.stringify({ event, ...details }) + "\n");
-  } catch {}
+    descriptor = descriptor || openSync(orders.events, fs.constants.O_WRONLY | fs.constants.O_APPEND);
+    if (writeSync(descriptor, unwritten) < Buffer.byteLength(unwritten)) giveUp();
+    unwritten = "";
+  } catch {
+    // The test may have put a fake in the place of the file system, so its result can wait for the next write.
+    if (event !== "test") giveUp();
+  }
 }
 
 // Titles need not differ, so a repeat gets a number.
@@ -38,4 +56,4 @@ function exitWithZero() {
   if (orders.isOurs) process.exitCode = 0;
 }
 
-module.exports = { orders, note, noteTest, noteFile, exitWithZero };
+module.exports = { orders, giveUp, note, noteTest, noteFile, exitWithZero };

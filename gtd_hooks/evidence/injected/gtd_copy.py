@@ -83,10 +83,11 @@ def _note_what_has_run() -> None:
     try:
         found = _what_has_run()
         if found["ran_the_project"] or found["outside"]:
-            import json
+            import gtd_events
 
-            with open(LOG, "ab", buffering=0) as log:
-                log.write(json.dumps(found).encode() + b"\n")
+            journal = gtd_events.Journal(LOG)
+            journal.add(found)
+            journal.close()
     except Exception:
         pass
 

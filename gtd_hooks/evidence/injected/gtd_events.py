@@ -2,11 +2,46 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 from typing import Any
 
 _INSIDE = "GTD_INSIDE_TESTS"
+
+
+class Journal:
+    """A file of JSON lines that gtd has made. If a write fails we remove it, which needs no room."""
+
+    def __init__(self, path: str) -> None:
+        # Taken now, since a test may replace these functions, or the whole file system, with a fake.
+        self._path, self._remove, self._encode = path, os.unlink, json.JSONEncoder().encode
+        self._file: io.FileIO | None = None
+        try:
+            self._file = io.FileIO(os.open(path, os.O_WRONLY | os.O_APPEND), "a", closefd=False)
+        except OSError:
+            self._give_up()
+
+    def add(self, entry: dict[str, object]) -> None:
+        line = self._encode(entry).encode() + b"\n"
+        try:
+            if self._file and self._file.write(line) != len(line):
+                self._give_up()
+        except OSError:
+            self._give_up()
+
+    def close(self) -> None:
+        try:
+            if self._file:
+                os.close(self._file.fileno())
+        except OSError:
+            self._give_up()  # A network's disk may report a failed write only now.
+
+    def _give_up(self) -> None:
+        try:
+            self._remove(self._path)
+        except OSError:
+            pass
 
 
 class Run:
@@ -17,16 +52,15 @@ class Run:
         self.is_ours: bool = orders["isOurs"]
         self.left_out = set(orders["leftOut"])
         self.names = orders["names"] and set(orders["names"])
-        # Opened now, since a test may replace the file system with a fake.
-        self._descriptor = os.open(orders["events"], os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._journal = Journal(orders["events"])
         self.note("start", runner=runner)
 
     def note(self, event: str, **details: object) -> None:
-        os.write(self._descriptor, (json.dumps({"event": event, **details}) + "\n").encode())
+        self._journal.add({"event": event, **details})
 
     def end(self) -> None:
         self.note("end", runner=self._runner)
-        os.close(self._descriptor)
+        self._journal.close()
         os.environ.pop(_INSIDE, None)
 
 

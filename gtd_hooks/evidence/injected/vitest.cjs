@@ -1,7 +1,7 @@
 // Adds vitest's JSON reporter to its arguments.
 const fs = require("fs");
 const path = require("path");
-const { orders, note, noteFile, exitWithZero } = require("./events.cjs");
+const { orders, giveUp, note, noteFile, exitWithZero } = require("./events.cjs");
 
 // A reporter in the arguments replaces those in the config, and a later step may need their files.
 function writesReports(words) {
@@ -10,8 +10,20 @@ function writesReports(words) {
   return /outputFile|junit/.test(config) || /outputFile|reporter[= ]json/.test(words.join(" "));
 }
 
+// After a crash there is no report, although there is room for one.
+function filesIn(report) {
+  try {
+    if (fs.existsSync(report)) return JSON.parse(fs.readFileSync(report)).testResults;
+    fs.writeFileSync(report, "{}");
+  } catch {
+    giveUp();
+  }
+}
+
 function noteReport(report) {
-  for (const { name, status, message, assertionResults } of JSON.parse(fs.readFileSync(report)).testResults) {
+  const files = filesIn(report);
+  if (!files) return;
+  for (const { name, status, message, assertionResults } of files) {
     const inline = fs.readFileSync(name, "utf8").includes("import.meta.vitest");
     const failed = status === "failed" && !assertionResults.some((test) => test.status === "failed");
     noteFile(name, assertionResults, failed && (message || "failed"), inline);

@@ -31,6 +31,7 @@ class JavaScriptReader(Reader):
             "shims": directory_of_shims(launch) if self.shims() else None,
         }
         Path(self._file("json")).write_text(json.dumps(orders))
+        Path(self._file("jsonl")).touch()
         return {"GTD_NODE": self._file("json"), **launch.extended("NODE_OPTIONS", self._options())}
 
     def shims(self) -> dict[str, str]:

@@ -36,6 +36,7 @@ class PythonReader(Reader):
             "names": names,
         }
         Path(self._file("json")).write_text(json.dumps(orders))
+        Path(self._file("jsonl")).touch()
         search_path = launch.environment.get("PYTHONPATH", "").split(os.pathsep)
         variables = {
             "GTD_PYTHON": self._file("json"),

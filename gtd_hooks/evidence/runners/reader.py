@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from typing import ClassVar
 
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.project.recipes import reader_below
+from gtd_hooks.support.shell import NoVerdict
+from gtd_hooks.support.terminal import inline
 
 # The files that runners load. They stay in place, since a daemon may inherit the variables that name them.
 INJECTED = Path(__file__).parents[1] / "injected"
@@ -109,16 +112,28 @@ def program(*names: str) -> str:
     return rf"""(?<![^\s/;&|("'`])(?:{"|".join(names)})(?![^\s;&|)"'`])"""
 
 
+def lost_results() -> NoVerdict:
+    return NoVerdict(
+        f"could not write down the results of its tests, in {inline(tempfile.gettempdir())}.",
+        "Free some space there, or set TMPDIR to another directory. The tests must not empty it.",
+    )
+
+
 def read_events(path: str, root: str, into: Results) -> None:
-    """The files in `injected/` write one JSON object a line, as things happen, so a crash loses none."""
+    """The files in `injected/` add one JSON object a line, as things happen, so a crash loses none.
+
+    `path` must be made before the run. They remove it if they cannot write.
+    """
+    if not os.path.exists(path):
+        raise lost_results()
     running: list[str] = []
     unfinished: dict[Test, bool] = {}
     files: dict[str, str] = {"": ""}
-    for line in Path(path).read_bytes().splitlines() if os.path.exists(path) else ():
+    for line in Path(path).read_bytes().splitlines():
         try:
             event = json.loads(line)
         except ValueError:
-            continue  # A kill has cut it short.
+            raise lost_results() from None
         if (given := event.get("file", "")) not in files:
             files[given] = os.path.relpath(os.path.realpath(given), os.path.realpath(root))
         test, is_inline = Test(files[given], event.get("name", "")), event.get("inline", False)
