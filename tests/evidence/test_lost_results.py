@@ -49,7 +49,9 @@ def test_the_note_of_which_code_has_run(empty):
 
 
 @pytest.mark.node
-@pytest.mark.parametrize("runner", ["node --test --test-reporter=dot", "mocha *.js", "jest", "vitest run --globals"])
+@pytest.mark.parametrize(
+    "runner", ["node --test --test-reporter=dot", "mocha *.js", "jest", "vitest run --globals"]
+)
 def test_javascript(empty, js_runners, runner):
     use_tools(empty, "node")
     files = {"a.test.js": JAVASCRIPT.format("'long'.repeat(200_000)", ""), "package.json": json.dumps({})}
