@@ -46,9 +46,11 @@ def hand_in(
     repo = position.repo
     identity = Identity(turn.actor, "this is the agent's turn", LOOP_TURN)
     note = "\n\n".join(filter(None, [*turn.notes, as_note(words)]))
+    minutes = min(filter(None, [settings.turn_minutes, settings.max_minutes]), default=None)
+    step = Step(identity, note, trailers, turn.paths, settings.author, time_left=minutes and minutes * 60)
     with lifecycle.halting(repo, turn):
         try:
-            taken = take_turn(repo, Step(identity, note, trailers, turn.paths, settings.author))
+            taken = take_turn(repo, step)
         except Refused as refusal:
             return _send_back(position, turn, refusal)
     if taken:

@@ -75,7 +75,8 @@ class ScriptDriver:
                 say(what_is_next(position))
                 return ONCE
             if position.state.is_finale:
-                say(squash(self._repo, SquashOptions()).report)
+                time_left = self.budget.next_timeout(None)[0]
+                say(squash(self._repo, SquashOptions(time_left=time_left)).report)
                 self._has_moved = True
                 continue
             self._stalls.visit(position)

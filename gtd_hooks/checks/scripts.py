@@ -58,3 +58,12 @@ def run_script(position: Position, state: State, output: Output, timeout: float 
         cause = "could not be executed" if status == 126 else "was not found"
         raise NoVerdict(f"exited with {status}: a command {cause}.")
     return status
+
+
+def require_success(status: int, target: str) -> None:
+    """Of a script that serves as a check, and whose files say that it passed."""
+    if status:
+        raise NoVerdict(
+            f'exited with {status} and wrote no report, which would pass for "{target}".',
+            "Mend the script. If it may fail in that way when all is well, end it with: exit 0",
+        )

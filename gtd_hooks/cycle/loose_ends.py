@@ -33,7 +33,7 @@ def unchecked_code(
     ignore: Collection[str] = (),
     finishing: bool = False,
 ) -> str | None:
-    """A warning, if the code in `content` is not what the cycle's last check saw."""
+    """Says so, if the code in `content` is not what the cycle's last check saw."""
     repo, workflow, checks = position.repo, position.workflow, position.workflow.checks
     has_left_a_check = any(turn.source.name in checks and not turn.is_resume for turn in cycle.turns)
     if content is None or not (has_left_a_check or (finishing and checks)):
@@ -41,14 +41,11 @@ def unchecked_code(
     if unchecked := find_unchecked(repo, workflow, cycle, content, uncommitted, ignore):
         way_on = f". To check it: {hints.gtd('run')}" if check_to_repeat(position) else ""
         return changed_since_check(unchecked) + way_on
-    runs = last_runs(repo, workflow, cycle)
-    if not runs:
-        paths = {*changed_paths(repo, cycle.base, content), *uncommitted}
-        code = workflow.code_among(paths.difference(ignore))
-        return f"code has changed, and no check has run in this cycle: {few(code)}" if code else None
-    if finishing and not runs[-1].is_green:
-        return f"the last check ({runs[-1].commit.oid[:7]}) ended with {runs[-1].result}"
-    return None
+    if last_runs(repo, workflow, cycle):
+        return None
+    paths = {*changed_paths(repo, cycle.base, content), *uncommitted}
+    code = workflow.code_among(paths.difference(ignore))
+    return f"code has changed, and no check has run in this cycle: {few(code)}" if code else None
 
 
 def untracked_code(position: Position, pending: list[Pending]) -> list[str]:

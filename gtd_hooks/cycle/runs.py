@@ -38,7 +38,7 @@ def find_unchecked(
 ) -> Unchecked | None:
     """The first of the last checks that did not see the code in `content`: a commit, a tree or STAGED."""
     for run in last_runs(repo, workflow, cycle):
-        seen = _seen_by(repo, workflow, run)
+        seen = seen_by(repo, workflow, run)
         if seen is None:
             return Unchecked(run, [])
         paths = {*changed_paths(repo, seen, content), *uncommitted}
@@ -47,7 +47,7 @@ def find_unchecked(
     return None
 
 
-def _seen_by(repo: Repo, workflow: Workflow, check: Turn) -> str | None:
+def seen_by(repo: Repo, workflow: Workflow, check: Turn) -> str | None:
     """The files that the check vouches for. A rebase keeps its trailers, but may put other files under it."""
     checked, parent = check.trailers.get(messages.TREE), check.commit.parent
     if checked is None or parent is None or checked == repo.tree_of(parent):

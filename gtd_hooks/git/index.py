@@ -42,6 +42,10 @@ class ScratchIndex:
         if inner := self._repo.inner_work_trees():
             self.put(dict.fromkeys(inner))
 
+    def add_tracked(self) -> None:
+        """As `git commit -a` does."""
+        self._stage("add", "--update")
+
     def _stage(self, *command: str, feed: bytes = b"") -> None:
         """Git fails if a file vanishes between being listed and being read, as a build's may."""
         for _ in range(_STAGING_TRIES):

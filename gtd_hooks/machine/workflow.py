@@ -161,6 +161,11 @@ class State:
     def takes_approval(self) -> bool:
         return any(edge.approves for edge in self.edges)
 
+    @property
+    def literal_paths(self) -> list[str]:
+        """Those that its patterns spell out. For a check, these are its reports."""
+        return list(dict.fromkeys(path for edge in self.edges if (path := edge.pattern.literal_path)))
+
     def passes_by(self, edge: Edge) -> bool:
         """Whether `edge` is this check's way out when it is green. A script is green where C leads."""
         if self.commands:

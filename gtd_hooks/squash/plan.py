@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.decisions import decisions_as_text
 from gtd_hooks.cycle.foundation import Foundation, foundation_of
+from gtd_hooks.cycle.loose_ends import unchecked_code
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
 from gtd_hooks.git.commits import committer_name
@@ -37,6 +38,8 @@ class SquashOptions:
     # None is as the config says.
     split: bool | None = None
     sign_off: bool = False
+    # The seconds that a check may take, where the loop has a limit.
+    time_left: float | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class SquashPlan:
 
     `closing` are that turn's paths.
     `signatures` are trailers for each commit made from turns. `later` lie on top of the cycle.
+    `unchecked` says which of its code no check has seen.
     """
 
     position: Position
@@ -58,6 +62,7 @@ class SquashPlan:
     series: Parts
     signatures: list[str]
     later: list[Commit]
+    unchecked: str | None
 
     @property
     def is_one_commit(self) -> bool:
@@ -81,6 +86,7 @@ def plan_squash(
             raise GtdError(f"the cycle changes nothing. For an empty commit: {hints.gtd_squash()} --no-split")
     draft = with_lines(draft, co_authors(repo, series.joined))
     signatures = [*sign_offs(cycle), *([SIGNED_OFF + committer_name(repo)] if options.sign_off else [])]
+    passing = _passing_files(position, foundation.tree, tree)
     return SquashPlan(
         position,
         cycle,
@@ -93,7 +99,14 @@ def plan_squash(
         series,
         signatures,
         later,
+        unchecked_code(position, cycle, tree, ignore=[*left_out, *passing], finishing=True),
     )
+
+
+def _passing_files(position: Position, *trees: str) -> list[str]:
+    """The workflow's own, such as a request outside `.gtd/`, which came and went within the cycle."""
+    named = {path for state in position.workflow.states.values() for path in state.literal_paths}
+    return [path for path in named if not any(position.repo.objects.blob_info(t, path) for t in trees)]
 
 
 def _draft(position: Position, options: SquashOptions) -> tuple[str, set[str]]:

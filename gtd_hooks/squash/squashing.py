@@ -22,6 +22,7 @@ from gtd_hooks.machine.facts import Proposal
 from gtd_hooks.machine.permissions import as_declared, may_give_the_message
 from gtd_hooks.machine.step import after_retry
 from gtd_hooks.review.announce import own_message_hint
+from gtd_hooks.squash.last_check import require_checked
 from gtd_hooks.squash.new_commits import with_later_commits, write_series
 from gtd_hooks.squash.plan import SquashOptions, plan_squash
 from gtd_hooks.squash.refusing import (
@@ -142,6 +143,8 @@ def _squash(
     plan = plan_squash(position, head, on_top, options)
     if options.dry_run:
         return Squashed(cycle.commits[-1].oid, dry_run_report(plan, options))
+    if not options.force:
+        require_checked(plan, head, options.time_left)
     written = write_series(plan, options)
     new, said = with_later_commits(plan, written[-1]), report(plan, options, written)
     tip = head if later else position.commit

@@ -1,8 +1,9 @@
 """Telling the user what a squash holds."""
 
 from gtd_hooks.cycle.decisions import decisions_in
-from gtd_hooks.cycle.loose_ends import unchecked_code, unsquashed_notice, untracked_code
+from gtd_hooks.cycle.loose_ends import unsquashed_notice, untracked_code
 from gtd_hooks.cycle.refusals import describe_changes
+from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.git.publishing import find_branch
 from gtd_hooks.git.refs import remote_branches_with
@@ -25,7 +26,9 @@ def dry_run_report(plan: SquashPlan, options: SquashOptions) -> str:
         lines += [f"    {line}".rstrip() for line in draft.strip().split("\n")]
         lines += labelled("changes", describe_changes(changes_between(repo, below, part.tree)))
         below = part.tree
-    return "\n".join([*lines, *_details(plan)])
+    if plan.unchecked and not options.force:
+        lines.append(f"The check would run first, since {plan.unchecked}")
+    return "\n".join([*lines, *_details(plan, options)])
 
 
 def report(plan: SquashPlan, options: SquashOptions, written: list[str]) -> str:
@@ -34,7 +37,7 @@ def report(plan: SquashPlan, options: SquashOptions, written: list[str]) -> str:
     if commits[1:]:
         lines = [f"Squashed {count(len(plan.cycle.turns), 'turn')} into {len(commits)} commits:"]
         lines += [f"  {inline(name)}" for name in _named(commits)]
-    lines += _details(plan)
+    lines += _details(plan, options)
     if options.message is not None and not options.edit and (left := decisions_in(plan.position)):
         how = {None: "", True: " --split", False: " --no-split"}[options.split]
         again = f"{hints.gtd('undo')} && {hints.gtd_squash()}{how} --edit"
@@ -44,7 +47,7 @@ def report(plan: SquashPlan, options: SquashOptions, written: list[str]) -> str:
     return "\n".join([*lines, f"To take it back: {hints.gtd('undo')}", *_signing(plan, commits)])
 
 
-def _details(plan: SquashPlan) -> list[str]:
+def _details(plan: SquashPlan, options: SquashOptions) -> list[str]:
     cycle, series = plan.cycle, plan.series
     lines = labelled("merged in", [merged[:7] for merged in plan.foundation.tips if merged != cycle.base])
     if not plan.is_split:
@@ -57,7 +60,7 @@ def _details(plan: SquashPlan) -> list[str]:
         lines += labelled("joined", _named(series.joined), most=100)
     if all(part.original for part in series.parts):
         lines.append("No turn has changed the code, so no commit has the cycle's message or its decisions.")
-    return lines + _warnings(plan)
+    return lines + _warnings(plan, options)
 
 
 def _signing(plan: SquashPlan, commits: list[Commit]) -> list[str]:
@@ -75,10 +78,13 @@ def _named(commits: list[Commit]) -> list[str]:
     return [commit.label for commit in commits]
 
 
-def _warnings(plan: SquashPlan) -> list[str]:
+def _warnings(plan: SquashPlan, options: SquashOptions) -> list[str]:
     position, repo, lines = plan.position, plan.position.repo, []
-    if warning := unchecked_code(position, plan.cycle, plan.tree, ignore=plan.left_out, finishing=True):
-        lines.append(f"Warning: {warning}")
+    runs = last_runs(repo, position.workflow, plan.cycle)
+    if plan.unchecked and options.force:
+        lines.append(f"Warning: {plan.unchecked}")
+    elif runs and not (plan.unchecked or runs[-1].is_green):
+        lines.append(f"Warning: the last check ({runs[-1].commit.oid[:7]}) ended with {runs[-1].result}")
     if untracked := [p for p in untracked_code(position, pending_changes(repo)) if p not in plan.closing]:
         lines.append(f"Still untracked, so not in it: {few(untracked)}")
     if pushed_to := ", ".join(remote_branches_with(repo, plan.cycle.work[0].oid)):

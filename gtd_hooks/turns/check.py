@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from gtd_hooks.checks.builtin import Checked, before_a_review, run_built_in
-from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, run_script, staying_at
+from gtd_hooks.checks.scripts import CheckFailed, in_a_cycle, require_success, run_script, staying_at
 from gtd_hooks.checks.unseen_files import unseen_files
 from gtd_hooks.checks.watch import Watch
 from gtd_hooks.config.model import VAR_PREFIX
@@ -66,13 +66,13 @@ def _check_turn(position: Position, state: State, output: Output, time_left: flo
     repo = position.repo
     trailers, watch = _run(position, state, output, time_left)
     changes, waiting = _changes_by(position, state, watch)
-    _require_visible(position, state, list(filter(watch.wrote, _literal_paths(state))), changes)
+    _require_visible(position, state, list(filter(watch.wrote, state.literal_paths)), changes)
     stray = _stray_among(changes, state)
     identity = Identity(state.actor, "gtd run steps for the script")
     only = {change.path for change in changes if change not in stray}
     if not state.commands and (edge := state.edge_fired_by([c for c in changes if c.path in only])):
         if state.name in position.workflow.checks and state.passes_by(edge):
-            _require_success(trailers[messages.CHECK], edge.target)
+            require_success(int(trailers[messages.CHECK].partition("=")[2]), edge.target)
         trailers |= before_a_review(position, state, edge.target, output, time_left).trailers
     taken = take_turn(repo, Step(identity, trailers=trailers, only=only))
 
@@ -105,14 +105,6 @@ def _warnings(trailers: dict[str, str], stray: list[Change], *, is_decided: bool
         yield f"Warning: the script exited with {status} but changed no file, and only files decide."
     if unseen := trailers.get(messages.UNSEEN):
         yield f"Warning: the check ran with files that no commit holds: {unseen}"
-
-
-def _require_success(result: str, target: str) -> None:
-    if result != messages.GREEN:
-        raise NoVerdict(
-            f'exited with {result.partition("=")[2]} and wrote no report, which would pass for "{target}".',
-            "Mend the script. If it may fail in that way when all is well, end it with: exit 0",
-        )
 
 
 def _changes_by(position: Position, state: State, watch: Watch) -> tuple[list[Change], list[Change]]:
@@ -161,7 +153,7 @@ def _run(
 def _run_in_a_copy(
     position: Position, state: State, output: Output, timeout: float | None
 ) -> tuple[int, Checked, Watch]:
-    report = _literal_paths(state)
+    report = state.literal_paths
     # pre-commit and prek could not put their stash back over a new report.
     _require_head(position, state, [], set(stashed_paths(position.repo)).intersection(report))
     with Watch(position.repo, report, []) as watch:
@@ -175,7 +167,7 @@ def _run_in_the_work_tree(
     repo, checked, stay = position.repo, Checked(), staying_at(position)
     pending = pending_changes(repo, submodule_edits=True)
     _require_head(position, state, [entry.change for entry in pending if entry.tracked], stashed_paths(repo))
-    named, uncommitted = _literal_paths(state), [entry.change.path for entry in pending]
+    named, uncommitted = state.literal_paths, [entry.change.path for entry in pending]
     unseen = unseen_files(position) if state.name in position.workflow.checks else []
     at_risk = set() if state.commands else set(named) & set(uncommitted)
     with Watch(repo, [*named, *uncommitted, *unseen], at_risk) as watch:
@@ -213,10 +205,6 @@ def _withdraw_approval(position: Position, head: str, waiting: list[Change]) -> 
     if edited:
         lines.append(f"Your edits to {few(edited)} are still uncommitted. To put them away: git stash")
     return lines
-
-
-def _literal_paths(state: State) -> list[str]:
-    return list(dict.fromkeys(path for edge in state.edges if (path := edge.pattern.literal_path)))
 
 
 def _stray_advice(stray: list[Change]) -> list[str]:

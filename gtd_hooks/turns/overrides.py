@@ -1,7 +1,7 @@
 """A person's ways round the edges: `gtd goto`, `gtd resume` and `gtd aside`."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gtd_hooks.cycle.facts import CommitFacts
 from gtd_hooks.cycle.position import Position
@@ -87,11 +87,13 @@ def _before_it_broke_off(position: Position) -> Position:
     return position.as_resumed()
 
 
-def aside(repo: Repo, arguments: Sequence[str]) -> tuple[int, str | None]:
+def aside(
+    repo: Repo, arguments: Sequence[str], env: Mapping[str, str] | None = None
+) -> tuple[int, str | None]:
     """Runs `git commit` with `arguments`. Returns its exit status, and how to take the commit back."""
     identity = require_person(repo, "gtd aside")
     before, operation = repo.head(), current_operation(repo)
-    status = commit_as_typed(repo, arguments, {ASIDE_REASON: _BY_HAND})
+    status = commit_as_typed(repo, arguments, {**(env or {}), ASIDE_REASON: _BY_HAND})
     head = repo.head()
     if status or head is None or head == before:
         return min(status, 1), None

@@ -27,6 +27,7 @@ from gtd_hooks.machine.judge import is_approval
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
 from gtd_hooks.review.announce import announcement
+from gtd_hooks.squash.last_check import UncommittedCode
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.refusing import Objected
 from gtd_hooks.squash.squashing import Squashed, closing_paths, squash_closing_turn
@@ -42,6 +43,7 @@ class Step:
     """`only` limits the turn to these paths. `author` holds GIT_AUTHOR_ variables.
 
     `into` is the state for a turn that follows no edge. Unless it `squashes`, a finale is left pending.
+    `time_left` is for a check that the squash has to run.
     """
 
     identity: Identity
@@ -52,6 +54,7 @@ class Step:
     into: str | None = None
     may_approve: bool = True
     squashes: bool = True
+    time_left: float | None = None
 
 
 @dataclass(frozen=True)
@@ -176,10 +179,13 @@ def _message(step: Step, verdict: Verdict) -> str:
 
 
 def _close(facts: CommitFacts, index: ScratchIndex, verdict: Verdict, step: Step) -> TakenTurn:
+    options = SquashOptions(time_left=step.time_left)
     try:
         squashed = squash_closing_turn(
-            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author, SquashOptions()
+            facts.repo, facts.parent, facts.content, _message(step, verdict), step.author, options
         )
+    except UncommittedCode:
+        return _commit(facts, index, verdict, step)
     except Objected as error:
         # With the finale pending, a person can decide without the agent.
         taken = _commit(facts, index, verdict, step)

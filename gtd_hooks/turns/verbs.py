@@ -14,8 +14,15 @@ from gtd_hooks.cycle.refusals import require_person, rewriting_the_request, rout
 from gtd_hooks.cycle.remarks import added_passages, text_at
 from gtd_hooks.cycle.runs import latest_evidence
 from gtd_hooks.evidence.rows import as_text
-from gtd_hooks.git.changes import pending_changes
+from gtd_hooks.git.changes import changed_paths, pending_changes
 from gtd_hooks.git.editor import edit_file
+from gtd_hooks.git.index import (
+    index_restored_on_error,
+    require_no_conflict,
+    scratch_index,
+    set_index,
+    tree_entries,
+)
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -54,7 +61,7 @@ def approve(repo: Repo, note: str, *, with_edits: bool = False) -> TakenTurn:
         _require_no_unsent_words(position, file)
     edits = edited_code(position)
     if edits and with_edits:
-        position = _with_an_aside(position, edits)
+        position = _with_an_aside(position)
     elif edits:
         _say_left_out(position, edits)
     position = _checked_again(position)
@@ -62,12 +69,25 @@ def approve(repo: Repo, note: str, *, with_edits: bool = False) -> TakenTurn:
     return _take(position, answer, "" if needs_words(answer) else note, note or "Approved", approves=True)
 
 
-def _with_an_aside(position: Position, edits: list[str]) -> Position:
-    repo, paths = position.repo, (f":(top,literal){path}" for path in edits)
+def _with_an_aside(position: Position) -> Position:
+    """It holds the code that `git commit -a` would. Steering files are left for the approval."""
+    repo, head = position.repo, position.commit
     if not position.state.takes_approval:
         raise GtdError(f'-a is for a review of the code, and "{position.state.name}" is none.')
-    if aside(repo, ["--quiet", "--message", "Mend what the review found", "--", *paths])[0]:
-        raise GtdError("your edits were not committed, so nothing was approved.")
+    with scratch_index(repo, copy=True) as index, index_restored_on_error(repo, head):
+        require_no_conflict(repo)
+        index.add_tracked()
+        paths = [change.path for change in index.changes(head)]
+        edits = position.workflow.code_among(paths)
+        if not edits:
+            return position
+        index.put(tree_entries(repo, head, set(paths).difference(edits)))
+        # The real index goes first: a kill then leaves the changes staged, not their reverse.
+        set_index(repo, tree_entries(repo, index.write_tree(), edited_code(position)))
+        if aside(repo, ["--quiet", "--message", "Mend what the review found"], index.env)[0]:
+            raise GtdError("your edits were not committed, so nothing was approved.")
+    # One of the user's hooks may have staged more.
+    set_index(repo, tree_entries(repo, repo.head(), changed_paths(repo, head, repo.head())))
     say(f"Committed your edits to {few(edits)} as an aside.")
     return Position.at_head(repo)
 

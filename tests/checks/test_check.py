@@ -111,7 +111,7 @@ def test_a_script_with_its_own_scratch_repository_leaves_ours_alone(unhooked):
     assert (unhooked.git("ls-files", "--stage"), unhooked.git("-C", "../scratch", "ls-files")) == (index, "f")
 
 
-def test_status_and_the_squash_warn_of_code_that_no_check_saw(repo):
+def test_status_and_the_squash_name_code_that_no_check_saw(repo):
     advance(repo, "checking")
     repo.gtd("run")
     assert repo.gtd("status").err == ""
@@ -119,7 +119,7 @@ def test_status_and_the_squash_warn_of_code_that_no_check_saw(repo):
     repo.gtd("aside", "-m", "Late")
     assert "code has changed since the last check" in repo.gtd("status").err
     repo.write({"MSG.md": "Add it"})
-    assert "code has changed since the last check" in repo.gtd("squash").out
+    assert "code has changed since the last check" in repo.gtd("squash").err
 
 
 def test_a_rebase_does_not_pass_new_code_off_as_checked(repo):

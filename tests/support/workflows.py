@@ -48,7 +48,8 @@ _TURNS = [
 def advance(repo, to):
     """Write SIMPLE's turns from idle up to the state `to`, without the cost of the hooks."""
     for actor, state, files in _TURNS:
-        repo.commit_unhooked(files, f"gtd({actor}): {state}")
+        trailer = "\n\nGtd-Check: exit=0" if actor == "check" else ""
+        repo.commit_unhooked(files, f"gtd({actor}): {state}{trailer}")
         if state == to:
             return
     raise ValueError(to)

@@ -102,6 +102,7 @@ def test_a_kill_or_a_full_disk_at_any_git_call_leaves_the_old_state_or_the_new(
     command = command.split()
     if "--split" in command:
         unhooked.commit_unhooked({"docs": "an aside"}, "Write docs\n\nGtd-Aside: by hand")
+        command.append("--force")  # No check has seen that aside.
     if earlier:
         unhooked.gtd(earlier)
     else:

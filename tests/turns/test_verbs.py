@@ -266,3 +266,23 @@ def test_a_reply_out_of_turn_leads_to_a_new_request_which_the_review_shows(revie
     review.run("sh", "-c", hint)
     write(review, [turn("agent", "checking", {"more": "1"}), turn("check", "await-review")])
     assert "Ready for your review: Something else" in review.gtd("next").out
+
+
+@pytest.mark.slow
+def test_approve_all_commits_the_code_that_git_commit_all_would(empty):
+    files = dict.fromkeys(["NOTES.txt", "ignored", "gone", "edited", "reverted"], "old\n")
+    game = Game(empty, "quick", files=files)
+    game.turn({TODO: "An idea\n"}, "building")
+    game.build({}, "await-review")
+    empty.stage({"added": "staged\n", "reverted": "staged\n", "dropped": "", ".gitignore": "ignored\n"})
+    empty.write({"added": "later\n", "reverted": "old\n", "dropped": None, "gone": None, "edited": "new\n"})
+    empty.write({"intended": "x", "untracked": "x"})
+    empty.git("add", "-N", "intended")
+    empty.git("rm", "-q", "--cached", "NOTES.txt", "ignored")
+    by_git = empty.copy()
+    by_git.gtd("aside", "-a", "-m", "By git")
+    empty.git("rm", "-q", TODO)
+    empty.gtd("approve", "-a")
+    assert empty.state == "squashing"
+    assert empty.git("ls-tree", "-r", "HEAD~2") == by_git.git("ls-tree", "-r", "HEAD")
+    assert empty.git("status", "--short") == "?? NOTES.txt\n?? untracked"
