@@ -17,6 +17,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.keeping import kept
 from gtd_hooks.keeping.relocation import finish_interrupted
 from gtd_hooks.machine.identity import LOOP_TURN
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.review.announce import edge_taken, what_is_next
 from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.squash.squashing import squash
@@ -154,7 +155,7 @@ def _notify(repo: Repo, command: str, reason: str, message: str) -> None:
     told = {
         "REASON": reason,
         "STATE": state,
-        "MESSAGE": harmless(message or f"gtd-loop stopped at {state}")[:4000],
+        "MESSAGE": harmless(Mask.of(repo).text(message) or f"gtd-loop stopped at {state}")[:4000],
     }
     with workspace(repo.environment) as (_, environment):
         environment |= {f"GTD_LOOP_{name}": value for name, value in told.items()}

@@ -17,6 +17,7 @@ from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.messages import one_line, split_signatures
 from gtd_hooks.machine.workflow import ACCEPTED, QUESTION, WRONG_TEST
 from gtd_hooks.steering.qa import LABELLED, parse_qa
+from gtd_hooks.support.forge_words import inert
 from gtd_hooks.support.terminal import shortened
 
 _WIDTH, _LONGEST_QUESTION, _LONGEST_ANSWER = 72, 240, 1000
@@ -35,9 +36,9 @@ def decisions_as_text(view: CycleView) -> str:
     """Paragraphs for the end of a commit message, or nothing."""
     lines = []
     for decision in decisions_in(view):
-        lines += _wrapped(shortened(decision.question, _LONGEST_QUESTION), "- ", "  ")
+        lines += _wrapped(inert(shortened(decision.question, _LONGEST_QUESTION)), "- ", "  ")
         lines += _wrapped(f'"{shortened(decision.answer, _LONGEST_ANSWER)}"', "  ", "  ")
-    rows = latest_evidence(view)
+    rows = [(label, inert(text)) for label, text in latest_evidence(view)]
     proofs = [text for label, text in rows if label == PROVES]
     proof = _wrapped(f"As proof, {proofs[0]}.", "", "") if proofs else []
     findings = [line for label, text in rows if label == LOOK_AT for line in _wrapped(text, "- ", "  ")]

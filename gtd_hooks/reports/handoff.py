@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import indent
 
 from gtd_hooks.cycle.foundation import foundation_of
@@ -12,6 +12,7 @@ from gtd_hooks.cycle.refusals import describe_changes, routes
 from gtd_hooks.git.changes import changes_between, pending_changes
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.steering_files import steering_paths, text_at
 from gtd_hooks.review.announce import finale_message
@@ -106,7 +107,9 @@ def handoff(history: History, position: Position, tokens: int) -> str:
         Excerpt("Ways on", _ways_on(position), hints.gtd("status"), weight=4),
         _current_content(position),
     ]
-    return fit(_standing(position, trail), [section for section in sections if section.quoted], tokens)
+    mask = Mask.of(position.repo)
+    masked = [replace(section, quoted=mask.text(section.quoted)) for section in sections if section.quoted]
+    return fit(_standing(position, trail), masked, tokens)
 
 
 def _standing(position: Position, trail: Trail | None) -> str:

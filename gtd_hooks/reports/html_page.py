@@ -11,6 +11,7 @@ from markupsafe import Markup
 from gtd_hooks.git.diffs import diff_between
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import Entry, Trail
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.reports import phrases
 from gtd_hooks.reports.diagram import BOX_HEIGHT, draw
 from gtd_hooks.reports.steering_files import steering_paths, text_at
@@ -46,13 +47,14 @@ class _Card:
 
 
 def render_report(history: History, trail: Trail) -> str:
+    mask = Mask.of(history.repo)
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        finalize=lambda value: harmless(value) if type(value) is str else value,
+        finalize=lambda value: harmless(mask.text(value)) if type(value) is str else value,
     )
     environment.filters |= {"inline": inline, "counted": count}
     assets = files(__package__)
@@ -61,7 +63,7 @@ def render_report(history: History, trail: Trail) -> str:
         project=os.path.basename(history.repo.root),
         title=_title(history, trail),
         trail=trail,
-        cards=_cards(history, trail),
+        cards=_cards(history, trail, mask),
         diagram=draw(trail),
         box_height=BOX_HEIGHT,
         phrases=phrases,
@@ -76,7 +78,7 @@ def _title(history: History, trail: Trail) -> str:
     return title if len(title) <= _TITLE_CHARACTERS else title[:_TITLE_CHARACTERS].rstrip() + "…"
 
 
-def _cards(history: History, trail: Trail) -> list[_Card]:
+def _cards(history: History, trail: Trail, mask: Mask) -> list[_Card]:
     cards = [_Card(entry) for entry in trail.entries]
     room = _PAGE_CHARACTERS
     for card in [card for card in reversed(cards) if card.entry.changes][:_MOST_DETAILED]:
@@ -87,7 +89,7 @@ def _cards(history: History, trail: Trail) -> list[_Card]:
         card.diff = _classify(diff)
         for path in steering_paths(history, card.entry)[:_MOST_FILES]:
             if text := text_at(history, commit.oid, path):
-                card.steering.append((path, _rendered(path, clip(text, _FILE_CHARACTERS))))
+                card.steering.append((path, _rendered(path, mask.text(clip(text, _FILE_CHARACTERS)))))
         room -= len(diff) + sum(len(html) for _, html in card.steering)
     return cards
 

@@ -9,6 +9,7 @@ from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.git.changes import changes_between, touched_by
 from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.workflow import MUST_FAIL, State
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.squash.plan import SquashPlan
 from gtd_hooks.squash.refusing import Objected
 from gtd_hooks.support import hints
@@ -72,6 +73,7 @@ def _require_green(
             if report is None:
                 warn(f'gtd: "{check.name}" is green.')
                 return
+            report = Mask.of(position.repo).text(report)
             if accepted and fails_only_as_before(position, accepted, report, output, timeout):
                 warn(f'gtd: "{check.name}" has only the failure that was accepted.')
                 return

@@ -10,6 +10,7 @@ from gtd_hooks.git.commits import author_of, commit_tree, committer_name
 from gtd_hooks.git.index import tree_entries, tree_with
 from gtd_hooks.git.sealed import sealed_view
 from gtd_hooks.machine import messages
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.receipts.format import Receipt, readable_receipts
 from gtd_hooks.receipts.policy import Policy
 from gtd_hooks.receipts.rules import Editions, likely_trunks
@@ -25,7 +26,9 @@ _CONVENTIONAL = re.compile(r"[a-z]+(\([^()]*\))?(?=!?: )")
 def drafts_for(plan: SquashPlan, options: SquashOptions) -> list[str]:
     """The message of each part, before any editor or hook."""
     from_turns = [part for part in plan.series.parts if not part.original]
-    subject = messages.subject_of(plan.draft)
+    mask = Mask.of(plan.position.repo)
+    main = mask.text(plan.draft) if options.message is None else plan.draft
+    subject = messages.subject_of(main)
 
     def draft(part: Part) -> str:
         if part.original:
@@ -33,13 +36,13 @@ def drafts_for(plan: SquashPlan, options: SquashOptions) -> list[str]:
             return with_lines(
                 _as_ordinary(part.original.message), own if part.original in plan.cycle.commits else []
             )
-        title = _title(part, subject)
+        title = _title(part, subject, mask)
         if part is not from_turns[-1]:
             text = f"{title}\n\n" + textwrap.fill(f'This is a part of "{subject}".', 72)
         elif options.message is None and (part.task.path or from_turns[1:]) and title != subject:
-            text = f"{title}\n\n{plan.draft.strip()}\n"
+            text = f"{title}\n\n{main.strip()}\n"
         else:
-            text = plan.draft
+            text = main
         return with_lines(text, plan.signatures)
 
     return list(map(draft, plan.series.parts))
@@ -85,9 +88,11 @@ def with_later_commits(plan: SquashPlan, tip: str) -> str:
     return tip
 
 
-def _title(part: Part, subject: str) -> str:
+def _title(part: Part, subject: str, mask: Mask) -> str:
     """A commit linter that wants "feat: " on the main message wants it on each."""
-    title = part.task.title or ("Make the changes that the review asked for" if part.task.round else subject)
+    title = mask.text(part.task.title) or (
+        "Make the changes that the review asked for" if part.task.round else subject
+    )
     prefix = _CONVENTIONAL.match(subject)
     if prefix and not _CONVENTIONAL.match(title):
         title = f"{prefix[0]}: {title[:1].lower()}{title[1:]}"

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, TextIO
 
@@ -19,6 +20,8 @@ from gtd_hooks.support.terminal import harmless, inline, warn
 MOST_BYTES_IN_ONE = 16 << 20
 _MOST_BYTES_IN_ALL = 64 << 20
 _MOST_LOGS = 500
+# A log is not masked.
+_OWNER_ONLY = 0o600
 _KEPT_AT_EACH_END = MOST_BYTES_IN_ONE // 2
 _CHUNK = 1 << 16
 # A pipe holds no more than this many chunks. What comes after them is from a process that was left running.
@@ -68,7 +71,7 @@ def new_log(logs: str, state: str) -> Iterator[IO[bytes]]:
     name = re.sub(r"[^\w-]", "_", state)[:50]
     path = directory / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{name}.log"
     try:
-        with open(str(path), "ab", buffering=0) as log:
+        with open(str(path), "ab", buffering=0, opener=partial(os.open, mode=_OWNER_ONLY)) as log:
             yield log
     finally:
         # The agent may have removed it, and a full disk must not hide the error that it has caused.
@@ -113,6 +116,8 @@ def _forget_oldest(directory: Path, newest: Path) -> None:
         size += path.stat().st_size
         if number > _MOST_LOGS or size > _MOST_BYTES_IN_ALL:
             path.unlink()
+        elif path.stat().st_mode & 0o077:
+            path.chmod(_OWNER_ONLY)  # Releases up to 0.4 left theirs open to all.
 
 
 class Capture:

@@ -13,7 +13,7 @@ from gtd_hooks.cycle.facts import note_run
 from gtd_hooks.cycle.loose_ends import check_to_repeat
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules, routes
-from gtd_hooks.git.changes import ignored_paths, pending_changes
+from gtd_hooks.git.changes import ignored_paths, pending_changes, pending_paths
 from gtd_hooks.git.index import is_free, set_index, staging, tree_entries, write_work_tree
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
@@ -22,6 +22,8 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.machine.workflow import State
+from gtd_hooks.masking.mask import Mask
+from gtd_hooks.masking.turn_texts import mask_files, safe_trailers
 from gtd_hooks.support import hints
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict
@@ -145,6 +147,11 @@ def _run(
         trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
     trailers[messages.TREE] = repo.tree_of(position.commit)
     trailers[messages.CHECK] = f"exit={status}"
+    # Here already, since a driver may commit the run itself, and since the masked report decides the edge.
+    mask = Mask.of(repo)
+    written = [*state.literal_paths, *([] if state.commands else pending_paths(repo))]
+    mask_files(mask, position, state, filter(watch.wrote, dict.fromkeys(written)))
+    trailers = safe_trailers(mask, trailers)
     if position.state.commands:
         note_run(repo, position.commit, trailers)
     return trailers, watch

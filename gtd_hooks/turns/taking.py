@@ -26,6 +26,8 @@ from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.judge import is_approval
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.verdicts import NOTHING_CHANGED, Verdict
+from gtd_hooks.masking.mask import Mask
+from gtd_hooks.masking.turn_texts import for_a_message, mask_files, safe_trailers
 from gtd_hooks.review.announce import announcement
 from gtd_hooks.squash.last_check import UncommittedCode
 from gtd_hooks.squash.plan import SquashOptions
@@ -101,6 +103,7 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
     closing = closing_paths(before, step.only) if step.squashes and isinstance(before, Position) else None
     step = step if closing is None else replace(step, only=closing)
     require_no_inner_repository(repo, step.only)
+    step = _made_safe(before, step) if isinstance(before, Position) else step
     rejected_tree = rejection = None
     while True:
         with staging(repo, head, step.only) as index:
@@ -125,6 +128,16 @@ def take_turn(repo: Repo, step: Step) -> TakenTurn | None:
                 if rejection:
                     raise
                 rejected_tree, rejection = tree, error
+
+
+def _made_safe(position: Position, step: Step) -> Step:
+    """What a person writes stays as it is."""
+    mask, state = Mask.of(position.repo), position.state
+    step = replace(step, trailers=safe_trailers(mask, step.trailers))
+    if state.awaits_person or step.identity.actor != state.actor:
+        return step
+    mask_files(mask, position, state, pending_paths(position.repo) if step.only is None else step.only)
+    return replace(step, note=for_a_message(mask, step.note))
 
 
 def said_of(repo: Repo, taken: TakenTurn) -> str:

@@ -1,0 +1,1 @@
+"""Text from a run or an agent, made fit to be committed or published."""
