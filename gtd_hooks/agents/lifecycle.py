@@ -1,7 +1,7 @@
 """The life of an agent's turn. `gtd-loop` and a client's own hooks both drive it through these steps.
 
     open_turn     sorts the uncommitted files into the agent's and a person's
-    start_work    holds a copy of the person's, and the agent may write
+    start_work    holds a copy of the person's, starts the lookout, and the agent may write
     end_work      takes back its commits, gives the person back what is theirs, and notes what it wrote
     hand_in       commits that as its turn, or sends it back for another try: see `handing_in`
 
@@ -13,7 +13,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
-from gtd_hooks.agents import safekeeping, tampering
+from gtd_hooks.agents import lookout, safekeeping, tampering
 from gtd_hooks.agents.own_commits import TurnIsOver, follow_head, take_back_own_commits
 from gtd_hooks.agents.safekeeping import Before, fingerprints, held_files
 from gtd_hooks.agents.turn import (
@@ -32,7 +32,8 @@ from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules
 from gtd_hooks.git.changes import changed_paths, pending_changes, pending_paths
 from gtd_hooks.git.index import require_no_conflict
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.keeping.copies import Fingerprint, move_old_snapshots
+from gtd_hooks.keeping.copies import move_old_snapshots
+from gtd_hooks.keeping.held import Fingerprint, content, fingerprint
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline, labelled, say
@@ -89,18 +90,21 @@ def _persons_files(
 def start_work(repo: Repo, turn: OpenTurn, phase: Phase = Phase.WORKING) -> None:
     pending = set(pending_paths(repo))
     turn.persons_files = {path: choice for path, choice in turn.persons_files.items() if path in pending}
-    if turn.before:
-        held_files(repo).release()
-    turn.before = safekeeping.hold(repo, turn.persons_files, turn.before)
+    lookout.stop(repo)
+    others = pending.difference(turn.persons_files)
+    turn.before = safekeeping.hold(repo, turn.head, turn.persons_files, others, turn.before)
     turn.rules = turn.rules or tampering.fingerprints(repo, turn.head)
     storage.discard(death_note(repo))
     turn.store(repo, phase)
+    lookout.start(repo, turn.holder.pid, turn.branch, turn.head)
 
 
 def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None:
     """`ended_at` is for an end that we did not see. What was written since then is not the agent's."""
     before = turn.before
     assert before
+    if trouble := lookout.stop(repo):
+        say(f"gtd: warning: some of what was saved while the agent worked was not kept: {trouble}")
     # After an interruption, the person who sits beside a session goes on working.
     is_interrupted = ended_at is not None and not turn.holder.is_the_loop
     popped = safekeeping.stashes_gone(repo, before)
@@ -108,14 +112,14 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
     try:
         _move_to(repo, turn, take_back_own_commits(repo, turn, ended_at))
     except TurnIsOver:
-        safekeeping.save_what_changed(repo, before)
+        safekeeping.save_what_went(repo, turn.head, before)
         close(repo)
         raise
     if is_interrupted and ended_at:
         later = [p for p in safekeeping.changed_since(repo, before) if _changed_at(repo, p) >= ended_at]
-        safekeeping.leave_as_they_are(repo, before, later)
+        safekeeping.take_as_they_are(repo, before, later)
     safekeeping.put_back(repo, turn.head, before)
-    safekeeping.save_what_changed(repo, before)
+    safekeeping.save_what_went(repo, turn.head, before)
     _tell_files_apart(repo, turn, before, popped, ended_at)
     turn.store(repo, Phase.RESTING)
 
@@ -151,7 +155,7 @@ def recover(repo: Repo, ended_at: Callable[[Holder], int]) -> OpenTurn | None:
         elif turn:
             turn.before = None
             _move_to(repo, turn, follow_head(repo, turn))
-            held_files(repo).release()
+            _release(repo)
             turn.store(repo, Phase.RESTING)
     except TurnIsOver:
         close(repo)
@@ -190,8 +194,13 @@ def halting(repo: Repo, turn: OpenTurn) -> Iterator[None]:
 
 
 def close(repo: Repo) -> None:
-    held_files(repo).release()
+    _release(repo)
     forget_turn(repo)
+
+
+def _release(repo: Repo) -> None:
+    lookout.stop(repo)
+    safekeeping.release(repo)
 
 
 def _move_to(repo: Repo, turn: OpenTurn, head: str | None) -> None:
@@ -201,7 +210,6 @@ def _move_to(repo: Repo, turn: OpenTurn, head: str | None) -> None:
     if turn.before:
         # What the new commits hold is no longer for us to put back.
         committed = set(changed_paths(repo, turn.head, head)) & turn.persons_files.keys()
-        safekeeping.save_what_changed(repo, turn.before, committed)
         safekeeping.take_as_they_are(repo, turn.before, committed)
     turn.head, turn.given_to = head, None
 
@@ -237,7 +245,9 @@ def _exposed(repo: Repo, turn: OpenTurn, before: Before, now: Mapping[str, Finge
     private = {
         found[1]
         for path in turn.chosen(LEAVE)
-        if (found := before.on_disk.get(path)) and held.has(path) and held.read(path).strip()
+        if held.has(path) and content(held.place_of(path)).strip()
+        for found in (before.on_disk.get(path), fingerprint(held.place_of(path)))
+        if found
     }
     files, directories = set(before.ignored), tuple(path for path in before.ignored if path.endswith("/"))
     return [

@@ -1,11 +1,15 @@
 """Holding a copy of a person's uncommitted files while an agent works, and undoing what it does to them."""
 
 import contextlib
+import functools
 import os
 import time
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 
+from gtd_hooks.agents.ignored_data import MOST_FILES, IgnoredData
+from gtd_hooks.evidence.copy.belongings import is_made_by_tools
 from gtd_hooks.git.index import (
     IndexEntry,
     index_entries,
@@ -17,8 +21,10 @@ from gtd_hooks.git.index import (
 )
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_files, stashes, store_stash
-from gtd_hooks.git.unseen import hidden_files, ignored_entries, inner_edits, repositories_among
-from gtd_hooks.keeping.copies import MOST_HELD_BYTES, Fingerprint, HeldFiles, fingerprint
+from gtd_hooks.git.unseen import hidden_files, repositories_among, survey
+from gtd_hooks.keeping import copies
+from gtd_hooks.keeping.held import Fingerprint, HeldFiles, fingerprint, is_same_file
+from gtd_hooks.keeping.versions import NEITHER_WAY, Versions, is_in_git, sort_versions
 from gtd_hooks.support.terminal import few, say
 
 # Files that git does not show may be a build's many outputs.
@@ -29,7 +35,8 @@ _MOST_UNSEEN, _MOST_BYTES_IN_AN_UNSEEN = 1000, 1 << 20
 class Before:
     """The work tree before the agent began. `on_disk` and `staged` are the person's uncommitted files.
 
-    `unseen` are the files that git does not show, and of which we hold a copy too.
+    `unseen` are the files that git does not show, and of which we hold a copy too. `sizes` are those of
+    the ignored data that we hold, and `unheld` is what we could not hold.
     """
 
     on_disk: dict[str, Fingerprint]
@@ -38,6 +45,8 @@ class Before:
     stashes: list[tuple[str, str]]
     ignored: list[str]
     time: int
+    sizes: dict[str, int] = field(default_factory=dict)
+    unheld: list[str] = field(default_factory=list)
 
 
 def held_files(repo: Repo) -> HeldFiles:
@@ -48,23 +57,47 @@ def fingerprints(repo: Repo, paths: Collection[str]) -> dict[str, Fingerprint]:
     return {path: fingerprint(repo.path(path)) for path in paths}
 
 
-def hold(repo: Repo, paths: Collection[str], known: Before | None) -> Before:
-    """`known` is the last such note of this turn, so that nothing is said twice."""
-    held, ignored = held_files(repo), ignored_entries(repo)
-    unseen = [*hidden_files(repo), *inner_edits(repo), *sorted(ignored, key=lambda path: path.count("/"))]
-    unseen = list(_small_files(repo, unseen))[:_MOST_UNSEEN]
+def hold(
+    repo: Repo, head: str | None, paths: Collection[str], others: Collection[str], known: Before | None
+) -> Before:
+    """`paths` are a person's uncommitted files. `others` count as the agent's, but may hold their edits too.
+
+    `known` is the last such note of this turn, so that nothing is said twice.
+    """
+    if not known:
+        # A run whose record is lost may have left the only copy of something.
+        save_what_went(repo, head, Before({}, {}, [], [], [], 0))
+    release(repo)
+    held, found = held_files(repo), survey(repo)
+    singles = [path for path in found.ignored if not is_made_by_tools(os.path.basename(path))]
+    unseen = [*hidden_files(repo), *found.inner, *sorted(singles, key=lambda path: path.count("/"))]
+    unseen = list(islice(_small_files(repo, unseen), _MOST_UNSEEN))
     held.hold([*paths, *unseen])
-    on_disk = fingerprints(repo, paths)
-    unheld = [
-        p for p, found in on_disk.items() if found and not (held.has(p) or (known and p in known.on_disk))
-    ]
-    if repositories := repositories_among(repo, unheld):
+    unheld = Versions(repo).add([*(path for path in paths if not held.has(path)), *others])
+    data = IgnoredData(repo).hold(found.ignored)
+    before = Before(
+        fingerprints(repo, paths),
+        index_entries(repo, paths) if paths else {},
+        unseen,
+        stashes(repo),
+        found.ignored,
+        time.time_ns(),
+        data.sizes,
+        [*unheld, *data.unheld],
+    )
+    if repositories := repositories_among(repo, [p for p in paths if not (known and p in known.on_disk)]):
         say(f"gtd: warning: {few(repositories)} is a git repository of its own. We keep no copy of it.")
-    if others := [path for path in unheld if os.path.isfile(repo.path(path))]:
-        why = f"it cannot be read, or your uncommitted files are over {MOST_HELD_BYTES >> 20} MiB"
-        say(f"gtd: warning: we keep no copy of {few(others)}: {why}.")
-    staged = index_entries(repo, paths) if paths else {}
-    return Before(on_disk, staged, unseen, stashes(repo), ignored, time.time_ns())
+    if new := sorted(set(before.unheld).difference(known.unheld if known else (), data.cut_off)):
+        say(f"gtd: warning: we keep no copy of {few(new)}: {NEITHER_WAY}.")
+    if new := sorted(set(data.cut_off).difference(known.unheld if known else ())):
+        say(f"gtd: warning: we hold {MOST_FILES:,} ignored files at most, and so not all of {few(new)}.")
+    return before
+
+
+def release(repo: Repo) -> None:
+    held_files(repo).release()
+    Versions(repo).release()
+    IgnoredData(repo).release()
 
 
 def changed_since(repo: Repo, before: Before) -> list[str]:
@@ -75,21 +108,33 @@ def changed_since(repo: Repo, before: Before) -> list[str]:
 
 def put_back(repo: Repo, head: str | None, before: Before) -> None:
     """Undo the discarding of a person's files, as by `git clean` or `git checkout`."""
-    held = held_files(repo)
-    changed = [path for path in changed_since(repo, before) if held.has(path) or not before.on_disk[path]]
+    changed = changed_since(repo, before)
     if not changed:
         return
+    held, versions = held_files(repo), Versions(repo).by_path()
     now, committed = work_tree_entries(repo, head, changed), tree_entries(repo, head, changed)
-    discarded = [
-        path
-        for path in changed
-        if now[path] in (committed[path], before.staged[path]) and (now[path] or is_free(repo, path))
-    ]
-    write_work_tree(repo, {path: None for path in discarded if not before.on_disk[path]})
-    for path in filter(held.has, discarded):
-        held.put_back(path)
-    if discarded:
-        say(f"The agent discarded your work in {few(discarded)}. It is put back.")
+    as_before: list[str] = []
+    newer: list[str] = []
+    for path in changed:
+        in_git = committed[path], before.staged[path]
+        if now[path] not in in_git or not (now[path] or is_free(repo, path)):
+            continue
+        # What a `git checkout` has left may have stood for a while too.
+        own = [one for one in versions.get(path, ()) if not is_in_git(repo, path, one.place_of(path), in_git)]
+        if own:
+            own[-1].put_back(path)
+        elif held.has(path):
+            held.put_back(path)
+        elif not before.on_disk[path]:
+            write_work_tree(repo, {path: None})
+        else:
+            continue
+        found = fingerprint(repo.path(path))
+        (as_before if found == before.on_disk[path] else newer).append(path)
+        before.on_disk[path] = found
+    for paths, when in ((as_before, "when the agent began"), (newer, "last saved while the agent worked")):
+        if paths:
+            say(f"The agent discarded your work in {few(paths)}. It is put back as it was {when}.")
 
 
 def put_back_index(repo: Repo, before: Before, paths: Collection[str]) -> None:
@@ -129,29 +174,35 @@ def put_back_stashes(repo: Repo, before: Before, *, may_be_a_persons_doing: bool
         say(f"The agent removed {len(stored)} of your stashes. They are put back: git stash list")
 
 
-def save_what_changed(repo: Repo, before: Before, paths: Collection[str] | None = None) -> None:
-    """Where a person's file is not as it was, keep its copy for good and say so. `paths` limits that."""
-    held = held_files(repo)
-    changed = [path for path in changed_since(repo, before) if paths is None or path in paths]
-    replaced = [path for path in before.unseen if paths is None and held.is_lost(path)]
-    if kept := [path for path in dict.fromkeys([*changed, *replaced]) if held.has(path)]:
-        say(f"Your version of {few(kept)} was changed while the agent worked. {held.save(kept)}")
-    if lost := [path for path in changed if before.on_disk[path] and not held.has(path)]:
+def save_what_went(repo: Repo, head: str | None, before: Before) -> None:
+    """Keep for good all that we hold and the work tree has lost, and name what was thrown away."""
+    held, versions, data = held_files(repo), Versions(repo), IgnoredData(repo)
+    # This is asked for only if something is missing, which may have been moved.
+    look = functools.cache(lambda: survey(repo))
+    went = data.what_went(held, look)
+    sorting = sort_versions(repo, head, held, before.unseen, went.newest, look)
+    if sorting.named:
+        way_back = copies.save(repo, sorting.thrown_away)
+        say(f"A version of {few(sorting.named, 10)} was thrown away while the agent worked. {way_back}")
+    copies.save(repo, sorting.edited, shelf="edited")
+    data.save(went)
+    copied = versions.by_path()
+    lost = [
+        path
+        for path in changed_since(repo, before)
+        if before.on_disk[path]
+        and not held.has(path)
+        and all(is_same_file(one.place_of(path), repo.path(path)) for one in copied.get(path, ()))
+    ]
+    lost += [path for path in before.unheld if not os.path.lexists(repo.path(path))]
+    if lost := list(dict.fromkeys([*lost, *data.cut_short(before.sizes, held)])):
         say(f"gtd: warning: {few(lost)} was changed or removed while the agent worked, and we have no copy.")
 
 
-def leave_as_they_are(repo: Repo, before: Before, paths: Collection[str]) -> None:
-    """For changes that are most likely the person's own. If they are not, nothing is lost."""
-    held = held_files(repo)
-    if lost := [path for path in paths if held.is_lost(path)]:
-        say(f"Your version of {few(lost)} has changed since your last message. {held.save(lost)}")
-    take_as_they_are(repo, before, paths)
-
-
 def take_as_they_are(repo: Repo, before: Before, paths: Collection[str]) -> None:
+    """These are no longer for us to put back. What we hold of them is still saved."""
     before.on_disk |= fingerprints(repo, paths)
     before.staged |= index_entries(repo, paths)
-    held_files(repo).let_go(paths)
 
 
 def _small_files(repo: Repo, paths: list[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ import psutil
 
 from gtd_hooks.agents.safekeeping import Before
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.keeping.copies import Fingerprint
+from gtd_hooks.keeping.held import Fingerprint
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.terminal import shell_quote
 
@@ -40,6 +40,11 @@ class Holder:
     @property
     def is_the_loop(self) -> bool:
         return self.session is None
+
+    @property
+    def pid(self) -> int | None:
+        """Of the process that drives the turn. Only it, or its hook, may ask."""
+        return os.getpid() if self.is_the_loop else self.process and self.process[1]
 
     @property
     def again(self) -> str:

@@ -71,7 +71,8 @@ def _walk(repo: Repo, top: str) -> Iterator[str]:
 
 
 def _changed_at(path: str) -> float:
+    """Not its ctime, which moves when we hold it by a hard link during an agent's turn."""
     try:
-        return os.lstat(path).st_ctime
+        return os.lstat(path).st_mtime
     except OSError:
         return 0

@@ -6,7 +6,7 @@ import time
 from collections.abc import Collection
 
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.keeping.copies import HeldFiles
+from gtd_hooks.keeping.held import HeldFiles
 from gtd_hooks.support.files import file_stamp
 from gtd_hooks.support.terminal import few, warn
 

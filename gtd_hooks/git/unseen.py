@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from gtd_hooks.git.changes import STATUS, pending_paths
 from gtd_hooks.git.index import scratch_index
@@ -37,15 +38,23 @@ def hidden_files(repo: Repo) -> list[str]:
     return [path for path in marked if os.path.lexists(repo.path(path))]
 
 
-def inner_edits(repo: Repo) -> list[str]:
-    """The uncommitted files in submodules, and in other repositories inside this one."""
-    found = []
-    rows = repo.git(*STATUS, "--porcelain", "--ignore-submodules=none").fields
-    changed = {row[3:].removesuffix("/") for row in rows}
-    for path in repositories_among(repo, sorted(changed - repo.inner_work_trees())):
+class Survey(NamedTuple):
+    """`inner` are the uncommitted files in submodules, and in other repositories inside this one."""
+
+    uncommitted: list[str]
+    inner: list[str]
+    ignored: list[str]
+
+
+def survey(repo: Repo) -> Survey:
+    """All that no commit holds, in one pass over the work tree. `ignored` is as in `ignored_entries`."""
+    rows = repo.git(*STATUS, "--porcelain", "--ignored=matching", "--ignore-submodules=none").fields
+    changed = {row[3:].removesuffix("/") for row in rows if not row.startswith("!! ")}
+    found = Survey(sorted(changed - repo.inner_work_trees()), [], [row[3:] for row in rows if row[0] == "!"])
+    for path in repositories_among(repo, found.uncommitted):
         try:
             with open_worktree(repo, repo.path(path)) as inner:
-                found += [os.path.join(path, name) for name in pending_paths(inner)]
+                found.inner.extend(os.path.join(path, name) for name in pending_paths(inner))
         except NotARepository:
             continue
     return found

@@ -1,18 +1,17 @@
-"""Copies of files that no commit holds, with their bytes and their modes.
+"""Saved copies of files that no commit holds, with their bytes and their modes.
 
 They lie in the git directory. As git's objects they would pass through its filters, and a ref that kept them
 alive would leave with `git push --mirror`. Under their own names, a test runner would find tests among them.
 """
 
 import contextlib
-import hashlib
 import os
 import shutil
 import stat
 import tarfile
 import tempfile
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from gtd_hooks.git.changes import changes_between
@@ -23,102 +22,69 @@ from gtd_hooks.git.revisions import first_parents_since
 from gtd_hooks.keeping.kept import kept_tips
 from gtd_hooks.support.terminal import inline, shell_quote
 
-# A file's mode, and what tells its content from another's. None says that there is no file.
-Fingerprint = tuple[int, str] | None
-
-MOST_HELD_BYTES = 256 << 20
 # Large copies are counted apart, so that they push out no small one.
 _MOST_SAVED, _MOST_LARGE, _LARGE_BYTES, _MOST_SAVED_DAYS = 100, 5, 4 << 20, 30
-_HELD = ".held"
+_MOST_IN_AN_ARCHIVE = 256 << 20
+_RESTORE = """#!/bin/sh
+# Usage: sh restore DIRECTORY. It puts the saved files there, and replaces none.
+saved=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd) && cd -- "${1:?name a directory}" || exit 1
+failed=0
+back() {
+    if [ -e "$2" ] || [ -L "$2" ]; then
+        printf '%s is there, and stays. To replace it, move it away and run this again.\\n' "$3" >&2
+        failed=1
+    else
+        ln -P "$saved/$1" "$2" 2>/dev/null || cp -pP "$saved/$1" "$2" || failed=1
+    fi
+}
+"""
 
 
-def fingerprint(path: str) -> Fingerprint:
-    try:
-        status = os.lstat(path)
-        if stat.S_ISLNK(status.st_mode):
-            return status.st_mode, os.readlink(path)
-        if stat.S_ISDIR(status.st_mode):
-            return stat.S_IFDIR, ""
-        if stat.S_ISREG(status.st_mode) and status.st_size <= MOST_HELD_BYTES and os.access(path, os.R_OK):
-            with open(path, "rb") as file:
-                return status.st_mode, hashlib.file_digest(file, "sha256").hexdigest()
-        return status.st_mode, f"{status.st_size} bytes at {status.st_mtime_ns}"
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+def save(repo: Repo, files: Mapping[str, str], shelf: str = "") -> str:
+    """`files` has where each is held now, by its path in the work tree. Returns how to get them back.
 
-
-class HeldFiles:
-    """Copies of work tree files, for as long as a script or an agent might destroy the originals."""
-
-    def __init__(self, repo: Repo, name: str) -> None:
-        self._repo = repo
-        self._directory = repo.own_file("holding", name)
-
-    def hold(self, paths: Collection[str]) -> None:
-        """As many as there is room for, in the order given. Directories and unreadable files are left out."""
-        # A run that was killed may have left the only copy of something.
-        self.save(
-            [os.path.relpath(p, self._directory).removesuffix(_HELD) for p in _files_below(self._directory)]
-        )
-        self.release()
-        room = MOST_HELD_BYTES
-        for path in paths:
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
-                status = os.lstat(self._repo.path(path))
-                if (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)) and status.st_size <= room:
-                    os.makedirs(self._directory, mode=stat.S_IRWXU, exist_ok=True)
-                    _make_parents(self._repo.root, self._directory, path)
-                    shutil.copy2(self._repo.path(path), self._copy_of(path), follow_symlinks=False)
-                    room -= status.st_size
-
-    def has(self, path: str) -> bool:
-        return os.path.islink(self._copy_of(path)) or os.path.isfile(self._copy_of(path))
-
-    def read(self, path: str) -> bytes:
-        copy = Path(self._copy_of(path))
-        return os.fsencode(os.readlink(copy)) if copy.is_symlink() else copy.read_bytes()
-
-    def is_lost(self, path: str) -> bool:
-        """Whether the work tree no longer has what the copy says. Adding to a file loses nothing."""
-        now = Path(self._repo.path(path))
-        if not self.has(path) or fingerprint(str(now)) == fingerprint(self._copy_of(path)):
-            return False
-        return not (now.is_file() and self.read(path).strip() in now.read_bytes())
-
-    def put_back(self, path: str) -> None:
-        _make_parents(self._directory, self._repo.root, path)
-        Path(self._repo.path(path)).unlink(missing_ok=True)
-        shutil.copy2(self._copy_of(path), self._repo.path(path), follow_symlinks=False)
-
-    def save(self, paths: Collection[str]) -> str:
-        """Keep these copies for good. Returns how to get them back."""
-        return save(self._repo, {path: self._copy_of(path) for path in paths})
-
-    def let_go(self, paths: Collection[str]) -> None:
-        for path in filter(self.has, paths):
-            os.unlink(self._copy_of(path))
-
-    def release(self) -> None:
-        shutil.rmtree(self._directory, ignore_errors=True)
-
-    def _copy_of(self, path: str) -> str:
-        # A file's name may have 255 bytes.
-        directory, name = os.path.split(path)
-        return os.path.join(
-            self._directory, directory, name + (_HELD if len(os.fsencode(name)) < 250 else "")
-        )
-
-
-def save(repo: Repo, files: Mapping[str, str]) -> str:
-    """`files` has where each lies now, by its path in the work tree. Returns how to get them back."""
+    The copies on a `shelf` are counted apart from the others.
+    """
     if not files:
         return ""
-    archive, them = _new_archive(saved_directory(repo)), "it" if len(files) == 1 else "them"
+    if sum(os.lstat(held).st_size for held in files.values()) > _MOST_IN_AN_ARCHIVE:
+        return save_as_links(repo, files, shelf)
+    archive = _new_archive(repo, shelf)
     write_archive(archive, files)
-    _forget_oldest(saved_directory(repo))
+    _forget_oldest(os.path.dirname(archive))
     if any(_is_in_the_way(repo, path) for path in files):
-        return f"To get {them} back, unpack this somewhere else: {inline(archive)}"
-    return f"To get {them} back: tar -xpf {shell_quote(archive)} -C {shell_quote(repo.root)}"
+        return f"{_to_get(files)}, unpack this somewhere else: {inline(archive)}"
+    return f"{_to_get(files)}: tar -xpf {shell_quote(archive)} -C {shell_quote(repo.root)}"
+
+
+def save_as_links(repo: Repo, files: Mapping[str, str], shelf: str = "") -> str:
+    """As `save`, but it takes no time or space, whatever their size. A script knows their names."""
+    if not files:
+        return ""
+    archive = _new_archive(repo, shelf)
+    directory = archive.removesuffix(".tar")
+    os.mkdir(directory)
+    os.unlink(archive)
+    parents: dict[Path, int] = {}
+    steps = []
+    for number, (path, held) in enumerate(files.items()):
+        try:
+            os.link(held, f"{directory}/{number}", follow_symlinks=False)
+        except OSError:
+            shutil.copy2(held, f"{directory}/{number}", follow_symlinks=False)
+        for parent, like in zip(Path(path).parents[:-1], Path(held).parents, strict=False):
+            parents[parent] = parents.get(parent) or stat.S_IMODE(like.stat().st_mode)
+        steps.append(f"back {number} {shell_quote(f'./{path}')} {shell_quote(inline(path))}\n")
+    making = [f"mkdir -p -m {mode:o} {shell_quote(f'./{name}')}\n" for name, mode in sorted(parents.items())]
+    Path(directory, "restore").write_bytes(
+        os.fsencode("".join([_RESTORE, *making, *steps, "exit $failed\n"]))
+    )
+    _forget_oldest(os.path.dirname(directory))
+    return f"{_to_get(files)}: sh {shell_quote(f'{directory}/restore')} {shell_quote(repo.root)}"
+
+
+def _to_get(files: Mapping[str, str]) -> str:
+    return f"To get {'it' if len(files) == 1 else 'them'} back"
 
 
 def write_archive(path: str, files: Mapping[str, str]) -> None:
@@ -133,15 +99,9 @@ def saved_directory(repo: Repo) -> str:
 
 
 def bytes_kept(repo: Repo) -> int:
-    return sum(map(_size_of, (saved_directory(repo), repo.own_file("holding"))))
-
-
-def _make_parents(source: str, target: str, path: str) -> None:
-    """A directory that must be made gets the mode of its original."""
-    for parent in reversed(Path(path).parents[:-1]):
-        if not Path(target, parent).is_dir():
-            Path(target, parent).mkdir()
-            Path(target, parent).chmod(stat.S_IMODE(Path(source, parent).stat().st_mode) | stat.S_IRWXU)
+    """A link to a file that is still in the work tree takes no space."""
+    held = map(os.lstat, files_below(repo.own_file("holding")))
+    return _size_of(saved_directory(repo)) + sum(status.st_size for status in held if status.st_nlink == 1)
 
 
 def _is_in_the_way(repo: Repo, path: str) -> bool:
@@ -151,15 +111,17 @@ def _is_in_the_way(repo: Repo, path: str) -> bool:
 
 
 def _copies_in(directory: str) -> dict[int, str]:
-    """By number. Format 3 has a directory in the place of each archive."""
+    """By number. Each is an archive or a directory."""
     numbers = {name: name.removesuffix(".tar") for name in os.listdir(directory)}
     return {
         int(number): os.path.join(directory, name) for name, number in numbers.items() if number.isdecimal()
     }
 
 
-def _new_archive(directory: str) -> str:
-    os.makedirs(directory, mode=stat.S_IRWXU, exist_ok=True)
+def _new_archive(repo: Repo, shelf: str) -> str:
+    directory = str(Path(saved_directory(repo), shelf))
+    for place in (saved_directory(repo), directory):
+        os.makedirs(place, mode=stat.S_IRWXU, exist_ok=True)
     while True:
         archive = os.path.join(directory, f"{max(_copies_in(directory), default=0) + 1}.tar")
         # A loop in another work tree may take the number first.
@@ -178,12 +140,17 @@ def _forget_oldest(directory: str) -> None:
                 (shutil.rmtree if os.path.isdir(copy) else os.unlink)(copy)
 
 
-def _files_below(directory: str) -> list[str]:
-    return [str(path) for path in Path(directory).rglob("*") if path.is_symlink() or path.is_file()]
+def files_below(directory: str) -> list[str]:
+    """Files and links."""
+    found = []
+    for parent, inner, names in os.walk(directory):
+        links = [name for name in inner if os.path.islink(f"{parent}/{name}")]
+        found += [f"{parent}/{name}" for name in [*names, *links]]
+    return found
 
 
 def _size_of(top: str) -> int:
-    return sum(os.lstat(path).st_size for path in ([top] if os.path.isfile(top) else _files_below(top)))
+    return sum(os.lstat(path).st_size for path in ([top] if os.path.isfile(top) else files_below(top)))
 
 
 # Format 2 kept refs that may hold a person's uncommitted files, which `git push --mirror` would publish.

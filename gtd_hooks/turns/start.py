@@ -31,7 +31,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, first_parents_since, full_name
 from gtd_hooks.git.trunk import merge_targets
 from gtd_hooks.git.unseen import ignored_entries
-from gtd_hooks.keeping.copies import fingerprint
+from gtd_hooks.keeping.held import fingerprint
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support import hints, storage

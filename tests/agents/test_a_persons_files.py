@@ -19,7 +19,7 @@ def committed(repo, revision="HEAD"):
 
 
 def get_back(repo, result):
-    repo.run("sh", "-c", re.findall(r"To get (?:it|them) back: (.*)", result.text)[-1], cwd="src")
+    repo.run("sh", "-ec", "\n".join(re.findall(r"To get (?:it|them) back: (.*)", result.text)), cwd="src")
 
 
 @pytest.mark.slow

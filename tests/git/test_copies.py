@@ -5,6 +5,7 @@ import os
 import pytest
 
 from gtd_hooks.keeping import copies
+from gtd_hooks.keeping.held import HeldFiles
 
 
 @pytest.fixture
@@ -35,9 +36,9 @@ def test_old_ones_go(save, unhooked):
 
 
 def test_what_does_not_fit_is_not_held_and_what_a_killed_run_held_is_saved(unhooked, opened, monkeypatch):
-    monkeypatch.setattr(copies, "MOST_HELD_BYTES", 1000)
+    monkeypatch.setattr("gtd_hooks.keeping.held.MOST_HELD_BYTES", 1000)
     unhooked.write({"a": "x" * 600, "b": "x" * 600, "c": "small"})
-    held = copies.HeldFiles(opened(unhooked), "agent")
+    held = HeldFiles(opened(unhooked), "agent")
     held.hold(["a", "b", "c", "gone"])
     assert [path for path in ("a", "b", "c", "gone") if held.has(path)] == ["a", "c"]
     held.hold([])
