@@ -76,6 +76,12 @@ def large_rows(t: dict[str, float]) -> Iterator[Row]:
     yield ratio("`gtd evidence` with 50,000 results", t["results 50000"], t["results 5000"], "5,000", 10)
 
 
+def keeping_rows(t: dict[str, float]) -> Iterator[Row]:
+    for name, title in (("turn", "an agent's turn"), ("look", "one look for new versions")):
+        yield ratio(f"{title}, with 100,000 tracked files", t[name], t["git status"], "`git status`")
+        yield ratio("the same, with 10,000 ignored files too", t[f"{name} with data"], t[name], "that")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument("--rounds", type=int, default=31)
@@ -97,8 +103,9 @@ def main() -> None:
             times |= medians({"dependencies": cases.dependencies(home, 10_000), **lines}, rounds=3)
             reading = {f"results {n}": cases.results(home, n) for n in (5000, 50_000)}
             times |= medians(cases.evidence(home) | reading, rounds=1)
+            times |= medians(cases.keeping(home), rounds=7)
         peak = cases.peak_megabytes(home)
-    rows = [*everyday_rows(times), *([] if options.small else large_rows(times))]
+    rows = [*everyday_rows(times), *([] if options.small else [*large_rows(times), *keeping_rows(times)])]
     rows.append(("a hook's peak memory", f"{peak:.0f} MB", "", "30 MB", "met" if peak <= 30 else "MISSED"))
     git = subprocess.run(["git", "version"], capture_output=True, text=True).stdout.strip()
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"

@@ -7,6 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.bench import CONFIG, STAGES, Case, Files, Project, runner_config
+from gtd_hooks.agents.lookout import Lookout
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.receipts.format import Receipt, Statement
 from gtd_hooks.receipts.ssh import SigningKey
 
@@ -158,6 +160,39 @@ def agent_output(home: Path, lines: int) -> Case:
     agent = f"cat ../output{lines}.txt; echo built > app"
     reset = ("git", "reset", "--hard", head)
     return _timed(project, "gtd-loop", "--once", "--command", agent, expected="→ checking", then=reset)
+
+
+def keeping(home: Path) -> dict[str, Case]:
+    """An agent's turn with 100,000 tracked files, and the same with 10,000 files of ignored data too."""
+    project = Project(home, "keeping")
+    files = tree(100_000, "x\n") | {".gitignore": "uploads/\n"}
+    head = project.import_history([("Add files", files), *IDEA])
+    uploads, away = project.path / "uploads", home / "uploads"
+    for name in tree(10_000, ""):
+        (away / name).parent.mkdir(parents=True, exist_ok=True)
+        (away / name).write_text("An upload\n")
+    repo = Repo(str(project.path), project.env)
+    lookout = Lookout(repo, "HEAD", head)
+    turn = _timed(
+        project,
+        *("gtd-loop", "--once", "--command", "echo built > app"),
+        expected="→ checking",
+        then=("git", "reset", "--hard", head),
+    )
+    look = Case(lambda: lookout.look(lambda: None), repo.close)
+
+    def with_data(case: Case) -> Case:
+        return Case(
+            lambda: (away.rename(uploads), case.act()), lambda: (uploads.rename(away), case.restore())
+        )
+
+    return {
+        "git status": Case(lambda: project.run("git", "status")),
+        "turn": turn,
+        "look": look,
+        "turn with data": with_data(turn),
+        "look with data": with_data(look),
+    }
 
 
 def large_source(home: Path, megabytes: int) -> dict[str, Case]:

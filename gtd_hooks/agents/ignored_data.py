@@ -105,7 +105,7 @@ class IgnoredData:
             if files:
                 names = few(sorted({self._what_is_gone(path) for path in files}), 10)
                 way_back = copies.save_as_links(self._repo, files)
-                say(f"{which} was removed or replaced while the agent worked: {names}. {way_back}")
+                say(f"{which} was removed or replaced during the agent's turn: {names}. {way_back}")
 
     def cut_short(self, sizes: Mapping[str, int], copied: HeldFiles) -> list[str]:
         """A link shares a write in place. That is how a database works, so only a large loss is named."""

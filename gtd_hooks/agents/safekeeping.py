@@ -183,7 +183,7 @@ def save_what_went(repo: Repo, head: str | None, before: Before) -> None:
     sorting = sort_versions(repo, head, held, before.unseen, went.newest, look)
     if sorting.named:
         way_back = copies.save(repo, sorting.thrown_away)
-        say(f"A version of {few(sorting.named, 10)} was thrown away while the agent worked. {way_back}")
+        say(f"A version of {few(sorting.named, 10)} was thrown away during the agent's turn. {way_back}")
     copies.save(repo, sorting.edited, shelf="edited")
     data.save(went)
     copied = versions.by_path()

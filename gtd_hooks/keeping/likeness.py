@@ -46,13 +46,14 @@ def _has_change(heir: Lines, earlier: Lines, own: Lines, fresh: list[str], share
         is_undone = bool(removed) and not removed - (heir - own)
         return bool(heir) and not is_undone
     missing = added - (heir - earlier)
-    candidates = [line[:_MOST_IN_A_LINE] for line in fresh[:_MOST_CANDIDATES]]
-    reworded = sum(
-        number
-        for line, number in islice(missing.items(), _MOST_MISSING)
-        if difflib.get_close_matches(line[:_MOST_IN_A_LINE], candidates, 1, _LEAST_LIKENESS)
-    )
+    reworded = sum(n for line, n in islice(missing.items(), _MOST_MISSING) if _is_reworded(line, fresh))
     return missing.total() - reworded <= share * added.total()
+
+
+def _is_reworded(line: str, fresh: list[str]) -> bool:
+    others = [other[:_MOST_IN_A_LINE] for other in fresh[:_MOST_CANDIDATES]]
+    is_continued = any(other.startswith(line) for other in others)
+    return is_continued or bool(difflib.get_close_matches(line[:_MOST_IN_A_LINE], others, 1, _LEAST_LIKENESS))
 
 
 def _lines(text: bytes) -> Lines:

@@ -42,7 +42,7 @@ def test_what_was_saved_and_then_discarded_is_named_in_one_line(building, drive)
     discard = "git checkout -- .; git clean -fd -e app.py; echo second >> src/app.py"
     said = drive(building, f"{saves}; {until_held('my note', 'my draft', 'first')}; {discard}")
     (line,) = (line for line in said.splitlines() if "back:" in line or "warning" in line)
-    assert line.startswith("A version of README.md, draft.md was thrown away while the agent worked.")
+    assert line.startswith("A version of README.md, draft.md was thrown away during the agent's turn.")
     assert (building.state, built(building)) == ("review", ["src/app.py"])
     get_back(building, said)
     assert (building.read("README.md"), building.read("draft.md")) == ("readme\nmy note\n", "my draft\n")
@@ -65,7 +65,7 @@ def test_ignored_data_outlives_a_clean(building, drive):  # noqa: F811
     (building.path / "uploads").chmod(0o700)
     inode = (building.path / "dev.db").stat().st_ino
     said = drive(building, f"find .git -name '*.js' > ../found; git clean -fdx; {GOOD}")
-    assert "Ignored data was removed or replaced while the agent worked: dev.db, uploads/. To" in said
+    assert "Ignored data was removed or replaced during the agent's turn: dev.db, uploads/. To" in said
     assert (building.read("../found"), list(building.path.glob(".git/**/*.js"))) == ("", [])
     get_back(building, said)
     assert {path: (building.path / path).read_bytes() for path in data} == data
@@ -163,6 +163,7 @@ def turn(unhooked, opened, capsys):
         ("limit = 10", ["limit = 20", "limit = 30"], "limit = 10|more", [1]),
         ("a", ["a|mine"], "a|mine|more", []),
         ("a", ["a|mine"], "first|a|between|mine", []),
+        ("", ["one"], "one, and a long way on", []),
         ("a|b|c", ["a|b"], "a", []),
         ("return 0", ["return 1"], "return 2", []),
         ("", ["import os|one|two"], "one|two", []),
