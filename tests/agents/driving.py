@@ -21,6 +21,12 @@ def wait_until(condition):
     pytest.fail("it never happened")
 
 
+def until_held(*texts):
+    """A script that goes on once we hold each text, and gives up after a minute."""
+    waits = (f"grep -rqs --include='*.held' '{text}' .git/gtd/holding" for text in texts)
+    return f"for _ in $(seq 600); do {' && '.join(waits)} && break; sleep 0.1; done"
+
+
 def has_ended(pid):
     try:
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

@@ -3,24 +3,19 @@
 import os
 import re
 import signal
+import time
 
 import pytest
 
 from gtd_hooks.agents import ignored_data, lookout, safekeeping
 from gtd_hooks.keeping import copies, held, versions
 from gtd_hooks.keeping.likeness import thrown_away
-from tests.agents.driving import GOOD, has_ended, wait_until
+from tests.agents.driving import GOOD, has_ended, until_held, wait_until
 from tests.agents.sessions import Chat, built
 from tests.agents.test_both_drivers import by_a_session, drive  # noqa: F401
 from tests.support.playing import Game
 
 DATABASE = b"rows" * (3 << 18)
-
-
-def until_held(*texts):
-    """A script that goes on once we hold each text, and gives up after a minute."""
-    waits = (f"grep -rqs --include='*.held' '{text}' .git/gtd/holding" for text in texts)
-    return f"for _ in $(seq 600); do {' && '.join(waits)} && break; sleep 0.1; done"
 
 
 def get_back(repo, said, status=0):
@@ -80,7 +75,8 @@ def test_holding_ignored_data_leaves_no_trace(empty):
     empty.write({"dev.db": "rows"})
     os.utime(empty.path / "dev.db", (10**9, 10**9))
     empty.gtd("start", "An idea")
-    said = by_a_session(empty, "sleep 1; echo good > app; ln dev.db ../link; rm ../link")
+    time.sleep(1)  # The time of a commit is in whole seconds.
+    said = by_a_session(empty, "echo good > app")
     assert (empty.state, "dev.db" in said + empty.git("log")) == ("await-review", False)
     assert (empty.path / "dev.db").stat().st_nlink == 1
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.agents.driving import until_held
 from tests.real_clients import clients
 from tests.real_clients.model import CLOSING, Model
 from tests.support.playing import MESSAGE, REVIEW, REVIEW_TEXT, TODO, task
@@ -158,3 +159,16 @@ def test_connect(empty, client, model):
     empty.run(*IN_ITS_OWN_SESSION[client].split(), stdin="Go on.")
     assert (empty.subject, empty.git("status", "--short")) == ("Add the app", "?? mine")
     assert model.histories[1] == [BUILD, FIX]
+
+
+@pytest.mark.parametrize("client", IN_ITS_OWN_SESSION)
+def test_the_lookout_outlives_the_hook_that_started_it(empty, client, model):
+    set_up(empty, "quick")
+    empty.gtd("connect", client)
+    empty.git("add", "-A")
+    empty.commit({}, "-m", "Connect")
+    empty.gtd("start", "An idea")
+    empty.script("../tidy", f"echo my words > draft; {until_held('my words')}; rm draft")
+    model.script.table[BUILD] = [("run", "../tidy"), ("write", "app", "built\n")]
+    empty.run(*IN_ITS_OWN_SESSION[client].replace("auto_edit", "yolo").split(), stdin="Go on.")
+    assert empty.run("tar", "-xOf", ".git/gtd/saved/1.tar", "draft").out == "my words\n"

@@ -1,0 +1,1 @@
+/tmp/keep-agents/node/bin/rg
