@@ -18,7 +18,7 @@ from gtd_hooks.support.terminal import few, say
 MOST_FILES = 10_000
 
 # No test needs these, but people write them.
-_SETTINGS = (".idea", ".vscode", ".claude")
+_SETTINGS = {".idea", ".vscode", ".claude", ".aider.conf.yml"}
 _ALSO_MADE_BY_TOOLS = [
     *(".terraform/", "Pods/", "bower_components/", ".pnpm-store/", ".dart_tool/"),
     *("_build/", "obj/", ".nuxt/", ".svelte-kit/", "*.so", "*.a", "*.dylib"),
@@ -98,7 +98,11 @@ class IgnoredData:
                 {path: place for path, place in files.items() if _identity(place) not in moved}
                 for files in (first, latest)
             )
-        return Went(first | latest, {path: place for path, place in first.items() if path in latest})
+        newest = first | latest
+        newest = {path: place for path, place in newest.items() if (database_of(path) or path) in newest}
+        return Went(
+            newest, {path: place for path, place in first.items() if path in latest and path in newest}
+        )
 
     def save(self, went: Went) -> None:
         for files, which in zip(went, ("Ignored data", "An earlier version of it"), strict=True):
@@ -113,7 +117,7 @@ class IgnoredData:
             path
             for path, size in sizes.items()
             if (status := file_status(self._first.place_of(path))) and status.st_size < size / 2
-            if not (copied.has(path) or is_made_by_tools(path))
+            if not (copied.has(path) or is_made_by_tools(path) or database_of(path))
         ]
 
     def release(self) -> None:
@@ -151,8 +155,14 @@ class IgnoredData:
                 inner.clear()
 
 
+def database_of(path: str) -> str | None:
+    """For one of SQLite's journals. They come and go, and an old one can damage a database that lived on."""
+    database, _, kind = path.rpartition("-")
+    return database if kind in ("wal", "shm", "journal") and "." in os.path.basename(database) else None
+
+
 def _is_data(entry: str) -> bool:
-    return entry.partition("/")[0] in _SETTINGS or not (
+    return not _SETTINGS.isdisjoint(entry.split("/")) or not (
         is_made_by_tools(entry) or _is_also_made_by_tools(entry)
     )
 

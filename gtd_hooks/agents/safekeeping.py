@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from gtd_hooks.agents.ignored_data import MOST_FILES, IgnoredData
+from gtd_hooks.agents.ignored_data import MOST_FILES, IgnoredData, database_of
 from gtd_hooks.evidence.copy.belongings import is_made_by_tools
 from gtd_hooks.git.index import (
     IndexEntry,
@@ -69,7 +69,8 @@ def hold(
         save_what_went(repo, head, Before({}, {}, [], [], [], 0))
     release(repo)
     held, found = held_files(repo), survey(repo)
-    singles = [path for path in found.ignored if not is_made_by_tools(os.path.basename(path))]
+    singles = [p for p in found.ignored if not (is_made_by_tools(os.path.basename(p)) or database_of(p))]
+    # A link shares a write in place, so small ignored files get a copy too.
     unseen = [*hidden_files(repo), *found.inner, *sorted(singles, key=lambda path: path.count("/"))]
     unseen = list(islice(_small_files(repo, unseen), _MOST_UNSEEN))
     held.hold([*paths, *unseen])
@@ -132,7 +133,7 @@ def put_back(repo: Repo, head: str | None, before: Before) -> None:
         found = fingerprint(repo.path(path))
         (as_before if found == before.on_disk[path] else newer).append(path)
         before.on_disk[path] = found
-    for paths, when in ((as_before, "when the agent began"), (newer, "last saved while the agent worked")):
+    for paths, when in ((as_before, "when the agent began"), (newer, "last seen during the turn")):
         if paths:
             say(f"The agent discarded your work in {few(paths)}. It is put back as it was {when}.")
 

@@ -118,7 +118,7 @@ def sort_versions(
             went = _thrown_away(repo, path, committed[path], versions, now[path], first.place_of(path))
         went = [version for version in went if not are_alike(version, now[path])]
         sorting.named += [path] if went else []
-        sorting.thrown_away |= _names(path, went)
+        sorting.thrown_away |= _names(path, went, is_taken=path in elsewhere)
         sorting.edited |= _names(path, [v for v in versions if v not in went and not are_alike(v, now[path])])
     return sorting
 
@@ -150,10 +150,12 @@ def _distinct(versions: list[str]) -> list[str]:
     return [new for old, new in zip(["", *versions], versions, strict=False) if not are_alike(old, new)]
 
 
-def _names(path: str, versions: list[str]) -> dict[str, str]:
-    """The newest has the file's own name. The others are numbered from the oldest, as by `cp --backup`."""
-    older = {f"{path}.~{number}~": version for number, version in enumerate(versions[:-1], 1)}
-    return {path: versions[-1], **older} if versions else {}
+def _names(path: str, versions: list[str], *, is_taken: bool = False) -> dict[str, str]:
+    """The newest has the file's own name, unless that `is_taken`. The others are numbered, oldest first."""
+    names = {f"{path}.~{number}~": version for number, version in enumerate(versions, 1)}
+    if names and not is_taken:
+        _, names[path] = names.popitem()
+    return names
 
 
 def _text_of(repo: Repo, path: str, entry: IndexEntry) -> bytes:

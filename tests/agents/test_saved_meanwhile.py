@@ -47,7 +47,7 @@ def test_what_was_saved_and_then_discarded_is_named_in_one_line(building, drive)
 def test_the_newest_version_is_put_back(building, drive):  # noqa: F811
     building.write({"README.md": "older\n"})
     said = drive(building, f"echo newer >> README.md; {until_held('newer')}; git checkout -- .; {GOOD}")
-    assert "It is put back as it was last saved" in said and "back:" not in said
+    assert "It is put back as it was last seen" in said and "back:" not in said
     assert (building.read("README.md"), built(building)) == ("older\nnewer\n", ["src/app.py"])
 
 
@@ -118,7 +118,7 @@ class Turn:
 
     def __init__(self, sandbox, repo, capsys):
         self.sandbox, self.repo, self.capsys = sandbox, repo, capsys
-        sandbox.write({".git/info/exclude": "*.db\ndata/\n.env\n.idea/\n"})
+        sandbox.write({".git/info/exclude": "*.db*\ndata/\n.env\n.idea/\n"})
 
     def begin(self, files=None, mine=()):
         self.sandbox.write(files or {})
@@ -184,13 +184,14 @@ def test_one_line_that_is_surely_a_persons_counts():
         ["echo new > a", "git add a; git commit -qm x"],
         ["mv data/a data/b"],
         ["printf ROWS | dd of=big.db conv=notrunc"],
+        ["rm big.db-wal"],
         ["cp big.db new; mv new big.db"],
         ["echo 2 > new; mv new .idea/state"],
     ],
     ids=lambda scripts: scripts[-1],
 )
 def test_what_is_not_lost_gets_no_line(turn, scripts):
-    files = {"mine": "mine\n", "data/a": "a", "big.db": DATABASE, ".idea/state": "1"}
+    files = {"mine": "mine\n", "data/a": "a", "big.db": DATABASE, "big.db-wal": "rows", ".idea/state": "1"}
     assert turn.begin(files, ["mine"]).then(*scripts).end() == ""
 
 
@@ -240,6 +241,18 @@ def test_an_older_version_that_the_newest_lacks_is_named_too(turn, unhooked):
     assert unhooked.read("mine") == "other\n"
     get_back(unhooked, said)
     assert unhooked.read("mine") == "my words"
+
+
+def test_a_database_comes_back_with_its_journal(turn, unhooked):
+    said = turn.begin({"dev.db": "old rows"}).then("echo new rows > dev.db-wal", "git clean -qfdx").end()
+    get_back(unhooked, said)
+    assert (unhooked.read("dev.db"), unhooked.read("dev.db-wal")) == ("old rows", "new rows\n")
+
+
+def test_a_small_database_comes_back_as_it_was_last_written(turn, unhooked):
+    said = turn.begin({"dev.db": "old rows"}).then("printf NEW 1<> dev.db", "git clean -qfdx").end()
+    get_back(unhooked, said)
+    assert (unhooked.read("dev.db"), unhooked.read("dev.db.~1~")) == ("NEW rows", "old rows")
 
 
 def test_getting_data_back_replaces_nothing(turn, unhooked):
