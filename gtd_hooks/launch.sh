@@ -51,13 +51,44 @@ gtd_read_short() {
     gtd_text=$gtd_text$gtd_line
 }
 
+# Whether a pre-push hook of ours is there, and its Python too. A runner deletes old ones from its cache.
+# In an ordinary clone, this starts no process.
+gtd_is_push_guarded() {
+    [ -f .git/hooks/gtd-hooks.sh ] && gtd_hooks=.git/hooks || gtd_hooks=$(git rev-parse --git-path hooks)
+    [ -x "$gtd_hooks/pre-push" ] || return 1
+    gtd_find_line "$gtd_hooks/pre-push" gtd-hook || gtd_find_line "$gtd_hooks/pre-push.legacy" gtd-hook || return 1
+    gtd_find_line "$gtd_hooks/gtd-hooks.sh" "gtd_python='/" || return 0
+    eval "gtd_text=${gtd_line#*=}"
+    [ -x "$gtd_text" ]
+}
+
+# Sets `gtd_line` to the first line of the file $1 that holds $2.
+gtd_find_line() {
+    [ -f "$1" ] || return 1
+    while IFS= read -r gtd_line; do
+        case $gtd_line in *"$2"*) return 0 ;; esac
+    done <"$1"
+    return 1
+}
+
+gtd_find_bin() {
+    [ -h "$0" ] && gtd_script=$(readlink -f "$0") || gtd_script=$0
+    gtd_bin=${gtd_script%/*}
+}
+
+# pre-commit and prek give a clone no pre-push hook of ours, so its first commit does: see install/push_guard.py.
+if [ "${1-}" = post-commit ] && [ -n "${PRE_COMMIT-}" ] && [ -z "${gtd_python-}${GTD_PROBE-}" ] &&
+    [ "${GTD_HOOKS-}" != off ] && ! gtd_is_push_guarded; then
+    gtd_find_bin
+    "$gtd_bin/gtd" install --unasked >&2
+fi
+
 if [ -n "${GTD_OWN_COMMIT-}" ] || [ "${GTD_HOOKS-}" = off ] || { [ -z "${GTD_PROBE-}" ] && gtd_is_as_foreseen "$@"; }; then
     :
 elif [ -n "${gtd_python-}" ]; then
     "$gtd_python" -I -S -X utf8 "${gtd_launcher-}" "$@"
 else
-    [ -h "$0" ] && gtd_script=$(readlink -f "$0") || gtd_script=$0
-    gtd_bin=${gtd_script%/*}
+    gtd_find_bin
     for gtd_launcher in "${gtd_bin%/*}"/lib/python3*/site-packages/gtd_hooks/launch.py; do :; done
     # Only an ordinary install in a virtual environment is sure to be laid out like this.
     [ -f "${gtd_bin%/*}/pyvenv.cfg" ] && [ -f "$gtd_launcher" ] || exec "$gtd_bin/gtd-hook-python" "$@"

@@ -58,6 +58,7 @@ def test_only_light_modules_import_inside_functions():
         "cli.lsp",
         "cli.next",
         "git.reader",
+        "hook.pushing",
         "cycle.costly_names",
         "review.template_names",
         "install.managers.lefthook",

@@ -44,7 +44,8 @@ def _exit_status() -> int:
     if stage == PRE_PUSH:
         from gtd_hooks.hook.pushing import pre_push
 
-        return pre_push(next(iter(arguments), ""), sys.stdin.buffer.read())
+        remote, url = [*arguments, "", ""][:2]
+        return pre_push(remote, url, sys.stdin.buffer.read())
     repo = None
     try:
         # Never closed: git's reader ends when we do.

@@ -12,14 +12,14 @@ from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import OWN_COMMIT, PRE_PUSH, STAGES
-from gtd_hooks.install import backstop
+from gtd_hooks.hook.main import OWN_COMMIT, STAGES
+from gtd_hooks.install import backstop, push_guard
 from gtd_hooks.install.approvals import key_warnings
 from gtd_hooks.install.connect import connection_checks
+from gtd_hooks.install.managers.runners import installed_hooks
 from gtd_hooks.install.outcome import Diagnosis
 from gtd_hooks.install.problems import setup_problems
 from gtd_hooks.install.proof import check_stage
-from gtd_hooks.install.wiring import routes_to
 from gtd_hooks.keeping.copies import bytes_kept, old_snapshots, saved_directory
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.support import hints
@@ -40,9 +40,9 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
         yield Diagnosis("this git is too old", "Install git 2.39 or later.")
     stages = [check_stage(repo, stage) for stage in STAGES]
     yield from stages
-    if not routes_to(repo, PRE_PUSH):
-        text = "no pre-push hook keeps an unfinished cycle off the default branch"
-        yield Diagnosis(text, hints.gtd("install"), is_warning=True)
+    if not push_guard.is_guarded(repo):
+        fix = push_guard.COMMAND if installed_hooks(repo) else "install"
+        yield Diagnosis(push_guard.UNGUARDED, hints.gtd(fix), is_warning=True)
     if backstop.is_there(repo) and backstop.is_possible(repo):
         yield Diagnosis("git's config has a backstop, which steps in if the hook files stop leading to us")
     yield from _copies(repo)

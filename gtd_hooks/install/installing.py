@@ -3,7 +3,7 @@
 from gtd_hooks.cycle.position import rules_at
 from gtd_hooks.git.hooks import hooks_directory, set_locally
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import ALL_STAGES, STAGES
+from gtd_hooks.hook.main import ALL_STAGES, PRE_PUSH, STAGES
 from gtd_hooks.install import backstop, native, wiring, with_runner
 from gtd_hooks.install.calls import COMMAND_SETTING, remember_command
 from gtd_hooks.install.hook_scripts import HELPER, KEPT_SUFFIX
@@ -70,7 +70,13 @@ def _install_with(repo: Repo, manager: CallingManager, config: str, done: Instal
     native.uninstall(repo)
     remember_command(repo, native.keep_from_manager(repo, done) if manager.script_mark else None)
     manager.write_hooks(repo)
-    if all({route.via for route in wiring.routes_to(repo, stage)} - {wiring.BACKSTOP} for stage in STAGES):
+
+    def has_a_file(stage: str) -> bool:
+        return any(route.via != wiring.BACKSTOP for route in wiring.routes_to(repo, stage))
+
+    if all(map(has_a_file, STAGES)):
+        if not has_a_file(PRE_PUSH):
+            native.install(repo, done, [PRE_PUSH])
         done.headline = f"Installed the hooks with {manager.name}, in {config}."
         return
     native.install(repo, done)

@@ -12,7 +12,7 @@ from pathlib import Path
 from gtd_hooks.config.faults import display_path
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.hook.main import ALL_STAGES
+from gtd_hooks.hook.main import ALL_STAGES, PRE_PUSH
 from gtd_hooks.install.calls import remember_command
 from gtd_hooks.install.hook_scripts import (
     HELPER,
@@ -150,7 +150,9 @@ def _require_one_to_keep(hook: str) -> None:
 def _install_at(hook: str, done: Installed) -> None:
     stage, copies = os.path.basename(hook), moved_copies(hook)
     place = hook
-    if hook + LEGACY_SUFFIX in copies and RUNNERS_MARK in read_text(hook):
+    # In front of the runner, our pre-push hook would be moved over a person's own at its next `install`.
+    would_be_lost = stage == PRE_PUSH and os.path.lexists(hook + LEGACY_SUFFIX)
+    if RUNNERS_MARK in read_text(hook) and (hook + LEGACY_SUFFIX in copies or would_be_lost):
         place = hook + LEGACY_SUFFIX
     # Left in, a copy that another hook calls would run us twice.
     for copy in (copy for copy in copies if copy != place):

@@ -3,15 +3,8 @@
 import pytest
 
 from tests.support.playing import Game
-from tests.support.projects import use_tools
+from tests.support.pushes import publish
 from tests.support.workflows import advance
-
-
-def publish(repo):
-    repo.git("init", "-q", "--bare", "../remote")
-    repo.git("remote", "add", "origin", "../remote")
-    repo.git("push", "-qu", "origin", "main")
-    return repo.at("../remote")
 
 
 def test_the_refusal_shows_how_to_send_the_fix_alone(empty):
@@ -80,9 +73,68 @@ def test_under_lefthook(unhooked):
     assert_guarded(unhooked)
 
 
-@pytest.mark.extra
-def test_lfs_objects_go_along_although_our_hook_came_first(repo):
-    use_tools(repo, "git-lfs")
-    repo.git("lfs", "install", "--skip-repo")
-    repo.commit({".gitattributes": "*.bin filter=lfs\n", "a.bin": "large"}, "-m", "Add a model")
-    assert [path.read_text() for path in publish(repo).path.glob("lfs/objects/*/*/*")] == ["large"]
+@pytest.mark.parametrize("recorded", [None, "develop", "main"])
+def test_the_remote_says_which_branch_is_its_default(repo, recorded):
+    remote = publish(repo)
+    repo.git("switch", "-qc", "develop")
+    repo.git("push", "-qu", "origin", "develop")
+    remote.git("symbolic-ref", "HEAD", "refs/heads/develop")
+    repo.git("remote", "set-head", "origin", recorded or "--delete")
+    advance(repo, "building")
+    for target in ([], ["../remote", "HEAD"], ["--all"]):
+        assert "unfinished cycle on develop" in repo.run("git", "push", *target, status=1).err
+    assert repo.run("git", "push", "-q", "origin", "HEAD:main").err == ""
+
+
+def test_a_default_branch_that_has_no_commit_yet(building):
+    building.git("init", "-q", "--bare", "-b", "develop", "../remote")
+    building.git("remote", "add", "origin", "../remote")
+    building.git("worktree", "add", "-q", "-b", "topic", "../linked")
+    for pusher in (building, building.at("../linked")):
+        assert "cycle on develop" in pusher.run("git", "push", "origin", "HEAD:develop", status=1).err
+        assert pusher.run("git", "push", "-q", "origin", "HEAD:topic").err == ""
+
+
+def test_each_address_of_a_remote_has_its_own_default(repo):
+    publish(repo)
+    repo.git("clone", "-q", "--bare", "../remote", "../fork")
+    repo.at("../fork").git("branch", "-m", "main", "develop")
+    repo.git("remote", "set-url", "--push", "origin", "../fork")
+    advance(repo, "building")
+    assert "cycle on develop" in repo.run("git", "push", "origin", "HEAD:develop", status=1).err
+
+
+def behind_ssh(repo, upload_pack):
+    """A stand-in for ssh that runs the remote's side here. It runs `upload_pack` before any question."""
+    remote = publish(repo, "develop")
+    ssh = repo.script(
+        "../ssh", f'case $2 in git-upload-pack*) {upload_pack} ;; esac\nexec sh -c "git ${{2#git-}}"'
+    )
+    repo.env |= {"GIT_SSH": str(ssh), "GIT_SSH_VARIANT": "simple"}
+    repo.git("remote", "set-url", "origin", f"localhost:{remote.path}")
+
+
+def test_only_a_push_of_turns_asks_the_remote_and_never_with_a_prompt(repo):
+    behind_ssh(repo, 'echo "$SSH_ASKPASS_REQUIRE $GIT_TERMINAL_PROMPT [$GIT_ASKPASS]" >> ../asked')
+    repo.commit({"plain": ""}, "-m", "Plain")
+    repo.git("tag", "-am", "One", "v1")
+    for refs in (["HEAD"], ["HEAD:new"], [":new"], ["v1"], ["HEAD"]):
+        assert repo.run("git", "push", "-q", "origin", *refs).err == ""
+    assert not repo.exists("../asked")
+    advance(repo, "building")
+    repo.git("push", "-q", "origin", "HEAD:one", "HEAD:two", env={"GIT_ASKPASS": "a-dialog"})
+    assert repo.read("../asked") == "never 0 []\n"
+
+
+@pytest.mark.parametrize("failure", ["exit 255", pytest.param("exec sleep 600", marks=pytest.mark.slow)])
+def test_a_remote_that_does_not_answer_is_judged_by_what_the_clone_knows(repo, failure):
+    behind_ssh(repo, failure)
+    advance(repo, "building")
+    assert "git remote set-head origin --auto" in repo.run("git", "push", "--dry-run").err
+    repo.git("remote", "set-head", "origin", "develop")
+    assert "cycle on develop" in repo.run("git", "push", status=1).err
+
+
+def test_a_line_below_ours_gets_the_input_too(repo):
+    repo.write({".git/hooks/pre-push": repo.read(".git/hooks/pre-push") + OWN_HOOK})
+    assert_guarded(repo)

@@ -46,10 +46,11 @@ def test_they_go_where_git_looks(unhooked):
 
 
 @pytest.mark.slow
-def test_pre_commit_may_be_installed_before_and_after_us(unhooked):
-    unhooked.install("pre-commit")
+@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+def test_a_runner_may_be_installed_before_and_after_us(unhooked, runner):
+    unhooked.install(runner)
     unhooked.gtd("install")
-    unhooked.run("pre-commit", "install")
+    unhooked.run(runner, "install")
     unhooked.commit({"TODO.md": "x"})
     assert unhooked.subject == "gtd(human): building"
     unhooked.gtd("uninstall")

@@ -119,6 +119,11 @@ def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, 
 
     empty.commit({"TODO.md": "x"}, "-m", "a note")
     assert "out of turn" in empty.commit({"other": "x"}, status=1).text
+    empty.git("clone", "-q", ".", "../colleague")
+    colleague = empty.at("../colleague")
+    colleague.run(VENV_BIN / "pre-commit", "install")
+    colleague.commit({"src/app.py": "x"}, actor="agent")
+    assert "unfinished cycle" in colleague.run("git", "push", status=1).text
     assert "no declared pattern matches" in empty.commit(actor="agent", status=1).text
     paste(empty.commit({"src/app.py": "x"}, actor="agent"), "by running ")
     paste(empty.commit({"MSG.md": "Add the app\n"}), "one commit: ")

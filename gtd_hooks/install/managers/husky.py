@@ -7,7 +7,7 @@ import re
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import ALL_STAGES
-from gtd_hooks.install.calls import call, calls_us, code_of
+from gtd_hooks.install.calls import call, calls_us, code_of, with_lfs
 from gtd_hooks.install.hook_scripts import KEPT_SUFFIX, is_shell_script
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route
 from gtd_hooks.support import hints
@@ -74,5 +74,6 @@ def _enter_at(repo: Repo, path: str, stage: str, opening: str) -> str:
         assert head
         return f"{head[0]}{call(stage)}\n{text[head.end() :]}"
 
-    edit_text(repo.path(path), edit, None if os.path.exists(repo.path(path)) else 0o755)
+    mode = None if os.path.exists(repo.path(path)) else 0o755
+    edit_text(repo.path(path), lambda text: with_lfs(edit(text)), mode)
     return path

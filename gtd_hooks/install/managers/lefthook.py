@@ -7,7 +7,7 @@ import shutil
 from gtd_hooks.git.hooks import hooks_directory
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import ALL_STAGES, PRE_PUSH
-from gtd_hooks.install.calls import call, calls_us, code_of
+from gtd_hooks.install.calls import call, calls_us, code_of, with_lfs
 from gtd_hooks.install.managers.manager import CallingManager, Probe, Route, run_tool
 from gtd_hooks.support import hints
 from gtd_hooks.support.files import edit_text
@@ -15,7 +15,7 @@ from gtd_hooks.support.text import read_text
 
 OUR_PART = ".lefthook-gtd.yml"
 # lefthook pastes the arguments into the command, so a path with a space needs the quotes.
-_ARGUMENTS = dict(zip(ALL_STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', "", '"{1}"'), strict=True))
+_ARGUMENTS = dict(zip(ALL_STAGES, ('"{1}" "{2}" "{3}"', '"{1}"', "", '"{1}" "{2}"'), strict=True))
 
 
 class Lefthook(CallingManager):
@@ -36,11 +36,7 @@ class Lefthook(CallingManager):
             return []
         if OUR_PART not in code_of(read_text(repo.path(config))):
             edit_text(repo.path(config), lambda text: extending(config, text, OUR_PART))
-        part = "".join(
-            f"{s}:\n  commands:\n    gtd:\n      run: '{call(s, _ARGUMENTS[s])}'\n"
-            + ("      use_stdin: true\n" if s == PRE_PUSH else "")
-            for s in stages
-        )
+        part = "".join(map(_entry, stages))
         edit_text(repo.path(OUR_PART), lambda _: f"# Written by `gtd install`.\n{part}")
         return [config, OUR_PART]
 
@@ -63,6 +59,22 @@ class Lefthook(CallingManager):
         hook = os.path.join(hooks_directory(repo) or "", stage)
         fix = f"Remove any `skip` for it from lefthook's configs, then run: {hints.gtd('install')}"
         return Probe([hook, "--command", "gtd", "--skip-lfs", "--no-auto-install"], fix)
+
+
+def _entry(stage: str) -> str:
+    run = call(stage, _ARGUMENTS[stage])
+    keys = [f"run: '{run}'"]
+    if stage == PRE_PUSH:
+        # lefthook hides a failure of Git LFS, so we call that again.
+        run = with_lfs(run, _ARGUMENTS[stage])
+        keys = [
+            "# With no file of its own, lefthook would skip this whenever the upstream is up to date.",
+            # A project's `exclude` for the stage may take any one of them away.
+            f"files: echo {OUR_PART}; echo .git; echo .git/HEAD",
+            f"run: ': {{files}}; {run}'",
+            "use_stdin: true",
+        ]
+    return f"{stage}:\n  commands:\n    gtd:\n" + "".join(f"      {key}\n" for key in keys)
 
 
 def _calling_us(repo: Repo, stage: str) -> list[str]:

@@ -7,7 +7,7 @@ import re
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.hook.main import ALL_STAGES
 from gtd_hooks.install import json_edits
-from gtd_hooks.install.calls import call, calls_us
+from gtd_hooks.install.calls import call, calls_us, with_lfs
 from gtd_hooks.install.managers.manager import CallingManager, Route
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import edit_text
@@ -36,9 +36,12 @@ class SimpleGitHooks(CallingManager):
                 hooks = root.child(self.name) or root
                 theirs = hooks.child(stage)
                 if theirs is None:
-                    text = json_edits.with_added(text, hooks, stage, call(stage))
-                elif not calls_us(command := json.loads(text[theirs.start : theirs.end]), stage):
-                    text = text[: theirs.start] + json.dumps(f"{call(stage)}; {command}") + text[theirs.end :]
+                    text = json_edits.with_added(text, hooks, stage, with_lfs(call(stage)))
+                    continue
+                old = json.loads(text[theirs.start : theirs.end])
+                new = with_lfs(old if calls_us(old, stage) else f"{call(stage)}; {old}")
+                if new != old:
+                    text = text[: theirs.start] + json.dumps(new) + text[theirs.end :]
             return text
 
         edit_text(repo.path(config), edit)
