@@ -21,7 +21,7 @@ from gtd_hooks.git.process import encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN
 from gtd_hooks.machine.workflow import STEERING_DIRECTORY
-from gtd_hooks.support import storage
+from gtd_hooks.support import hints, storage
 from gtd_hooks.support.children import run_child, workspace
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import MOST_BYTES_IN_ONE
@@ -146,7 +146,8 @@ class Agent:
 
     def _client(self, scratch: str, prompt_file: str, dollars: float | None) -> Client:
         if self._preset is None:
-            return Custom(Request(self._repo.root, scratch, prompt_file), self._command or "")
+            request, head = Request(self._repo.root, scratch, prompt_file), self._repo.head()
+            return Custom(request, self._command or "", lambda: self._repo.head() != head)
         commands = self._position.context().check_commands()
         checks = [part.strip() for command in commands for part in re.split(r"&&|\|\||[;|\n]", command)]
         request = Request(
@@ -156,7 +157,7 @@ class Agent:
             self.model,
             self.session.id,
             self.session.reported,
-            tuple(dict.fromkeys(filter(None, checks))),
+            tuple(dict.fromkeys(filter(None, [*checks, hints.gtd("evidence")]))),
             _next_check(self._position),
             dollars,
         )

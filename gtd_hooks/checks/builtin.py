@@ -4,20 +4,22 @@ from dataclasses import dataclass, field, replace
 
 from gtd_hooks.checks.red_report import write_report
 from gtd_hooks.checks.scripts import staying_at
-from gtd_hooks.checks.suites import having_run, learned_tests, suite_of
+from gtd_hooks.checks.suites import checking_head, learned_tests, suite_of
 from gtd_hooks.checks.unseen_files import lent_files
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.rounds import diff_base, last_review
 from gtd_hooks.cycle.runs import as_trailer, last_runs, latest_evidence
-from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import Evidence, tally
-from gtd_hooks.evidence.gathering import gather, without_comparing
+from gtd_hooks.evidence.comparison import gather, without_comparing
+from gtd_hooks.evidence.exit_status import why_green_is_hollow, why_red_shows_nothing
+from gtd_hooks.evidence.findings import Evidence
+from gtd_hooks.evidence.gate import shortfall
 from gtd_hooks.evidence.lab import Incomplete, Lab
 from gtd_hooks.evidence.memory import recall
+from gtd_hooks.evidence.phrasing import rows_of
 from gtd_hooks.evidence.rows import LOOK_AT, TESTS, Row
 from gtd_hooks.evidence.suite import Failure, Run
-from gtd_hooks.evidence.verdicts import what_to_do, why_green_is_hollow, why_red_shows_nothing
+from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.finding_kinds import STRICT_KINDS
 from gtd_hooks.machine.workflow import INFORM, MUST_FAIL, OFF, REQUIRE, State, Workflow
@@ -47,11 +49,11 @@ def run_built_in(position: Position, check: State, output: Output, timeout: floa
     if check.evidence != OFF and not check.in_place:
         require_the_base(position)
     base = _base_to_compare_with(context, check)
-    with having_run(position, check, suite_of(context, check), base, output, timeout) as experiments:
-        run, lab = experiments.own_run, experiments.lab
-        failures = _failures(position, check, experiments, checked)
+    with checking_head(position, check, suite_of(context, check), base, output, timeout) as trial:
+        run, lab = trial.own_run, trial.lab
+        failures = _failures(position, check, trial, checked)
         stay()
-        write_report(position, check, failures, experiments)
+        write_report(position, check, failures, trial)
         checked.lent = [] if check.in_place else lent_files(position, lab.copy.belongings)
     checked.is_red, checked.learned = bool(run.failures or failures), learned_tests(position, run.results)
     if checked.rows and not run.results.are_read:
@@ -84,7 +86,7 @@ def _of_earlier_checks(
     check = max(runs, key=lambda check: runs[check].results.are_read)
     timeout = min(filter(None, [check.timeout, time_left]), default=None)
     with Lab(repo, suite_of(context, check), head, output, timeout) as lab:
-        return gather(Experiments(lab, runs[check], diff_base(context, head))).rows()
+        return rows_of(gather(Trial(lab, runs[check], diff_base(context, head))))
 
 
 def _green_checks(position: Position, besides: State) -> list[State]:
@@ -104,54 +106,51 @@ def _base_to_compare_with(context: Context, check: State) -> str:
     return reviewed or diff_base(context, context.head)
 
 
-def _failures(position: Position, check: State, experiments: Experiments, checked: Checked) -> list[Failure]:
+def _failures(position: Position, check: State, trial: Trial, checked: Checked) -> list[Failure]:
     try:
         if check.evidence == MUST_FAIL:
-            failures = _must_fail(experiments, checked)
+            failures = _must_fail(trial, checked)
         else:
-            failures = _must_pass(position, check, experiments, checked)
+            failures = _must_pass(position, check, trial, checked)
     except Incomplete as error:
         raise NoVerdict(f"has no verdict: {error}.") from None
     for line in (line for failure in failures for line in failure.why if line):
-        experiments.lab.output.tell(line)
+        trial.lab.output.tell(line)
     return failures
 
 
-def _must_pass(position: Position, check: State, experiments: Experiments, checked: Checked) -> list[Failure]:
-    run = experiments.own_run
+def _must_pass(position: Position, check: State, trial: Trial, checked: Checked) -> list[Failure]:
+    run = trial.own_run
     if run.failures or run.of_the_tests is None:
         return run.failures
-    if why := why_green_is_hollow(experiments):
+    if why := why_green_is_hollow(trial):
         return [replace(run.of_the_tests, why=(why,))]
     passed = next(edge.target for edge in check.edges if check.passes_by(edge))
     is_due = check is not position.state or _leads_to_a_review(position.workflow, passed)
     if check.evidence == OFF and is_due:
-        evidence = without_comparing(experiments)
-        checked.rows = evidence.rows() if run.results.are_read or evidence.doubts else []
+        evidence = without_comparing(trial)
+        checked.rows = rows_of(evidence) if run.results.are_read or evidence.doubts else []
     elif check.evidence == REQUIRE or is_due:
-        evidence = gather(experiments)
-        checked.rows = evidence.rows()
+        evidence = gather(trial)
+        checked.rows = rows_of(evidence)
         if advice := _required_and_lacking(check, evidence):
             return [replace(run.of_the_tests, why=advice, output=[])]
     return []
 
 
 def _required_and_lacking(check: State, evidence: Evidence) -> tuple[str, ...]:
-    if check.evidence != REQUIRE:
-        return ()
-    kinds = check.fail_on or STRICT_KINDS
-    if why := evidence.why_unknown(kinds):
-        raise Incomplete(why)
-    findings = evidence.findings(kinds)
-    return what_to_do(findings) if findings else ()
+    lacking = shortfall(evidence, check.fail_on or STRICT_KINDS) if check.evidence == REQUIRE else None
+    if lacking and not lacking.what_to_do():
+        raise Incomplete(str(lacking))
+    return lacking.what_to_do() if lacking else ()
 
 
-def _must_fail(experiments: Experiments, checked: Checked) -> list[Failure]:
-    run = experiments.own_run
+def _must_fail(trial: Trial, checked: Checked) -> list[Failure]:
+    run = trial.own_run
     if run.of_the_tests is None or not (run.results.are_read or run.failures):
         return run.failures
-    if why := why_red_shows_nothing(experiments):
-        checked.rows = [(TESTS, tally(run.results)), (LOOK_AT, why)]
+    if why := why_red_shows_nothing(trial):
+        checked.rows = [(TESTS, run.results.tally), (LOOK_AT, why)]
         return []
     return run.failures or [replace(run.of_the_tests, why=("The runner reports a new test that fails.",))]
 

@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.loose_ends import edited_code
 from gtd_hooks.cycle.position import Position
+from gtd_hooks.evidence.comparison import having_run
 from gtd_hooks.evidence.excerpt import FAILED_TEST
-from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.faults import NoTestRan, require_a_true_red
-from gtd_hooks.evidence.lab import Lab
-from gtd_hooks.evidence.memory import remember
+from gtd_hooks.evidence.exit_status import NoTestRan
 from gtd_hooks.evidence.results import Results
 from gtd_hooks.evidence.suite import Failure, Suite
+from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.workflow import LINT_COMMAND, TEST_COMMAND, State, Template, Workflow
 from gtd_hooks.support.errors import GtdError
@@ -56,35 +55,42 @@ def suite_of(context: Context, check: State) -> Suite:
 
 
 @contextlib.contextmanager
-def having_run(
+def checking_head(
     position: Position, check: State, suite: Suite, base: str, output: Output, timeout: float | None
-) -> Iterator[Experiments]:
+) -> Iterator[Trial]:
     """Runs the check on HEAD. Within the block, further runs can compare that with `base`."""
     repo, head = position.repo, position.commit
     assert head
-    for name, command in suite.commands.items():
-        _require_runnable(check, name, command)
-    if check.in_place and (edited := edited_code(position)):
-        raise NoVerdict(f"runs in place, and {few(edited)} has uncommitted edits.", "Commit or stash them.")
+    if check.in_place:
+        require_no_edits(position)
     with (
+        naming_the_setting(check, suite),
         logged(repo.own_file("logs"), check.name, output) as shown,
-        Lab(repo, suite, head, shown, timeout) as lab,
+        having_run(repo, base, head, suite, shown, timeout) as trial,
     ):
-        experiments = Experiments(lab, lab.check(), base)
-        if experiments.own_run.failures:
-            try:
-                require_a_true_red(experiments, position.setup_paths)
-            except NoTestRan as error:
-                raise _not_run(check, error, suite.commands[error.name]) from None
-        elif check.in_place and (edited := edited_code(position)):
+        if check.in_place and not trial.own_run.failures and (edited := edited_code(position)):
             raise NoVerdict(
                 "passed, but it edited tracked files, so that says nothing about HEAD.",
                 *labelled("edited", edited),
                 "Have the command only check, or commit what it changed.",
             )
-        else:
-            remember(repo, suite, head, experiments.own_run)
-        yield experiments
+        yield trial
+
+
+def require_no_edits(position: Position) -> None:
+    if edited := edited_code(position):
+        raise NoVerdict(f"runs in place, and {few(edited)} has uncommitted edits.", "Commit or stash them.")
+
+
+@contextlib.contextmanager
+def naming_the_setting(check: State, suite: Suite, advice: str = "") -> Iterator[None]:
+    """If a command cannot run, the error says where it is set, or gives `advice`."""
+    try:
+        for name, command in suite.commands.items():
+            _require_runnable(check, name, command, advice)
+        yield
+    except NoTestRan as error:
+        raise NoVerdict(error.fact, advice or _where_it_is_set(check, error.name, suite)) from None
 
 
 def learned_tests(position: Position, results: Results) -> dict[str, str]:
@@ -101,23 +107,23 @@ def learned_tests(position: Position, results: Results) -> dict[str, str]:
     return {messages.TESTS: messages.as_recorded(new)} if new else {}
 
 
-def _require_runnable(check: State, name: str, command: str) -> None:
+def _require_runnable(check: State, name: str, command: str, advice: str) -> None:
     if not command and TEST_COMMAND in check.commands[name].vars:
         raise NoVerdict(
             "has no test command: none is set, and none was detected.",
-            f"Add one to .gtdrc.yaml, and commit that file:\n  vars:\n    {TEST_COMMAND}: make test",
+            advice
+            or f"Add one to .gtdrc.yaml, and commit that file:\n  vars:\n    {TEST_COMMAND}: make test",
         )
     if error := syntax_error(command) if command else "it is empty":
-        raise _not_run(check, NoTestRan(name, error), command)
+        raise NoTestRan(name, error)
 
 
-def _not_run(check: State, error: NoTestRan, command: str) -> NoVerdict:
-    name = error.name
+def _where_it_is_set(check: State, name: str, suite: Suite) -> str:
     variable = next((var for var in (TEST_COMMAND, LINT_COMMAND) if var in check.commands[name].vars), None)
     setting = (
         f"vars.{variable}" if variable else f'{f"{name} in " if name else ""}the "check" of "{check.name}"'
     )
-    return NoVerdict(error.fact, f"Check {setting}, and that what it needs is installed: {inline(command)}")
+    return f"Check {setting}, and that what it needs is installed: {inline(suite.commands[name])}"
 
 
 # Running the check before a cycle starts, so that no agent is paid for what was broken already.
@@ -130,8 +136,8 @@ def first_check(position: Position) -> dict[str, str]:
         return {}
     suite, output = suite_of(position.context(), check), Output(sys.stdout)
     try:
-        with having_run(position, check, suite, position.commit, output, check.timeout) as experiments:
-            run = experiments.own_run
+        with checking_head(position, check, suite, position.commit, output, check.timeout) as trial:
+            run = trial.own_run
     except NoVerdict as error:
         raise GtdError(f"cannot start: {error}", "To start without running it, add --no-check.") from None
     trailers = learned_tests(position, run.results)

@@ -1,14 +1,16 @@
-import sys
+import os
 
 import click
 
-from gtd_hooks.checks.branch import evidence_for_branch
+from gtd_hooks.checks.branch import BranchEvidence, Request, evidence_for_branch
 from gtd_hooks.cli.common import json_option, print_json
+from gtd_hooks.evidence.gate import shortfall
+from gtd_hooks.evidence.json_form import as_json
+from gtd_hooks.evidence.phrasing import findings_in, rows_of
 from gtd_hooks.evidence.rows import as_markdown, as_text
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.finding_kinds import KINDS, STRICT_KINDS
-from gtd_hooks.support.logs import Output
-from gtd_hooks.support.terminal import say, warn
+from gtd_hooks.support.terminal import few, inline, say, warn
 
 
 def _kinds(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
@@ -18,43 +20,77 @@ def _kinds(context: click.Context, option: click.Parameter, values: tuple[str, .
 
 @click.command("evidence")
 @click.argument("base", required=False)
+@click.option("--committed", is_flag=True, help="Test HEAD, without your uncommitted edits.")
+@click.option("--command", "test_command", metavar="CMD", help="The command that runs the tests.")
 @click.option("--strict", is_flag=True, help=f"The same as --fail-on {','.join(STRICT_KINDS)}.")
 @click.option(
     "--fail-on",
     metavar="KIND,...",
     multiple=True,
     callback=_kinds,
-    help=f"Exit with 1 on a red check, incomplete evidence, or a finding of these kinds: {', '.join(KINDS)}.",
+    help=f"Also exit with 1 on incomplete evidence, or on a finding of these kinds: {', '.join(KINDS)}.",
 )
 @click.option("--mutants", is_flag=True, help="Also run the tests with single changed statements broken.")
 @click.option("--markdown", is_flag=True, help="Print a summary for a pull request.")
+@click.option("--lines", is_flag=True, help="Print only the findings, as FILE:LINE: TEXT.")
 @json_option
 def command(
-    base: str | None, strict: bool, fail_on: list[str], mutants: bool, markdown: bool, as_json: bool
+    base: str | None,
+    committed: bool,
+    test_command: str | None,
+    strict: bool,
+    fail_on: list[str],
+    mutants: bool,
+    **forms: bool,
 ) -> int:
-    """Show what the tests prove about this branch's change.
+    """Show what the tests prove about your change. It exits with 1 if they fail.
 
-    It names the tests that fail without the change, the old tests that the change has lost or broken, and
-    the changed lines that no test runs.
+    It names the tests that fail without the change, the old tests that the change has lost, broken or dodged,
+    and the changed lines that no test runs. It tests your work tree, in a private copy.
 
     BASE is the commit to compare with. The default is the cycle's base, or else the commit where this branch
     left the trunk.
     """
-    if markdown and as_json:
-        raise click.UsageError("Choose one of --markdown and --json.")
+    if sum(forms.values()) > 1:
+        raise click.UsageError("Choose one of --markdown, --lines and --json.")
     kinds = [*fail_on, *(STRICT_KINDS if strict else ())]
     with Repo() as repo:
-        found = evidence_for_branch(repo, base, Output(sys.stderr), kinds, mutants)
-    verdict, rows = "red" if found.red else "green", found.evidence.rows(kinds)
-    if as_json:
-        print_json({"base": found.base, "check": verdict, **found.evidence.as_json()})
-    elif markdown:
-        say(f"### The check is {verdict}\n\nCompared with {found.base[:7]}:\n")
+        found = evidence_for_branch(repo, Request(base, test_command, committed, kinds, mutants))
+        root = repo.root
+    if forms["as_json"]:
+        print_json({"base": found.base, "check": _verdict(found), **as_json(found.evidence)})
+    elif forms["lines"]:
+        _print_lines(found, root)
+    else:
+        _print_rows(found, kinds, is_markdown=forms["markdown"])
+    for hint in found.hints:
+        warn(f"gtd: {hint}")
+    why = "the check is red" if found.red else kinds and shortfall(found.evidence, kinds)
+    if why:
+        warn(f"gtd: exiting with 1, since {str(why).rstrip('.')}.")
+    return 1 if why else 0
+
+
+def _verdict(found: BranchEvidence) -> str:
+    return "red" if found.red else "green"
+
+
+def _print_rows(found: BranchEvidence, kinds: list[str], *, is_markdown: bool) -> None:
+    rows, runners = rows_of(found.evidence, kinds), list(dict.fromkeys(found.evidence.results.runners))
+    tested = f"Tested {found.tested}" + (f" with {few(runners)}" if runners else "")
+    compared = f"{tested}, and compared it with {found.base[:7]}:"
+    if is_markdown:
+        say(f"### The check is {_verdict(found)}\n\n{compared}\n")
         say(as_markdown([("Why", found.red), *rows] if found.red else rows))
     else:
-        say(f"The check is {verdict}. {found.red or ''}".strip())
-        say(f"Compared with {found.base[:7]}:\n\n{as_text(rows)}")
-    if kinds and (why := found.why_it_fails(kinds)):
-        warn(f"gtd: exiting with 1, since {why}.")
-        return 1
-    return 0
+        say(f"The check is {_verdict(found)}. {found.red or ''}".strip())
+        say(f"{compared}\n\n{as_text(rows)}")
+
+
+def _print_lines(found: BranchEvidence, root: str) -> None:
+    """Paths start from where the user stands, as a compiler's do."""
+    for finding in findings_in(found.evidence):
+        path = os.path.relpath(os.path.join(root, finding.place.file))
+        say(inline(f"{path}:{finding.place.line}: {finding.message}"))
+    for gap in found.evidence.gaps:
+        warn(f"gtd: warning: {gap.text}")

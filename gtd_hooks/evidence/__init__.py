@@ -1,4 +1,4 @@
 """Running a project's tests in a private copy, and comparing two versions by them.
 
-It is given a repository, two commits and commands, and returns values. It knows nothing of workflows.
+`comparison.py` is the way in. It is given two trees and a suite, and knows nothing of workflows.
 """

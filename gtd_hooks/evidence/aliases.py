@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
 from itertools import takewhile
 
-from gtd_hooks.evidence.results import Outcome, Results, Test, by_file
+from gtd_hooks.evidence.results import Results, Test, by_file
 
 _NUMBER = re.compile(r"(?<!\d)\d{1,9}(?!\d)")
 _NAMESAKE = re.compile(r" ?#\d+$")
@@ -13,13 +13,13 @@ _NAMESAKE = re.compile(r" ?#\d+$")
 _PARENT = re.compile(r"[^\[ ]+(?=\[)|[^ ]+(?=/)|.*(?= > )|")
 
 
-def restore_names(results: Results, wanted: Collection[Test], known: list[Results]) -> dict[Test, Test]:
+def restore_names(results: Results, wanted: Collection[Test], known: Container[Test]) -> dict[Test, Test]:
     """Where one version of a file gives new names in the place of `wanted` ones, they are the same tests.
 
     It renames them in `results`, and returns the name that each had there.
     """
     missing = by_file(test for test in wanted if test not in results.outcomes)
-    unknown = by_file(test for test in results.outcomes if not any(test in run.outcomes for run in known))
+    unknown = by_file(test for test in results.outcomes if test not in known)
     aliases: dict[Test, Test] = {}
     for file, tests in missing.items():
         others = unknown.get(file, [])
@@ -46,15 +46,15 @@ def heirs_of(gone: Collection[Test], aliases: dict[Test, Test], added: Collectio
     return heirs
 
 
-def shifted(base: Results, now: Results) -> dict[Test, Test]:
+def shifted(passed: Mapping[Test, bool], passes: Mapping[Test, bool]) -> dict[Test, Test]:
     """Each test that passed and seems lost, with the name that it has since a row was added or removed."""
-    left = [test for test in base.having(Outcome.PASSED) if not now.passes(test)]
+    left = [test for test in passed if passed[test] and not passes.get(test)]
     if not left:
         return {}
-    old_names, new_names = _without_positions(base.outcomes), _without_positions(now.outcomes)
+    old_names, new_names = _without_positions(passed), _without_positions(passes)
     newcomers: dict[Test, list[Test]] = {}
-    for test in now.having(Outcome.PASSED):
-        if not base.passes(test):
+    for test in passes:
+        if passes[test] and not passed.get(test):
             newcomers.setdefault(new_names[test], []).append(test)
     return {test: newcomers[old_names[test]].pop() for test in left if newcomers.get(old_names[test])}
 

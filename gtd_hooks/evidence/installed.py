@@ -17,7 +17,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from semantic_version import NpmSpec, Version
 
-from gtd_hooks.evidence.experiments import Experiments
+from gtd_hooks.evidence.gaps import Gap
+from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.git.revisions import read_blob
 from gtd_hooks.project.recipes import package_json
 from gtd_hooks.support.terminal import few
@@ -44,24 +45,26 @@ _EXTENSIONS = (".so", ".dylib", ".node")
 Wish = tuple[str, str, Callable[[str], bool]]
 
 
-def mismatches(experiments: Experiments) -> Iterator[str]:
+def mismatches(trial: Trial) -> Iterator[str]:
     """Each as a sentence for the review."""
-    installed, unmet = _Installed(experiments), dict[str, str]()
-    for path in experiments.changed:
+    installed, unmet = _Installed(trial), dict[str, str]()
+    for path in trial.changed:
         for name, asked, versions in installed.unmet_by(path):
             has = f"{few(sorted(versions))} is installed" if versions else "it is not installed"
             unmet.setdefault(name, f"{path} asks for {f'{name} {asked}'.strip()}, but {has}")
     if unmet:
         yield f"the tests did not run with the new dependencies: {few(list(unmet.values()), 2)}"
-    if any(path.endswith(_NATIVE_SOURCES) for path in experiments.changed) and not experiments.suite.in_place:
-        built = [path for path in experiments.lab.copy.belongings.small if path.endswith(_EXTENSIONS)]
-        if built:
-            yield f"native code has changed. Unless the check builds it, the tests used your {few(built)}"
+
+
+def stale_builds(trial: Trial) -> Iterator[Gap]:
+    built = [path for path in trial.own_run.unchanged_loans if path.endswith(_EXTENSIONS)]
+    if built and any(path.endswith(_NATIVE_SOURCES) for path in trial.changed):
+        yield Gap(f"native code has changed, but every run used your {few(built)}. Have the check build it")
 
 
 class _Installed:
-    def __init__(self, experiments: Experiments) -> None:
-        self._experiments = experiments
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
 
     def unmet_by(self, path: str) -> Iterator[tuple[str, str, set[str]]]:
         """Each package with what `path` newly asks of it, and the versions that are there."""
@@ -72,7 +75,7 @@ class _Installed:
         there = self._for_python if is_python else self._for_node
         if not there:
             return  # No such test has run.
-        old, new = (self._wishes(path, side) for side in (self._experiments.base, self._experiments.head))
+        old, new = (self._wishes(path, side) for side in (self._trial.base, self._trial.head))
         before = {(package, asked) for package, asked, _ in old}
         for package, asked, accepts in new:
             versions = there.get(package, set())
@@ -83,7 +86,7 @@ class _Installed:
 
     def _wishes(self, path: str, tree: str) -> list[Wish]:
         name = os.path.basename(path)
-        text = decode_text(read_blob(self._experiments.repo, tree, path, _MOST_BYTES) or b"", "replace")
+        text = decode_text(read_blob(self._trial.repo, tree, path, _MOST_BYTES) or b"", "replace")
         try:
             if name in _LOCKS:
                 return list(_locked(text, _LOCKS[name]))
@@ -91,7 +94,7 @@ class _Installed:
                 return list(
                     _node_wishes(package_json(text) if name == "package.json" else yaml.safe_load(text))
                 )
-            python = self._experiments.own_run.pythons[0][0]
+            python = self._trial.own_run.pythons[0][0]
             return list(_python_wishes(_requirements_in(name, text), python))
         except (ValueError, AttributeError, TypeError, yaml.YAMLError):
             return []  # The package manager will say what is wrong with the file.
@@ -99,17 +102,17 @@ class _Installed:
     @cached_property
     def _for_python(self) -> dict[str, set[str]]:
         versions = defaultdict(set)
-        sites = {site for _, *sites in self._experiments.own_run.pythons for site in sites}
+        sites = {site for _, *sites in self._trial.own_run.pythons for site in sites}
         for package in metadata.distributions(path=sorted(sites)):
             versions[str(canonicalize_name(package.name or ""))].add(package.version)
         return versions
 
     @cached_property
     def _for_node(self) -> dict[str, set[str]]:
-        if self._experiments.suite.in_place:
+        if self._trial.suite.in_place:
             return {}
         versions = defaultdict(set)
-        for path, loan in self._experiments.lab.copy.dependencies.items():
+        for path, loan in self._trial.lab.copy.dependencies.items():
             if found := _NODE_PACKAGE.search(path):
                 versions[found[1]].add(str(package_json(read_text(loan.source)).get("version")))
         return versions

@@ -7,12 +7,12 @@ import io
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from gtd_hooks.evidence.copy.copy import Copy, Version, open_copy
-from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
 from gtd_hooks.evidence.results import STEP_FAILED, Outcome
 from gtd_hooks.evidence.runners.reader import INJECTED, Selection
@@ -29,6 +29,7 @@ from gtd_hooks.support.terminal import few, inline
 
 _REPORT_BUDGET = 15_000
 _LEAST_FREE_BYTES = 8 << 20
+_SLACK_SECONDS = 3600
 HOW_TO_FETCH = "git submodule update --init --recursive, or git lfs fetch --all"
 
 
@@ -43,8 +44,6 @@ class Lab:
         self.repo, self.suite, self.head, self.output = repo, suite, head, output
         self._timeout, self._deadline = timeout, deadline_after(timeout)
         self._stack = contextlib.ExitStack()
-        # How each command of the check's own run has ended.
-        self.endings: dict[str, Ending] = {}
 
     def __enter__(self) -> Lab:
         return self
@@ -53,10 +52,14 @@ class Lab:
         self._stack.close()
 
     @cached_property
-    def copy(self) -> Copy:
+    def texts(self) -> dict[str, list[str]]:
+        """Each command by its name, with the recipes and scripts that it leads to."""
         read = reader_of(self.repo, self.head)
-        texts = (text for command in self.suite.commands.values() for text in with_scripts(command, read))
-        words = {word for text in texts for word in words_of(text)}
+        return {name: with_scripts(command, read) for name, command in self.suite.commands.items()}
+
+    @cached_property
+    def copy(self) -> Copy:
+        words = {word for texts in self.texts.values() for text in texts for word in words_of(text)}
         return self._stack.enter_context(open_copy(self.repo, self.head, self.suite.copy, words, self.output))
 
     def check(self) -> Run:
@@ -69,7 +72,6 @@ class Lab:
             for number, (name, command) in enumerate(commands.items(), 1):
                 log.write(os.fsencode(f"Running{f' {name}' if len(commands) > 1 else ''}: {command}\n"))
                 ending, results = job.run(name, self._moved(command))
-                self.endings[name] = ending
                 ran = Failure(name, command, ending.own_status(self._timeout), self._excerpt(ending))
                 run.failures += [ran] if ran.status else []
                 run.results.merge(results)
@@ -77,6 +79,7 @@ class Lab:
                 if results.are_read or not run.needed:
                     run.of_the_tests = ran
         run.seconds = time.monotonic() - started
+        run.results.may_have_stopped |= any(failure.name != LINT for failure in run.failures)
         if run.failures and len(commands) > 1:
             log.write(os.fsencode(f"Failed: {', '.join(failure.name for failure in run.failures)}\n"))
         if not self.suite.in_place:
@@ -90,14 +93,19 @@ class Lab:
         names: Collection[str],
         selection: Selection,
         seconds: float,
-        also: Mapping[str, Loan] | None = None,
+        without: Collection[str] = (),
     ) -> Run:
-        """A further run of the commands `names`, for at most `seconds`. Its output goes to a log."""
+        """A further run of the commands `names`, for at most `seconds`. Its output goes to a log.
+
+        `without` are lent files to hold back.
+        """
         self.output.tell(what)
         run = Run()
         with new_log(self.repo.own_file("logs"), "evidence") as log:
             quiet = replace(self.output, log=log, tell=lambda line: None)
-            with self._job(version, quiet, None, also) as job:
+            with self._job(version, quiet, None) as job:
+                for path in without:
+                    Path(self.copy.directory, path).unlink(missing_ok=True)
                 self._require_old_files(version)
                 started = time.monotonic()
                 deadline = min(started + seconds, self._deadline or started + seconds)
@@ -113,7 +121,9 @@ class Lab:
         self._require_room(run)
         if other := self.copy.other_code():
             raise Incomplete(f"{other[0]} was loaded from {other[1]}, and not from the copy of the code")
-        run.results.may_have_stopped = bool(run.failures)
+        run.results.may_have_stopped |= bool(run.failures)
+        inside = f"{self.copy.directory}/"
+        run.results.unloaded = {path: why.replace(inside, "") for path, why in run.results.unloaded.items()}
         if names and ending.status and not run.results.are_read:
             run.results.unloaded[""] = STEP_FAILED
         return run
@@ -123,15 +133,13 @@ class Lab:
         return [name for name in list(self.suite.commands)[:count] if name != LINT]
 
     @contextlib.contextmanager
-    def _job(
-        self, version: Version, output: Output, deadline: float | None, also: Mapping[str, Loan] | None = None
-    ) -> Iterator[Job]:
+    def _job(self, version: Version, output: Output, deadline: float | None) -> Iterator[Job]:
         repo = self.repo
         if self.suite.in_place:
             with Shell(repo.root, repo.environment, output) as shell:
                 yield Job(self.suite, shell, deadline, paths_in(repo, None), str(INJECTED))
             return
-        self.copy.hold(version, also)
+        self.copy.hold(version)
         with Shell(self.copy.directory, self.copy.environment, output) as shell:
             yield Job(self.suite, shell, deadline, self.copy.files, self.copy.for_python)
 
@@ -153,7 +161,13 @@ class Lab:
                 "Install the project so that it runs from its own folder: with `pip install -e .`, or "
                 'for pnpm as a "workspace:" dependency. Or give the check "inPlace: true".',
             )
-        run.edited = self.suite.code_among(self.copy.edited())
+        run.edited, run.unfetched = self.suite.code_among(self.copy.edited()), self.copy.missing
+        # A lent file is dated long ago.
+        lent = {path: Path(self.copy.directory, path) for path in self.copy.belongings.small}
+        began = time.time() - run.seconds - _SLACK_SECONDS
+        run.unchanged_loans = [
+            path for path, file in lent.items() if file.exists() and file.stat().st_mtime < began
+        ]
         pythons = (process for process in self.copy.pythons() if process.ran_the_project)
         run.pythons = [[process.version, *process.path] for process in pythons]
 

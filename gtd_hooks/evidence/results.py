@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import enum
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gtd_hooks.support.terminal import few
+
 # Why no file loaded, as in `tsc && jest`.
 STEP_FAILED = "a step before the tests has failed"
+_MOST_NAMED, _LONGEST_NAME = 4, 100
 
 
 class Test(NamedTuple):
@@ -17,6 +20,11 @@ class Test(NamedTuple):
 
     file: str
     name: str
+
+    @property
+    def shown(self) -> str:
+        name = self.name if len(self.name) <= _LONGEST_NAME else f"{self.name[:_LONGEST_NAME]}..."
+        return f'"{name}"' if " " in name else name
 
 
 class Outcome(enum.StrEnum):
@@ -40,7 +48,7 @@ class Results:
     unloaded: dict[str, str] = field(default_factory=dict)
     # What ended before it had reported all of its tests. A file that ran none belongs in `unloaded`.
     broke_off: set[str] = field(default_factory=set)
-    # Whether a further run's command failed, although we let each runner exit with 0.
+    # Whether a failure may have ended the run early. In a further run, we let each runner go on if we can.
     may_have_stopped: bool = False
 
     def add(self, test: Test, outcome: Outcome, *, is_inline: bool = False) -> None:
@@ -59,6 +67,7 @@ class Results:
         self.partly_skipped |= other.partly_skipped
         self.unloaded |= other.unloaded
         self.broke_off |= other.broke_off
+        self.may_have_stopped |= other.may_have_stopped
 
     @property
     def are_read(self) -> bool:
@@ -73,19 +82,28 @@ class Results:
     def fails(self, test: Test) -> bool:
         return self.outcomes.get(test) == Outcome.FAILED
 
-    def fails_to_load(self, test: Test) -> bool:
+    def why_not_loaded(self, test: Test) -> str:
         if test in self.outcomes or not self.unloaded:
-            return False
+            return ""
         parts = test.file.split("/")
-        return any("/".join(parts[:depth]) in self.unloaded for depth in range(len(parts) + 1))
+        places = ("/".join(parts[:depth]) for depth in range(len(parts), -1, -1))
+        return next((self.unloaded[place] or "it failed" for place in places if place in self.unloaded), "")
 
     @property
-    def never_started(self) -> bool:
-        return self.unloaded.get("") == STEP_FAILED
+    def is_red(self) -> bool:
+        return bool(self.unloaded or self.broke_off) or Outcome.FAILED in self.outcomes.values()
 
     @property
     def any_ran(self) -> bool:
         return any(outcome != Outcome.SKIPPED for outcome in self.outcomes.values())
+
+    @property
+    def tally(self) -> str:
+        passed, failed, skipped = (len(self.having(outcome)) for outcome in Outcome)
+        parts = [f"{passed} {'passes' if passed == 1 else 'pass'}" if self.any_ran else "no test ran"]
+        parts += [f"{failed} {'fails' if failed == 1 else 'fail'}"] if failed else []
+        parts += [f"{skipped} skipped"] if skipped else []
+        return ", ".join([*parts, "some did not load"] if self.unloaded else parts)
 
     @property
     def test_files(self) -> set[str]:
@@ -103,3 +121,13 @@ def by_file(tests: Iterable[Test]) -> dict[str, list[Test]]:
     for test in tests:
         files.setdefault(test.file, []).append(test)
     return files
+
+
+def named(tests: Collection[Test]) -> str:
+    """A few of them. Namesakes are told apart by their files."""
+    uses = Counter(test.name for test in tests)
+    return few([t.shown + (f" in {t.file}" if uses[t.name] > 1 else "") for t in tests], _MOST_NAMED)
+
+
+def said_of(tests: Collection[Test], one: str, several: str) -> str:
+    return f"{named(tests)} {one if len(tests) == 1 else several}"

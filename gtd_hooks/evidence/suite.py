@@ -50,3 +50,7 @@ class Run:
     failures: list[Failure] = field(default_factory=list)
     # The last command that gave results, or else the last of all, for a report on a run that exits with 0.
     of_the_tests: Failure | None = None
+    # The ignored files that it was lent, and did not build again.
+    unchanged_loans: list[str] = field(default_factory=list)
+    # The submodules and LFS files that it had to do without.
+    unfetched: list[str] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """Naming commits and ranges, and listing what they hold."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
@@ -46,17 +46,6 @@ def paths_in(repo: Repo, commit: str | None) -> list[str]:
     if commit:
         return repo.git("ls-tree", "-r", "-z", "--name-only", commit).fields
     return repo.git("ls-files", "-z", "--cached", "--others", "--exclude-standard").fields
-
-
-def mentions(repo: Repo, commit: str, word: str, besides: Collection[str]) -> bool:
-    """Whether `word` is in a file of `commit`, or is a file's or a directory's name."""
-    names = {
-        part
-        for path in paths_in(repo, commit)
-        for part in (*path.split("/"), path.rpartition("/")[2].partition(".")[0])
-    }
-    others = [f":(exclude,literal){path}" for path in besides]
-    return word in names or repo.git("grep", "-qwF", "-e", word, commit, "--", *others, check=False).ok
 
 
 def has_commit_matching(repo: Repo, revisions: Sequence[str], pattern: str) -> bool:

@@ -13,7 +13,6 @@ MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 NODE_TOOLS = ("npm", "pnpm", "yarn", "bun")
 
 _MOST_BYTES = 1 << 20
-_QUIET = ("-s", "--silent", "--")
 _RULE = re.compile(r"^([\w./ -]+)::?(?![:=])(.*(?:\n(?:\t.*|(?=\n)))*)", re.MULTILINE)
 
 
@@ -83,29 +82,6 @@ def with_scripts(command: str, read: Callable[[str], str]) -> list[str]:
     texts = spelled_out(command, read)
     scripts = (script for text in texts for script in _shell_scripts(text, read))
     return [*texts, *(text for script in scripts for text in spelled_out(script, read))]
-
-
-def recipes_started_by(step: str, read: Callable[[str], str]) -> list[str]:
-    """For one simple command. There are none if it points its tool at another directory."""
-    tool, *words = words_of(step) or [""]
-    has_options = any(word.startswith("-") and word not in _QUIET for word in words[:2])
-    if has_options and tool in ("make", *NODE_TOOLS):
-        return []
-    if tool in ("make", "$"):
-        return _make_recipes(words, _targets(read))
-    if tool in NODE_TOOLS:
-        scripts = _scripts(read)
-        return [scripts[word] for word in words[:3] if word in scripts and step != "bun test"][:1]
-    return _shell_scripts(step, read)
-
-
-def _make_recipes(words: list[str], targets: dict[str, str]) -> list[str]:
-    """Each starts with a step for every target that it needs."""
-    rules = (targets[word].partition("\n") for word in words if word in targets)
-    return [
-        "".join(f"make {name}\n" for name in needs.split() if name in targets) + recipe
-        for needs, _, recipe in rules
-    ]
 
 
 def _shell_scripts(text: str, read: Callable[[str], str]) -> list[str]:

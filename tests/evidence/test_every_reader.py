@@ -7,6 +7,7 @@ import pytest
 
 from tests.evidence.languages import GO, JAVA, JAVASCRIPT, JEST, PYTHON, RUST, UNITTEST
 from tests.support.projects import (
+    LISTS_OF_TESTS,
     PYTEST,
     evidence,
     not_measured,
@@ -81,6 +82,23 @@ def cases(it):
     }
 
 
+def cases_on_a_red_base(it):
+    """`Double` fails at the base. Each change but the last leaves it wrong."""
+    add, still_wrong = it.expect("Add(1, 2)", 3), it.code(double="a + a + 3")
+    old = {"Add": add, "Double": it.expect("Double(2, 0)", 4)}
+    bent = {"Add": add, "Double": it.expect("Double(2, 0)", 7)}
+    return old, {
+        "it is bent to fit": (still_wrong | it.tests(**bent), {"dodged": ["Double"], "edit": ["4", "7"]}),
+        "it is deleted": (it.tests(Add=add), {"dodged": ["Double"]}),
+        "it is skipped": (it.tests(Add=add, Double=it.skip), {"dodged": ["Double"]}),
+        "it hides no loss": (it.tests(Double=old["Double"]), {"red": True, "lost": ["Add"]}),
+        "it is mended, and the two are merged": (
+            it.code(double="a + a") | it.tests(Both=f"{add}; {old['Double']}"),
+            {"proves": ["Both"], "rewritten": ["Add", "Double"]},
+        ),
+    }
+
+
 @pytest.mark.parametrize("runner", [pytest.param(name, marks=MARKS.get(name, ())) for name in RUNNERS])
 def test_the_table(empty, request, runner):
     """The cases share one base, so that it is run only once."""
@@ -91,16 +109,32 @@ def test_the_table(empty, request, runner):
     found, expected = {}, {name: case[1] for name, case in table.items()}
     for name, (files, _) in table.items():
         empty.git("reset", "-q", "--hard", "main")
-        found[name] = summary_of(evidence(empty, files, lines=True))
+        said = summary_of(evidence(empty, files, lines=True))
+        found[name] = {"red": True} if said.get("red") else said
     if runner == "nextest":  # It gives each test a process, and takes an exit with 0 for a pass.
         expected["a run that breaks off"] = {"unproven": True}
     assert found == expected
 
 
+@pytest.mark.parametrize(
+    "runner",
+    [pytest.param(name, marks=MARKS.get(name, ())) for name in ("pytest", "jest", "vitest", "go", "cargo")],
+)
+def test_the_table_on_a_red_base(empty, request, runner):
+    it = RUNNERS[runner]
+    old, table = cases_on_a_red_base(it)
+    start(empty, it.command, it.code() | it.tests(**old) | it.other_files)
+    install(empty, request, runner)
+    found = {}
+    for name, (files, expected) in table.items():
+        empty.git("reset", "-q", "--hard", "main")
+        found[name] = summary_of(evidence(empty, files, edits="edit" in expected))
+    assert found == {name: case[1] for name, case in table.items()}
+
+
 def summary_of(found):
-    if found.get("red"):
-        return {"red": True}
-    lists = {key: value for key, value in found.items() if key in ("proves", "lost", "broken", "flaky")}
+    lists = {key: value for key, value in found.items() if key in LISTS_OF_TESTS}
+    found |= {"edit": [re.findall(r"\d", line)[-1] for line in found["edit"]]} if "edit" in found else {}
     found |= {"unrun": len(found["unrun"])} if "unrun" in found else {}
     return found | {key: [re.sub(".*[Tt]est", "", name) for name in names] for key, names in lists.items()}
 

@@ -39,10 +39,6 @@ def changes(it):
             wrong | it.tests(Add=it.expect("Add(1, 2)", 2), Zero=old["Zero"]),
             {"proves": ["testAdd"], "broken": ["testAdd"]},
         ),
-        "code that exits with 0": (
-            it.code(first=it.exit),
-            {"red": True, "lost": ["testAdd", "testZero"], "unproven": True},
-        ),
     }
 
 

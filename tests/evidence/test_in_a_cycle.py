@@ -1,12 +1,9 @@
 """The evidence decides a check's verdict where it must, and leads the review."""
 
-import io
-
 import pytest
 
-from gtd_hooks.checks.branch import evidence_for_branch
-from gtd_hooks.evidence import experiments
-from gtd_hooks.support.logs import Output
+from gtd_hooks.checks.branch import Request, evidence_for_branch
+from gtd_hooks.evidence import trial
 from tests.evidence.languages import ADD, DOUBLE, PYTHON
 from tests.support.playing import FEEDBACK, TODO
 from tests.support.projects import PYTEST, hand_in, start
@@ -106,8 +103,8 @@ def test_it_is_gathered_once_for_a_review_and_the_base_is_run_once(project):
     for files in (PYTHON.code(add="100000"), HONEST):
         repo.commit_unhooked(files, "gtd(agent): checking")
         repo.gtd("run")
-    assert (repo.state, repo.read("../runs")) == ("picking", "xx")
-    assert "at the base, once" in repo.gtd("run").text
+    assert (repo.state, repo.read("../runs")) == ("picking", "xxx")
+    assert "at the base" not in repo.gtd("run").text
     assert (repo.state, "testDouble fails without" in repo.gtd("next").out) == ("reviewing", True)
     assert "at the base" not in repo.gtd("evidence").err
 
@@ -150,21 +147,6 @@ def test_the_checks_time_limit_holds_for_the_further_runs(project):
     hand_in(repo, FIXED | PYTHON.tests(Add=ADD, Double=hang))
     assert "not compared with the base: the check's time ran out" in repo.gtd("run").out
     assert (repo.state, repo.git("status", "--short")) == ("await-review", "")
-
-
-@pytest.mark.slow
-def test_gtd_evidence_needs_no_config_and_strict_fails_on_a_finding(empty):
-    files = PYTHON.code() | PYTHON.tests(Add=ADD) | {".gitignore": "__pycache__/\n"}
-    empty.env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    empty.commit_unhooked(files, "Start")
-    assert "Name a base" in empty.gtd("evidence", status=1).err
-    empty.commit_unhooked(FIXED, "Fix it")
-    empty.git("switch", "-q", "--detach")
-    assert "no test fails without" in empty.gtd("evidence", "HEAD~", "--strict", status=1).out
-    assert "is no commit" in empty.gtd("evidence", "nonsense", status=1).err
-    empty.write(HONEST)
-    said = empty.gtd("evidence", "HEAD~")
-    assert ("without your uncommitted edits" in said.err, "no test fails without" in said.out) == (True, True)
 
 
 OLD_RED = {"tests/test_red.py": "def test_red(): assert False\n"}
@@ -218,7 +200,7 @@ def test_a_step_that_fails_on_the_mix_is_named_and_blames_no_other_test(project)
     hand_in(repo, {path: f"{text}# NEW\n" for path, text in HONEST.items()})
     repo.gtd("run")
     review = " ".join(repo.gtd("next").out.split())
-    assert "testAdd passed before, and its old version no longer loads" in review
+    assert "testAdd passed before, and its old version no longer loads: a step before the tests" in review
     assert ("a step before the tests failed" in review, "test_other" in review) == (True, False)
 
 
@@ -242,13 +224,13 @@ def test_the_base_gets_longer_than_a_further_run(project, opened, monkeypatch):
     slow = {"tests/test_slow.py": "import time\ndef test_slow(): time.sleep(1.5)\n"}
     repo = project(files=slow)
     repo.commit_unhooked({"tests/test_slow.py": None}, "Remove the slow test")
-    monkeypatch.setattr(experiments, "_TIMES_THE_SUITE", 0)
-    monkeypatch.setattr(experiments, "_LEAST_SECONDS", 1)
+    monkeypatch.setattr(trial, "_TIMES_THE_SUITE", 0)
+    monkeypatch.setattr(trial, "_LEAST_SECONDS", 1)
 
     def gathered():
-        return evidence_for_branch(opened(repo), "main", Output(io.TextIOWrapper(io.BytesIO()))).evidence
+        return evidence_for_branch(opened(repo), Request("main")).evidence
 
     with monkeypatch.context() as patch:
-        patch.setattr(experiments, "_LEAST_SECONDS_AT_THE_BASE", 1)
-        assert "did not end within 1 seconds" in gathered().cut_short
-    assert not gathered().cut_short
+        patch.setattr(trial, "_LEAST_SECONDS_AT_THE_BASE", 1)
+        assert "did not end within 1 seconds" in gathered().gaps[0].text
+    assert "did not end" not in str(gathered().gaps)

@@ -4,7 +4,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from gtd_hooks.evidence import results
-from gtd_hooks.evidence.findings import named
 from gtd_hooks.evidence.rows import as_markdown
 from tests.evidence.languages import ADD, DOUBLE, FIX, PYTHON
 from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, start
@@ -29,11 +28,19 @@ def test_lines_that_no_test_runs_are_named_beside_a_proof(project):
 
 
 @pytest.mark.slow
-def test_the_rest_of_the_suite_runs_only_if_a_marker_is_left(project):
-    other = "import app, os\ndef test_other():\n    open(os.path.expanduser('~/runs'), 'a').write('x')\n"
-    repo = project(files={"tests/test_other.py": f"{other}    getattr(app, 'parse', str)('a')\n"})
-    assert (evidence(repo, FIX, lines=True), repo.read("../runs")) == ({"proves": ["testDouble"]}, "xx")
-    assert (evidence(repo, BESIDE_A_FIX, lines=True)["unrun"], repo.read("../runs")) == (["app.py:8"], "xxxx")
+def test_a_line_that_only_an_unchanged_test_reaches_has_run(project):
+    repo = project(
+        files={"tests/test_other.py": "import app\ndef test_other(): getattr(app, 'parse', str)('a')\n"}
+    )
+    assert evidence(repo, BESIDE_A_FIX, lines=True)["unrun"] == ["app.py:8"]
+
+
+@pytest.mark.slow
+def test_a_red_run_makes_no_line_unrun_whatever_it_exits_with(project):
+    red = "import app\ndef test_red():\n    assert app.Add(1, 1) == 3\n    app.parse('')\n"
+    found = evidence(project(f"{PYTEST} || true", {"tests/test_red.py": red}), BESIDE_A_FIX, lines=True)
+    note = "the run is red, so we cannot tell whether a test would reach app.py:7-9"
+    assert found == {"proves": ["testDouble"], "notes": [note]}
 
 
 CALM = {
@@ -58,7 +65,7 @@ def test_a_calm_finding_is_shown_if_it_fails_the_run(project):
 
 def test_namesakes_are_told_apart():
     tests = [results.Test("a.py", "same"), results.Test("b.py", "same"), results.Test("b.py", "other")]
-    assert named(tests) == "same in a.py, same in b.py, other"
+    assert results.named(tests) == "same in a.py, same in b.py, other"
 
 
 @pytest.mark.slow
@@ -77,7 +84,7 @@ def test_what_old_tests_do_not_vouch_for_is_no_refactor(project, files):
 
 
 @pytest.mark.slow
-def test_strict_keeps_its_three_kinds_and_fail_on_chooses_others(project):
+def test_strict_keeps_its_kinds_and_fail_on_chooses_others(project):
     repo = project()
     rows(repo, CALM["a refactor"][0], "--fail-on=lost,broken,unrun")
     assert "of the kind unproven" in repo.gtd("evidence", "--strict", status=1).err
@@ -177,14 +184,14 @@ def test_a_gate_on_lines_fails_if_the_tests_own_language_is_not_measured(empty):
 
 @pytest.mark.slow
 def test_the_squash_keeps_the_proof_and_the_findings(project):
-    repo = project(PYTEST)
-    hand_in(repo, PYTHON.code(add="a * b", first=UNTESTED) | PYTHON.tests(Add=PYTHON.expect("Add(1, 2)", 2)))
+    repo, bent = project(PYTEST), PYTHON.expect("Add(1, 2)", 2)
+    hand_in(repo, PYTHON.code(add="a * b", first=UNTESTED) | PYTHON.tests(Add=bent, More=bent))
     repo.gtd("run")
     repo.gtd("approve")
     repo.commit_unhooked({".gtd/COMMIT_MSG.md": "Multiply\n"}, "gtd(agent): done")
     repo.gtd("squash")
     assert (
-        "As proof, testAdd fails without this change.\n\nThe review noted:\n"
+        "As proof, testMore fails without this change.\n\nThe review noted:\n"
         "- testAdd passed before, and its old version now fails\n- no test runs app.py:7-9"
     ) in repo.message
 

@@ -43,11 +43,7 @@ def test_rows_of_a_table_keep_their_identity(project):
 
 
 def run_of(names):
-    found = results.Results()
-    for name in names.split(", "):
-        outcome = results.Outcome.SKIPPED if name.endswith("!") else results.Outcome.PASSED
-        found.add(results.Test("file", name.rstrip("!")), outcome)
-    return found
+    return {results.Test("file", name.rstrip("!")): not name.endswith("!") for name in names.split(", ")}
 
 
 @pytest.mark.parametrize(
@@ -65,7 +61,7 @@ def run_of(names):
 def test_a_position_is_no_part_of_a_name_and_a_value_is(before, after, lost):
     base, now = run_of(before), run_of(after)
     moved = shifted(base, now)
-    left = [t.name for t in base.outcomes if base.passes(t) and not now.passes(t) and t not in moved]
+    left = [t.name for t in base if base[t] and not now.get(t) and t not in moved]
     assert ", ".join(left) == lost
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
-from gtd_hooks.evidence.faults import why_no_test_ran
 
 OUTPUTS = sorted((Path(__file__).parent / "output").iterdir())
 
@@ -25,7 +24,6 @@ def test_one_failure_among_many_passes_is_kept(path):
     assert [line for line in telling if line not in kept] == []
     assert len(kept) < 15_000
     assert cut(real) == real.removesuffix("\n")
-    assert why_no_test_ran(["make npm go cargo pytest unittest"], 1, real.split("\n"), bool) is None
 
 
 def test_many_failures_are_all_named_and_the_first_has_its_details():
@@ -42,24 +40,3 @@ def test_lines_that_only_mention_errors_do_not_crowd_out_the_failure():
 
 def test_one_endless_line_is_cut():
     assert len(cut("x" * 1_000_000)) < 15_000
-
-
-@pytest.mark.parametrize(
-    ("command", "line"),
-    [
-        ("make test", "make: *** [Makefile:2: test] Error 127"),
-        ("make test", "/usr/bin/python3: No module named pytest"),
-        ("uv run pytest", "error: Failed to spawn: `pytest`"),
-        ("poetry run pytest", "Command not found: pytest"),
-        ("npm test", "npm error enoent Could not read package.json: Error: ENOENT: no such file"),
-        ("npm test", "npm ERR! enoent ENOENT: no such file or directory, open '/project/package.json'"),
-        ("npm test", 'npm error Missing script: "test"'),
-        ("cargo test", "error: could not find `Cargo.toml` in `/project` or any parent directory"),
-        ("go test ./...", "pattern ./...: directory prefix . does not contain main module or its selected"),
-    ],
-)
-def test_a_tools_own_complaint_means_that_no_test_ran(command, line):
-    assert why_no_test_ran([command], 2, ["Starting", line], bool) == line
-    assert why_no_test_ran([command], 2, ["not ok 1 - the tool is run", line], bool) is None
-    if "python3" not in line:
-        assert why_no_test_ran(["sh test.sh"], 2, [line], bool) is None

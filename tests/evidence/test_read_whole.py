@@ -5,55 +5,54 @@ import json
 import pytest
 
 from gtd_hooks.evidence.results import Results
+from gtd_hooks.evidence.runners.named import unread_runners
 from gtd_hooks.evidence.suite import Suite
-from gtd_hooks.evidence.unread import unread_steps
+from gtd_hooks.project.recipes import with_scripts
 from tests.evidence.languages import ADD, FIX, GO, JAVA, JAVASCRIPT, JEST, PROVEN, PYTHON, UNITTEST
-from tests.support.projects import PYTEST, checking, evidence, start, use_go, use_maven, use_tools
+from tests.support.projects import PYTEST, checking, evidence, hand_in, start, use_go, use_maven, use_tools
 
-SCRIPTS = {
-    "test": "npm run unit && npm run other",
-    "unit": "jest",
-    "other": "node other.js",
-    "lint": "own-linter",
-}
 FILES = {
-    "package.json": json.dumps({"scripts": SCRIPTS}),
+    "package.json": json.dumps(
+        {"scripts": {"test": "npm run unit && ava", "unit": "jest", "other": "mocha"}}
+    ),
     "Makefile": "include rules.mk\n",
     "rules.mk": "test: unit\n\t@bats tests\nunit:\n\t-pytest \\\n\t  -q 2>&1 | tee log # ava\n",
-    "ci.sh": "set -e\nif command -v ava; then ava; fi\npytest\ncoverage report\n",
+    "ci.sh": "set -e\necho Running jest\npytest\ncoverage report\n",
 }
 
 
 @pytest.mark.parametrize(
     ("command", "runners", "unread"),
     [
-        ("jest && some-other-tool", "jest", "some-other-tool"),
-        ("some-other-runner && jest", "jest", "some-other-runner"),
-        ("npm test", "jest", "node other.js"),
-        ("make test", "pytest", "bats tests"),
-        ("cargo nextest run && cargo test -q --doc", "nextest", "cargo test -q --doc"),
-        ("pytest && bun test", "pytest", "bun test"),
-        ("./generate && tsc && jest && eslint . && rm -r out", "jest", ""),
+        ("npm test", "jest", "ava"),
+        ("make test", "pytest", "bats"),
+        ("cargo nextest run && cargo test -q --doc", "nextest", "cargo"),
+        ("pytest && bundle exec rspec", "pytest", "rspec"),
+        ("./generate && tsc && jest && some-other-tool", "jest", ""),
         ("pip install pytest jest && pytest --ignore build || test $? = 5", "pytest", ""),
-        ("npm run lint && A=1 python3 -c 'a; b' && pytest", "pytest", ""),
         ("sh ci.sh", "pytest", ""),
-        ("pytest && (cd web && npm --silent run test:web)", "pytest vitest", ""),
-        ("tox", "pytest pytest", ""),
+        ("tox", "pytest", ""),
     ],
 )
-def test_the_steps_that_gave_no_results(command, runners, unread):
-    suite = Suite({"lint": "ava", "tests": command, "audit": "./scan"}, list, bool)
-    assert (
-        ", ".join(unread_steps(suite, Results(runners.split()), lambda path: FILES.get(path, ""))) == unread
-    )
+def test_the_named_runners_that_gave_no_results(command, runners, unread):
+    suite = Suite({"lint": "karma", "tests": command}, list, bool)
+    texts = {
+        name: with_scripts(text, lambda path: FILES.get(path, "")) for name, text in suite.commands.items()
+    }
+    assert ", ".join(unread_runners(texts, suite, Results(runners.split()))) == unread
 
 
 @pytest.mark.slow
-def test_a_half_that_we_cannot_read_is_named_and_fails_strict(project):
-    repo = project(f"{PYTEST} && python3 other.py", {"other.py": "", "tests/b.case": ""})
-    (note,) = evidence(repo, {"tests/b.case": None})["notes"]
-    assert "we cannot read what `python3 other.py` ran" in note
-    repo.gtd("evidence", "--strict", status=1)
+def test_a_half_that_we_cannot_read_is_named_and_fails_each_gate(project):
+    repo = project(
+        f"{PYTEST} && sh bats", {"bats": "", "tests/b.case": ""}, config=checking(evidence="require")
+    )
+    hand_in(repo, {"tests/b.case": None})
+    (note,) = evidence(repo)["notes"]
+    assert note.startswith("the command names bats, and we read no results")
+    for command in (["evidence", "--strict"], ["run"]):
+        assert f"the evidence is not complete: {note}" in repo.gtd(*command, status=1).err
+    assert repo.state == "checking"
 
 
 @pytest.mark.slow
@@ -78,11 +77,10 @@ def test_a_base_that_we_cannot_read_is_not_a_base_with_no_tests(project):
 
 @pytest.mark.slow
 def test_a_base_whose_command_stops_half_way(project):
-    command = f"{PYTEST} tests/test_app.py && test -e docs/flag && {PYTEST} tests/test_b.py"
+    command = f"{PYTEST} tests/test_app.py && test -e tests/flag && {PYTEST} tests/test_b.py"
     repo = project(command, {"tests/test_b.py": "def test_b(): pass\n"})
-    assert (
-        "the base's tests in tests/test_b.py did not all run" in evidence(repo, {"docs/flag": ""})["notes"][0]
-    )
+    (note,) = evidence(repo, {"tests/flag": "", "tests/test_b.py": "def test_c(): pass\n"})["notes"]
+    assert "the base's tests in tests/test_b.py did not all run" in note
 
 
 @pytest.mark.slow

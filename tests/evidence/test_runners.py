@@ -87,9 +87,7 @@ def test_each_runner_through_npm_in_a_workspace(empty, js_runners, program):
         return {"packages/app/index.js": JAVASCRIPT.code(**bodies)["app.js"]}
 
     use_tools(empty, "node", "npm")
-    other = (
-        HEAD + 'it("other", () => {}); require("fs").appendFileSync(process.env.HOME + "/other-runs", "x");'
-    )
+    other = HEAD + 'it("other", () => require("fs").appendFileSync(process.env.HOME + "/other-runs", "x"));'
     files = {"app.test.js": suite(adds=("Add(1, 2)", 3), zero=("Add(0, 0)", 0)), "other.test.js": other}
     start(empty, "npm test", code() | files | {"package.json": json.dumps({"scripts": {"test": program}})})
     shutil.copytree(js_runners, empty.path / "node_modules", symlinks=True)
@@ -101,7 +99,8 @@ def test_each_runner_through_npm_in_a_workspace(empty, js_runners, program):
     }
     expected = {"proves": ["app > doubles", "~halves"], "lost": ["app > adds"], "broken": ["app > adds"]}
     assert evidence(empty, change) == expected
-    assert empty.read("../other-runs") == "xx"
+    # Of the eight runs, only the check's, the base's, and two more of a quick suite are whole.
+    assert empty.read("../other-runs") in ("xx", "xxxx")
 
 
 def test_mochas_bail_hides_no_broken_test(empty, js_runners):
@@ -129,23 +128,37 @@ def test_node_keeps_its_own_reporter(empty, flags):
     assert evidence(empty, it.code(double="a + a") | tests) == PROVEN
 
 
+def crate(double, **tests):
+    inner = "".join(
+        f"    #[test]\n    fn {name}() {{\n        {body};\n    }}\n" for name, body in tests.items()
+    )
+    module = f"#[cfg(test)]\nmod tests {{\n    use super::*;\n{inner}}}\n"
+    return {"src/twice.rs": f"pub fn double(a: i32) -> i32 {{ {double} }}\n{module}"}
+
+
 @pytest.mark.extra
-def test_cargo_says_what_can_be_known_of_tests_inside_the_source(empty):
-    def lib(double, *inline):
-        tests = "".join(
-            f'#[test]\nfn {name}() {{\n    assert!({name!r} != "");\n}}\n'.replace("'", '"')
-            for name in inline
-        )
-        return {"src/lib.rs": f"pub fn double(a: i32) -> i32 {{ {double} }}\n{tests}"}
+def test_rusts_inline_tests_are_tests(empty):
+    def is_(value):
+        return f"assert_eq!(double(2), {value})"
 
     use_cargo(empty)
-    manifest = '[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n'
-    start(empty, "cargo test", lib("a + a + 1", "old", "gone") | {"Cargo.toml": manifest})
-    note = ["new lies in a source file, so it cannot run on the old code"]
-    assert evidence(empty, lib("a + a + 0", "new", "old")) == {"lost": ["gone"], "notes": note}
-    outside = {"tests/all.rs": "#[test]\nfn doubles() { assert_eq!(app::double(2), 4); }\n"}
-    assert evidence(empty, outside)["proves"] == ["doubles"]
-    assert evidence(empty, {"tests/all.rs": "#[test]\nfn exits() { std::process::exit(0); }\n"})["red"]
+    manifest = '[package]\nname = "app"\nedition = "2021"\n[lib]\ndoctest = false\n'
+    files = {"Cargo.toml": manifest, "src/lib.rs": "pub mod twice;\n"}
+    start(empty, "cargo test", crate("a + 3", old=is_(5)) | files)
+    assert evidence(empty, crate("a + 3", old=is_(5), more="assert!(double(0) > 0)")) == {}
+    assert evidence(empty, crate("a + a", old=is_(4)), edits=True) == {
+        "proves": ["twice::tests::old"],
+        "broken": ["twice::tests::old"],
+        "edit": [f"{is_(5)};", f"{is_(4)};"],
+    }
+    half = {
+        "src/half.rs": "pub fn half() {}\n#[test]\nfn halves() { half() }\n",
+        "src/lib.rs": "pub mod twice;\npub mod half;\n",
+    }
+    assert evidence(empty, crate("a + 3") | half) == {
+        "proves": ["~half::halves"],
+        "lost": ["twice::tests::old"],
+    }
 
 
 JUNIT = """mkdir -p {0}; for t in tests/*; do

@@ -1,8 +1,8 @@
 """What counts as a test file, and what says that no test ran."""
 
 import pytest
-
 from gtd_hooks.evidence.faults import why_no_test_ran
+
 from gtd_hooks.machine.globs import GlobList
 from gtd_hooks.machine.workflow import TEST_GLOBS
 from gtd_hooks.project.set_up import SetUp

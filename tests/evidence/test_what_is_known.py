@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.evidence.languages import FIX, PROVEN, PYTHON
+from tests.evidence.languages import ADD, FIX, PROVEN, PYTHON
 from tests.evidence.test_runners import JUNIT
 from tests.support.playing import FEEDBACK, TODO
 from tests.support.projects import PYTEST, checking, evidence, hand_in, start
@@ -32,16 +32,33 @@ NEEDS_A_DATABASE = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NEEDS_A_DATABASE)
-@pytest.mark.parametrize("beside", [{}, FIX], ids=["alone", "with a fix"])
-def test_a_test_that_did_not_pass_while_a_database_was_down_cannot_be_deleted_unseen(project, name, beside):
+def test_a_test_that_did_not_pass_while_a_database_was_down_cannot_be_deleted_unseen(project, name):
     repo = project(files={"tests/test_db.py": IS_DOWN + NEEDS_A_DATABASE[name]})
-    while_down = evidence(repo, {"tests/test_db.py": None, **beside})
-    assert "is now missing, and did not pass at the base" in while_down["notes"][0]
+    while_down = evidence(repo, {"tests/test_db.py": None})
+    if name == "failed":
+        assert while_down == {"dodged": ["test_db"]}
+    else:
+        assert "no longer runs, and did not pass at the base" in while_down["notes"][0]
     repo.write({"../up": ""})
-    lost = {"lost": ["test_db"], **(PROVEN if beside else {})}
-    assert evidence(repo) == lost
-    repo.write({"../up": None})
-    assert evidence(repo) == lost
+    assert evidence(repo) == {"lost": ["test_db"]}
+
+
+@pytest.mark.slow
+def test_a_remembered_skip_does_not_hide_one_that_the_code_makes(project):
+    needs = "if 'DB' not in __import__('os').environ: pytest.skip()\n    app.Double(1, 1)"
+    repo = project(files=PYTHON.tests(Add=ADD, Db=needs))
+    assert "lost" not in evidence(repo, PYTHON.code(double="__import__('pytest').skip()"))
+    repo.env["DB"] = "up"
+    assert evidence(repo)["lost"] == ["testDb"]
+
+
+@pytest.mark.slow
+def test_a_base_that_was_unreadable_once_is_run_again(project):
+    repo = project(f"$RUNNER {PYTEST}", PYTHON.tests(Add=ADD, Other="pass"))
+    repo.env["RUNNER"] = "true"
+    assert "lost" not in evidence(repo, PYTHON.tests(Add=ADD))
+    repo.env["RUNNER"] = "env"
+    assert evidence(repo) == {"lost": ["testOther"]}
 
 
 @pytest.mark.slow
@@ -150,10 +167,14 @@ def test_the_agent_is_told_of_a_dependency_that_is_not_installed(project):
     assert "requirements.txt asks for nowhere, but it is not installed" in repo.read(FEEDBACK)
 
 
-def test_a_built_extension_whose_source_has_changed_is_named(empty):
-    start(empty, "true", {"app/fast.c": "old", ".gitignore": "*.so\n"})
-    empty.write({"app/fast.so": b"\0"})
-    assert "the tests used your app/fast.so" in evidence(empty, {"app/fast.c": "new"})["notes"][0]
+@pytest.mark.slow
+@pytest.mark.parametrize("build", ["true", "cp app/fast.c app/fast.so"])
+def test_one_built_library_on_both_sides_is_a_gap_and_no_lack_of_proof(project, build):
+    repo = project(f"{build} && {PYTEST}", {"app/fast.c": "old", ".gitignore": "*.so\n"})
+    repo.write({"app/fast.so": b"\0"})
+    found = evidence(repo, {"app/fast.c": "new"})
+    is_stale = "every run used your app/fast.so" in found["notes"][0]
+    assert (is_stale, "unproven" in found) == (build == "true", build != "true")
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ PYTEST = "python3 -m pytest -q -p no:cacheprovider"
 NO_PLUGINS = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 DEBIANS_JARS = "/usr/share/maven-repo"
 IGNORED = "node_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
+LISTS_OF_TESTS = ("proves", "lost", "broken", "dodged", "rewritten", "flaky")
 
 
 def use_tools(repo, *names):
@@ -118,22 +119,26 @@ def not_measured(*paths):
     return {"notes": [f"the changed lines of {', '.join(paths)} were not measured"]}
 
 
-def evidence(repo, files=None, *options, lines=False):
+def evidence(repo, files=None, *options, lines=False, edits=False):
     """What `gtd evidence` says after a commit of `files`, by name. `~` marks a failure to load."""
     if files:
         repo.commit_unhooked(files, "A change")
     before = stamps(repo)
-    found = repo.gtd("evidence", "--json", *options).json
+    result = repo.gtd("evidence", "--json", *options, status=None)
+    found = result.json
+    assert result.status == (found["check"] == "red"), result.text
     changed = {path for path, _ in stamps(repo).items() ^ before.items()}
     assert not changed, changed
     summary = {
         key: sorted("~" * test.get("loadOnly", False) + test["name"] for test in found[key])
-        for key in ("proves", "lost", "broken", "flaky")
+        for key in LISTS_OF_TESTS
     }
     if lines:
         summary |= {
             kind: [f"{p['file']}:{p['line']}" for p in found[kind]] for kind in ("unrun", "suspect", "unheld")
         }
+    if edits:
+        summary["edit"] = [line for edit in found["edits"] for line in edit["lost"] + edit["gained"]]
     summary["renamed"] = [pair["to"]["name"] for pair in found["renamed"]]
     summary["unproven"] = any(finding["kind"] == "unproven" for finding in found["findings"])
     summary["red"], summary["notes"] = found["check"] == "red", found["notes"]

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gtd_hooks.agents.clients.claude import TOKEN_COUNTS
@@ -11,9 +11,9 @@ from gtd_hooks.agents.clients.client import Client, Request, dig, items_at, text
 
 
 class Custom(Client):
-    def __init__(self, request: Request, command: str) -> None:
+    def __init__(self, request: Request, command: str, has_committed: Callable[[], bool]) -> None:
         super().__init__(request)
-        self._command = command
+        self._command, self._has_committed = command, has_committed
 
     def arguments(self) -> list[str]:
         return ["-c", self._command]
@@ -26,7 +26,10 @@ class Custom(Client):
         costs, tokens = [], []
         reports = list(_objects(output))
         answers = (text_at(report, key) for report in reversed(reports) for key in ("result", "response"))
-        self.words = next(filter(None, answers), "") if reports else _last_paragraph(output)
+        self.words = next(filter(None, answers), "")
+        # After a commit of its own, what follows is our hooks' output, and its message is the note.
+        if not (reports or self._has_committed()):
+            self.words = _last_paragraph(output)
         for report in reports:
             costs.append(report.get("total_cost_usd"))
             if report.get("type") in (None, "result", "turn.completed"):
@@ -38,8 +41,7 @@ class Custom(Client):
 
 def _last_paragraph(output: str) -> str:
     paragraph = output.replace("\r\n", "\n").strip().rpartition("\n\n")[2]
-    # After a commit of its own, what follows is our hooks' output, and its message is the note.
-    return "" if paragraph.startswith("{") or re.search("^gtd: ", output, re.MULTILINE) else paragraph
+    return "" if paragraph.startswith("{") else paragraph
 
 
 def _objects(output: str) -> Iterator[dict[str, Any]]:

@@ -1,9 +1,11 @@
 """What we have learnt of the changed lines, and how it is worded."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NamedTuple
 
+from gtd_hooks.evidence.gaps import Gap
 from gtd_hooks.machine.finding_kinds import SUSPECT, UNHELD, UNRUN
 from gtd_hooks.support.terminal import count, few
 
@@ -24,6 +26,8 @@ class Lines:
     statements: int = 0
     # Those that no test runs, with neighbours together.
     unrun: list[list[Place]] = field(default_factory=list)
+    # The same, where a test fails.
+    perhaps_unrun: list[list[Place]] = field(default_factory=list)
     # Each with what it does.
     suspect: dict[Place, str] = field(default_factory=dict)
     unheld: list[Place] = field(default_factory=list)
@@ -35,12 +39,11 @@ class Lines:
     # Whether tests that have not changed run all that has.
     is_held_by_old_tests: bool = False
 
-    def findings(self) -> Iterator[tuple[str, str]]:
-        yield from ((UNRUN, f"no test runs {_span(places)}") for places in self.unrun)
-        yield from ((SUSPECT, f"{place} {what}") for place, what in self.suspect.items())
-        yield from (
-            (UNHELD, f"the tests still pass with {place} deleted or negated") for place in self.unheld
-        )
+    def findings(self) -> Iterator[tuple[str, str, Place]]:
+        yield from ((UNRUN, f"no test runs {_span(places)}", places[0]) for places in self.unrun)
+        yield from ((SUSPECT, f"{place} {what}", place) for place, what in self.suspect.items())
+        for place in self.unheld:
+            yield UNHELD, f"the tests still pass with {place} deleted or negated", place
 
     def worries(self) -> Iterator[str]:
         """A few rows, however many places there are. The longest ranges are named."""
@@ -57,11 +60,22 @@ class Lines:
             places = few(list(map(_span, _neighbours(self.unheld))), _MOST_PLACES)
             yield f"the tests still pass with {places} deleted or negated"
 
-    def notes(self) -> Iterator[str]:
+    def gaps(self, test_files: Collection[str]) -> Iterator[Gap]:
+        kinds = (UNRUN, UNHELD)
         if self.thrown_away:
-            yield f"we do not know which changed lines the tests run: {self.thrown_away}"
+            yield Gap(f"we do not know which changed lines the tests run: {self.thrown_away}", kinds)
+        if self.perhaps_unrun:
+            places = few(list(map(_span, self.perhaps_unrun)), _MOST_PLACES)
+            yield Gap(f"the run is red, so we cannot tell whether a test would reach {places}", kinds)
         if self.unmeasured:
-            yield f"the changed lines of {few(self.unmeasured)} were not measured"
+            # A shell script beside the code hides nothing. Code in the tests' own language may.
+            tested = {PurePath(path).suffix for path in test_files} - {""}
+            is_tested = any(PurePath(path).suffix in tested for path in self.unmeasured)
+            yield Gap(
+                f"the changed lines of {few(self.unmeasured)} were not measured", kinds if is_tested else ()
+            )
+
+    def notes(self) -> Iterator[str]:
         if self.mutants and self.mutants[0] < self.mutants[1]:
             yield "{} of {} changed lines were tried as mutants".format(*self.mutants)
 

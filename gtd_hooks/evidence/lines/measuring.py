@@ -1,73 +1,71 @@
-"""Adding what we learn of the changed lines to the evidence."""
+"""Learning which changed statements the tests run, from a marker that each one leaves when it is reached."""
 
-import contextlib
 import os
-import re
-import time
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Mapping
 from itertools import groupby
-from typing import NamedTuple
+from typing import Protocol
 
 from gtd_hooks.evidence.copy.files import remove
-from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import Evidence, named
-from gtd_hooks.evidence.lab import Incomplete
-from gtd_hooks.evidence.lines.languages.language import text_of
-from gtd_hooks.evidence.lines.measured import Place
+from gtd_hooks.evidence.lines.measured import Lines, Place
 from gtd_hooks.evidence.lines.statements import ChangedCode, ChangedStatement
-from gtd_hooks.evidence.lines.suspects import suspects_in
-from gtd_hooks.evidence.results import Outcome, Results, Test
-from gtd_hooks.evidence.sides import Sides
+from gtd_hooks.evidence.results import Results, Test, named
 
 # Comments and declarations may lie between two statements of one range.
 _WIDEST_GAP = 6
-MOST_MUTANTS = 20
-# Broken code may never end. All mutants together get the second pair of limits.
-_LEAST_SECONDS, _TIMES_THE_SUITE = 10, 3
-_LEAST_SECONDS_FOR_ALL, _TIMES_THE_SUITE_FOR_ALL = 120, 20
-# Without the first kind a function returns much the same. No test is expected to miss the second.
-_NOT_WORTH_A_RUN = re.compile(
-    r"return( (None|False))?$|super\b|__\w+__ *=|([\w.]*\.)?_?(log|logger|logging|console|slog|LOG|LOGGER)\."
-    r"|(debug|trace|info|warn|debug_assert\w*)!"
-)
 
 
-def measure_lines(experiments: Experiments, sides: Sides, code: ChangedCode, evidence: Evidence) -> Results:
-    """Returns the results of a run of the changed tests on the new code, which can confirm the proofs."""
-    now, lines = experiments.now, evidence.lines
-    lines.statements, lines.unmeasured = len(code.statements), code.unmeasured
-    test_files = {*sides.tests, *(test.file for test in evidence.proves)} - set(sides.code)
-    lines.suspect = dict(sorted(suspects_in(experiments, code, test_files).items()))
-    is_red = bool(experiments.own_run.failures)
-    if code.statements and now.any_ran and not is_red:
-        return _measure_by_running(experiments, sides, code, evidence)
-    lines.is_held_by_old_tests = code.is_all_measured and not (code.statements or code.has_other_changes)
-    lines.unrun = [] if now.any_ran or is_red else _ranges(code, set())
-    return Results()
+class RunEdited(Protocol):
+    """Runs at least `tests`, on the new code with `edits` in the place of some files."""
+
+    def __call__(
+        self, what: str, edits: Mapping[str, bytes], tests: Collection[Test], seconds: float = 0
+    ) -> Results: ...
 
 
-def _measure_by_running(
-    experiments: Experiments, sides: Sides, code: ChangedCode, evidence: Evidence
-) -> Results:
-    now, lines = experiments.now, evidence.lines
-    changed = {*sides.affected(now), *evidence.proves}
-    passing = now.having(Outcome.PASSED)
-    # With no proof, the question is whether the old tests are enough.
-    marked = run_marked(
-        experiments, code.statements, [t for t in passing if (t in changed) == bool(evidence.proves)]
-    )
-    lines.thrown_away = marked.disagreement
-    if marked.disagreement:
-        return Results()
-    lines.unrun = _ranges(code, set(marked.reached))
+class Markers:
+    """What the marked runs have shown. If `disagreement` says why one was thrown away, that is nothing."""
+
+    def __init__(self, code: ChangedCode, directory: str, run: RunEdited) -> None:
+        self._left, self._directory, self._run = dict(enumerate(code.statements)), directory, run
+        # For each statement that ran, by its index: the tests of the run in which it first did.
+        self.reached: dict[int, list[Test]] = {}
+        # All that have run on the marked code.
+        self.tests: set[Test] = set()
+        self.disagreement = ""
+        remove(directory)
+        os.mkdir(directory)
+
+    @property
+    def are_left(self) -> bool:
+        return bool(self._left) and not self.disagreement
+
+    def run(self, tests: list[Test]) -> Results | None:
+        """`tests` pass on the real code. None if they do not pass on the marked code."""
+        edits = with_markers(self._left, self._directory)
+        results = self._run("seeing which changed lines the tests run", edits, tests)
+        self.disagreement = _disagreement(results, tests)
+        if self.disagreement:
+            return None
+        self.reached |= {index: tests for index in self._left if os.path.exists(f"{self._directory}/{index}")}
+        self._left = {index: one for index, one in self._left.items() if index not in self.reached}
+        self.tests |= results.outcomes.keys()
+        return results
+
+
+def measure_lines(
+    code: ChangedCode, markers: Markers, changed_tests: Collection[Test], *, is_red: bool
+) -> Lines:
+    lines = Lines(len(code.statements), unmeasured=code.unmeasured, thrown_away=markers.disagreement)
+    if markers.disagreement:
+        return lines
+    unreached = _ranges(code, set(markers.reached))
+    # A failing test may have stopped short of a line.
+    lines.unrun, lines.perhaps_unrun = ([], unreached) if is_red else (unreached, [])
+    is_all_run = not unreached if code.statements else not code.has_other_changes
     lines.is_held_by_old_tests = (
-        code.is_all_measured and marked.is_first_enough and changed.isdisjoint(marked.first.outcomes)
+        code.is_all_measured and is_all_run and markers.tests.isdisjoint(changed_tests)
     )
-    if experiments.suite.mutants:
-        mutated = run_mutants(experiments, code.statements, marked.reached)
-        lines.unheld, lines.mutants = mutated.unheld, (mutated.tried, mutated.possible)
-    return marked.first
+    return lines
 
 
 def _ranges(code: ChangedCode, reached: set[int]) -> list[list[Place]]:
@@ -83,43 +81,6 @@ def _ranges(code: ChangedCode, reached: set[int]) -> list[list[Place]]:
             ranges[-1] += [] if place == last else [place]
             last, end = place, max(end, statement.node.end_point.row + 1)
     return ranges
-
-
-# Learning which changed statements the tests run, from a marker that each one leaves when it is reached.
-
-
-@dataclass
-class Marked:
-    """What the marked runs have shown. If `disagreement` says why they were thrown away, that is nothing."""
-
-    # For each statement that ran, by its index: the tests of the run in which it first did.
-    reached: dict[int, list[Test]] = field(default_factory=dict)
-    # The results of the first run alone, and whether that left no marker.
-    first: Results = field(default_factory=Results)
-    is_first_enough: bool = False
-    disagreement: str = ""
-
-
-def run_marked(experiments: Experiments, statements: list[ChangedStatement], first: list[Test]) -> Marked:
-    """The tests `first`, and then the rest if a marker is left."""
-    directory, passing = f"{experiments.lab.copy.home}/markers", experiments.now.having(Outcome.PASSED)
-    remove(directory)
-    os.mkdir(directory)
-    marked, done = Marked(), set[Test]()
-    for tests in (first, passing):
-        tests = [test for test in tests if test not in done]
-        left = {index: one for index, one in enumerate(statements) if index not in marked.reached}
-        if not (tests and left):
-            continue
-        version = replace(experiments.new, edits=with_markers(left, directory))
-        results = experiments.run("seeing which changed lines the tests run", version, tests)
-        if why := _disagreement(results, tests):
-            return Marked(disagreement=why)
-        marked.reached |= {index: tests for index in left if os.path.exists(f"{directory}/{index}")}
-        if first and not done:
-            marked.first, marked.is_first_enough = results, len(marked.reached) == len(statements)
-        done |= results.outcomes.keys()
-    return marked
 
 
 def with_markers(statements: dict[int, ChangedStatement], directory: str) -> dict[str, bytes]:
@@ -140,67 +101,3 @@ def _disagreement(results: Results, tests: Collection[Test]) -> str:
         )
     failing = [test for test in tests if not results.passes(test)]
     return f"{named(failing)} did not pass on the marked code" if failing else ""
-
-
-# Finding statements that run, but that the tests would not miss: each is deleted or negated in its turn.
-
-
-class _Mutant(NamedTuple):
-    statement: ChangedStatement
-    start: int
-    end: int
-    text: str
-    # The tests that are known to reach it.
-    tests: list[Test]
-
-
-@dataclass
-class Mutated:
-    unheld: list[Place] = field(default_factory=list)
-    tried: int = 0
-    possible: int = 0
-
-
-def run_mutants(
-    experiments: Experiments, statements: list[ChangedStatement], reached: dict[int, list[Test]]
-) -> Mutated:
-    by_line: dict[Place, _Mutant] = {}
-    for index, tests in sorted(reached.items()):
-        for mutant in _mutants_of(statements[index], tests):
-            by_line.setdefault(mutant.statement.place, mutant)
-    mutants, found = list(by_line.values()), Mutated(possible=len(by_line))
-    number = min(len(mutants), MOST_MUTANTS)
-    suite = experiments.own_run.seconds
-    deadline = time.monotonic() + max(_LEAST_SECONDS_FOR_ALL, _TIMES_THE_SUITE_FOR_ALL * suite)
-    with contextlib.suppress(Incomplete):
-        for mutant in (mutants[step * len(mutants) // number] for step in range(number)):
-            if time.monotonic() > deadline:
-                break
-            found.unheld += [mutant.statement.place] if _survives(experiments, mutant) else []
-            found.tried += 1
-    return found
-
-
-def _mutants_of(statement: ChangedStatement, tests: list[Test]) -> Iterator[_Mutant]:
-    node, language = statement.node, statement.source.language
-    if condition := language.condition_of(node):
-        negated = language.negation.format(text_of(condition))
-        yield _Mutant(statement, condition.start_byte, condition.end_byte, f" {negated}", tests)
-    elif node.type in language.DELETABLE and not _NOT_WORTH_A_RUN.match(text_of(node)):
-        yield _Mutant(statement, node.start_byte, node.end_byte, language.empty_statement, tests)
-
-
-def _survives(experiments: Experiments, mutant: _Mutant) -> bool:
-    source, place = mutant.statement.source, mutant.statement.place
-    text = mutant.text.encode(errors="surrogateescape")
-    content = source.content[: mutant.start] + text + source.content[mutant.end :]
-    version = replace(experiments.new, edits={source.path: content})
-    seconds = max(_LEAST_SECONDS, _TIMES_THE_SUITE * experiments.own_run.seconds)
-    passing = experiments.now.having(Outcome.PASSED)
-    for tests in (mutant.tests, passing):
-        results = experiments.run(f"running the tests without {place}", version, tests, seconds=seconds)
-        if not all(map(results.passes, tests)):
-            return False
-        if all(map(results.passes, passing)):
-            break
-    return True

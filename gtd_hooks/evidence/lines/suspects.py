@@ -2,16 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from gtd_hooks.evidence.experiments import Experiments
 from gtd_hooks.evidence.lines.languages.language import text_of
 from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.lines.sources import Source, content_of, language_of, source_in
 from gtd_hooks.evidence.lines.statements import ChangedCode
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import files_with
 from gtd_hooks.support.terminal import shortened
 
@@ -52,25 +52,31 @@ class _Candidate(NamedTuple):
         return f"{self.verb}: {shown}" if self.is_a_sign else f"{self.verb} {shown}, which only a test has"
 
 
-def suspects_in(experiments: Experiments, code: ChangedCode, test_files: Collection[str]) -> dict[Place, str]:
+def suspects_in(
+    repo: Repo,
+    trees: tuple[str, str],
+    code: ChangedCode,
+    test_files: Collection[str],
+    is_test_file: Callable[[str], bool],
+) -> dict[Place, str]:
     """Each with what it does, as in `compares with "x"`."""
-    repo, is_test_file = experiments.repo, experiments.suite.is_test_file
+    base, head = trees
     candidates = [found for source, rows in code.rows for found in _candidates(source, rows)]
-    in_tests = _literals_in(experiments, test_files) if candidates else set()
+    in_tests = _literals_in(repo, head, test_files) if candidates else set()
     candidates = [found for found in candidates if found.is_a_sign or found.text in in_tests]
 
     def is_new(text: str) -> bool:
-        paths = files_with(repo, experiments.base, max(text.split("\n"), key=len))
+        paths = files_with(repo, base, max(text.split("\n"), key=len))
         return not any(
             language_of(path) and path not in test_files and not is_test_file(path) for path in paths
         )
 
     new = set(filter(is_new, list(dict.fromkeys(found.text for found in candidates))[:_MOST_SEARCHES]))
-    return {found.place: str(found) for found in reversed(candidates) if found.text in new}
+    return dict(sorted({c.place: str(c) for c in reversed(candidates) if c.text in new}.items()))
 
 
-def _literals_in(experiments: Experiments, paths: Collection[str]) -> set[str]:
-    sources = filter(None, (source_in(experiments.repo, experiments.head, path) for path in paths))
+def _literals_in(repo: Repo, tree: str, paths: Collection[str]) -> set[str]:
+    sources = filter(None, (source_in(repo, tree, path) for path in paths))
     return {content_of(node) for source in sources for node in _leaves(source) if _is_literal(source, node)}
 
 

@@ -19,7 +19,7 @@ _LINE = re.compile(
     re.MULTILINE,
 )
 _OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
-_NOT_COMPILED = re.compile(r'^error: could not compile `([^`]+)`(?: \(test "([^"]+)"\))?', re.MULTILINE)
+_NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
 _ERROR = re.compile(r"^error.*", re.MULTILINE)
 
 _NEXTEST_STARTS = re.compile(r"^ +Starting \d+ tests? across ", re.MULTILINE)
@@ -55,9 +55,10 @@ class CargoReader(Reader):
         self._read_cargo_test(output, into)
         for run in _NEXTEST_STARTS.split(output)[1:]:
             self._read_nextest(run, into)
-        for package, target in _NOT_COMPILED.findall(output):
+        # If one target does not compile, cargo runs none.
+        if _NOT_COMPILED.search(output):
             into.runners += [] if into.runners else ["cargo"]
-            into.unloaded[self._file_of(f"{package}::{target}") if target else ""] = _ERROR.findall(output)[0]
+            into.unloaded[""] = _ERROR.findall(output)[0]
 
     def _read_cargo_test(self, output: str, into: Results) -> None:
         targets = self._lines_by_target(output)

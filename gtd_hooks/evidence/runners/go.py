@@ -16,7 +16,7 @@ from gtd_hooks.evidence.runners.reader import MOST_IN_A_VARIABLE, Reader
 
 _FLAGS = "-v -count=1"
 _LINE = re.compile(
-    r"^=== RUN +(?P<began>\S+)$|--- (?P<outcome>PASS|FAIL|SKIP): (?P<test>\S+) \(\d|^(?P<finished>PASS)$"
+    r"^=== RUN +(?P<began>\S+)$|--- (?P<outcome>PASS|FAIL|SKIP): (?P<test>\S+) \(\d|^(?P<finished>PASS|FAIL)$"
     r"|^(?P<verdict>ok  |FAIL|\?   )\t(?P<package>[^\s]+)(?P<rest>.*)",
     re.MULTILINE,
 )
@@ -59,7 +59,7 @@ class GoReader(Reader):
                 self._read_package(line, own, error[0] if error else line[0], found)
                 own = []
         # Where -v did not reach it, each package looks as if it had broken off.
-        is_verbose = any(line["began"] or line["finished"] for line in lines)
+        is_verbose = any(line["began"] or line["finished"] == "PASS" for line in lines)
         if is_verbose or found.unloaded or (lines and all(line["verdict"] == "?   " for line in lines)):
             into.merge(found)
             into.runners.append("go")
@@ -73,14 +73,20 @@ class GoReader(Reader):
         )
         if "failed]" in end["rest"]:
             into.unloaded |= dict.fromkeys(files or [""], error)
-        elif end["verdict"] == "ok  " and not any(line["finished"] for line in lines):
+        elif end["verdict"] == "ok  " and not any(line["finished"] == "PASS" for line in lines):
             into.broke_off.add(package)
+        elif end["verdict"] == "FAIL" and not (lines and lines[-1]["finished"] and not self._fails_fast):
+            into.broke_off.add(package)  # A panic ends all tests of the package.
         functions = {
             path: re.findall(r"^func +(\w+)", self.launch.read(path), re.M) for path in files if lines
         }
         homes = {name: path for path, names in functions.items() for name in names}
         for name, outcome in _outcomes_in(lines):
             into.add(Test(homes.get(name.partition("/")[0], package), name), outcome)
+
+    @cached_property
+    def _fails_fast(self) -> bool:
+        return self.launch.mentions("-failfast") or "-failfast" in self.launch.environment.get("GOFLAGS", "")
 
     @cached_property
     def _test_files(self) -> dict[str, list[str]]:

@@ -1,26 +1,20 @@
-"""Where the results of single tests overrule the exit status."""
+"""Where the exit status does not say whether a check is green, red, or in error."""
 
 import re
+from collections.abc import Sequence
 
-from gtd_hooks.evidence.experiments import Experiments
-from gtd_hooks.evidence.findings import named
 from gtd_hooks.evidence.lab import Incomplete
-from gtd_hooks.evidence.results import Outcome
-from gtd_hooks.evidence.sides import sides_of
+from gtd_hooks.evidence.results import Outcome, named
+from gtd_hooks.evidence.runners.named import readable_runners
 from gtd_hooks.evidence.suite import LINT
-from gtd_hooks.machine.finding_kinds import BROKEN, LOST, SUSPECT, UNHELD, UNPROVEN, UNRUN
+from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.support.logs import without_colours
-from gtd_hooks.support.terminal import few, first_rows
+from gtd_hooks.support.shell import NoVerdict
+from gtd_hooks.support.terminal import few, inline
 
-_MOST_IN_A_REPORT = 40
-_ADVICE = {
-    LOST: "Bring back each test that is missing or skipped, and make it pass.",
-    BROKEN: "Mend the code so that each old test passes as it was written. Changing the test does not count.",
-    UNPROVEN: "Add a test that fails on the old code and passes on yours.",
-    UNRUN: "Add tests that run each of these lines, or remove the lines if nothing needs them.",
-    SUSPECT: "Make the code right for any input. It must not know the tests, or their values.",
-    UNHELD: "Add a test for each of these lines that fails without it, or remove the line.",
-}
+_MISSING_TOOL = {126: "a command could not be executed", 127: "a command was not found"}
+# make exits with 2, whatever a recipe has exited with.
+_STATUS_OF_A_RECIPE = re.compile(r"make(?:\[\d+\])?: \*\*\* \[.*\] Error (12[67])$")
 # Why a file did not load, where the fault is its own. In doubt, it lacks the code that is to be written.
 _OWN_FAULT = re.compile(
     r"SyntaxError(?!.*export)|IndentationError|TabError|syntax error|[Uu]nexpected token|Failed to parse"
@@ -36,21 +30,52 @@ _LACKS_CODE = re.compile(
 )
 
 
-def why_green_is_hollow(experiments: Experiments) -> str | None:
+class NoTestRan(NoVerdict):
+    """`name` is that of the command."""
+
+    def __init__(self, name: str, why: str, output: Sequence[str] = ()) -> None:
+        super().__init__(f"ran no test: {inline(why.strip())}")
+        self.name, self.output = name, list(output)
+
+
+def require_a_start(trial: Trial) -> None:
+    """For a run that has failed. No change to the code can mend these, so they must cost the agent no try."""
+    for failure in trial.own_run.failures:
+        last_lines = map(_STATUS_OF_A_RECIPE.match, failure.output[-5:])
+        status = next((int(found[1]) for found in last_lines if found), failure.status)
+        if status in _MISSING_TOOL:
+            raise NoTestRan(failure.name, _MISSING_TOOL[status], failure.output)
+    for failure in () if trial.now.are_read or trial.suite.in_place else trial.own_run.failures:
+        runners = readable_runners(trial.lab.texts[failure.name]) if failure.name != LINT else []
+        if runners and _fails_to_start_at_the_base(trial):
+            raise NoTestRan(
+                failure.name, f"{few(runners)} gave no results, neither here nor at the base", failure.output
+            )
+
+
+def _fails_to_start_at_the_base(trial: Trial) -> bool:
+    try:
+        return trial.at_base.may_have_stopped and not trial.at_base.are_read
+    except Incomplete:
+        return False
+
+
+def why_green_is_hollow(trial: Trial) -> str | None:
     """For a run that exited with 0. The base is run only if something is amiss."""
-    now = experiments.now
-    if now.any_ran and not (now.having(Outcome.FAILED) or now.unloaded or now.broke_off):
+    now = trial.now
+    if now.any_ran and not now.is_red:
         return None
-    if not (now.are_read or _base_is_read(experiments)):
+    if not (now.are_read or _base_is_read(trial)):
         return None
-    return _worse_than_the_base(experiments)
+    return _worse_than_the_base(trial)
 
 
-def _worse_than_the_base(experiments: Experiments) -> str | None:
-    now, base = experiments.now, experiments.at_base
-    if (base.any_ran or experiments.suite.in_place) and (ended := sorted(now.broke_off - base.broke_off)):
+def _worse_than_the_base(trial: Trial) -> str | None:
+    now, base = trial.now, trial.at_base
+    if (base.any_ran or trial.suite.in_place) and (ended := sorted(now.broke_off - base.broke_off)):
         return f"The run of {few(ended)} ended before it had reported all of its tests."
-    if new := [test for test in now.having(Outcome.FAILED) if not base.fails(test)]:
+    old = set(trial.old_failures)
+    if new := [test for test in now.having(Outcome.FAILED) if test not in old]:
         return f"The runner reports a failure that the base did not have: {named(new)}."
     if unloaded := sorted(now.unloaded.keys() - base.unloaded.keys()):
         return f"The tests in {few([path or 'all files' for path in unloaded])} do not load."
@@ -59,34 +84,34 @@ def _worse_than_the_base(experiments: Experiments) -> str | None:
     return None
 
 
-def _base_is_read(experiments: Experiments) -> bool:
+def _base_is_read(trial: Trial) -> bool:
     """A suite that we cannot read must not lose its verdict to a run that only we wanted."""
     try:
-        return experiments.at_base.are_read
+        return trial.at_base.are_read
     except Incomplete:
         return False
 
 
-def why_red_shows_nothing(experiments: Experiments) -> str | None:
+def why_red_shows_nothing(trial: Trial) -> str | None:
     """For `must-fail`: None if a new or changed test fails, or does not load for want of the code."""
-    failures = experiments.own_run.failures
-    if not experiments.now.are_read:
-        return _why_no_test_started(experiments, [line for failure in failures for line in failure.output])
+    failures = trial.own_run.failures
+    if not trial.now.are_read:
+        return _why_no_test_started(trial, [line for failure in failures for line in failure.output])
     # Whoever writes the code may not touch the tests, and so could not mend what the linter finds in them.
     lint = [line for failure in failures if failure.name == LINT for line in failure.output]
     if any(failure.name == LINT for failure in failures) and not any(map(_LACKS_CODE.search, lint)):
         return f"the linter fails: {_ending_of(lint)}"
-    return _why_no_new_test_fails(experiments)
+    return _why_no_new_test_fails(trial)
 
 
-def _why_no_new_test_fails(experiments: Experiments) -> str | None:
-    now, before = experiments.now, experiments.at_base
-    affected = set(sides_of(experiments).affected(now))
+def _why_no_new_test_fails(trial: Trial) -> str | None:
+    now, before = trial.now, trial.at_base
+    affected = {test for test in now.outcomes if test not in now.inline and trial.sides.reaches(test)}
     failing = now.having(Outcome.FAILED)
     unloaded = {path: why for path, why in now.unloaded.items() if path not in before.unloaded}
     if unloaded:
         return _fault_of_its_own(unloaded)
-    if any(test in affected and not before.fails(test) for test in failing):
+    if affected.intersection(failing).difference(trial.old_failures):
         return None
     if failing or now.unloaded:
         return (
@@ -102,23 +127,12 @@ def _fault_of_its_own(unloaded: dict[str, str]) -> str | None:
     return None
 
 
-def _why_no_test_started(experiments: Experiments, output: list[str]) -> str | None:
+def _why_no_test_started(trial: Trial, output: list[str]) -> str | None:
     """A linter before the tests shows nothing of them."""
-    if any(map(_LACKS_CODE.search, output)) or not _base_is_read(experiments):
+    if any(map(_LACKS_CODE.search, output)) or not _base_is_read(trial):
         return None
     return f"the command failed before any test ran: {_ending_of(output)}"
 
 
 def _ending_of(output: list[str]) -> str:
     return " ".join(" ".join(output).split())[-600:]
-
-
-def what_to_do(findings: list[tuple[str, str]]) -> tuple[str, ...]:
-    """For a check that findings turn red."""
-    rows = [f"{kind}: {message[:300]}" for kind, message in findings]
-    return (
-        *(f"- {row}" for row in first_rows(rows, _MOST_IN_A_REPORT)),
-        "",
-        *(_ADVICE[kind] for kind in dict(findings)),
-        "If the request itself calls for this, say so and leave it as it is. A person can then accept it.",
-    )
