@@ -21,7 +21,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import find_commit, merge_bases
 from gtd_hooks.git.snapshot import snapshot
 from gtd_hooks.git.trunk import fork_point
-from gtd_hooks.git.unseen import inner_edits
+from gtd_hooks.git.unseen import survey
 from gtd_hooks.machine.finding_kinds import UNHELD
 from gtd_hooks.machine.workflow import TEST_COMMAND, State, Template
 from gtd_hooks.support import hints
@@ -132,7 +132,7 @@ def _left_out(position: Position, request: Request) -> list[str]:
     return (
         edited_code(position)
         if request.is_committed
-        else [*inner_edits(repo), *hidden_edits(repo, position.commit)]
+        else [*survey(repo).inner, *hidden_edits(repo, position.commit)]
     )
 
 

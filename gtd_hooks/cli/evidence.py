@@ -10,6 +10,7 @@ from gtd_hooks.evidence.phrasing import findings_in, rows_of
 from gtd_hooks.evidence.rows import as_markdown, as_text
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.finding_kinds import KINDS, STRICT_KINDS
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.support.terminal import few, inline, say, warn
 
 
@@ -56,18 +57,16 @@ def command(
     kinds = [*fail_on, *(STRICT_KINDS if strict else ())]
     with Repo() as repo:
         found = evidence_for_branch(repo, Request(base, test_command, committed, kinds, mutants))
-        root = repo.root
-    if forms["as_json"]:
-        print_json({"base": found.base, "check": _verdict(found), **as_json(found.evidence)})
-    elif forms["lines"]:
-        _print_lines(found, root)
-    else:
-        _print_rows(found, kinds, is_markdown=forms["markdown"])
-    for hint in found.hints:
-        warn(f"gtd: {hint}")
-    why = "the check is red" if found.red else kinds and shortfall(found.evidence, kinds)
-    if why:
-        warn(f"gtd: exiting with 1, since {str(why).rstrip('.')}.")
+        mask = Mask.of(repo)
+        if forms["as_json"]:
+            print_json(mask.json({"base": found.base, "check": _verdict(found), **as_json(found.evidence)}))
+        elif forms["lines"]:
+            _print_lines(found, repo.root, mask)
+        else:
+            say(mask.text(_as_rows(found, kinds, is_markdown=forms["markdown"])))
+        why = "the check is red" if found.red else kinds and shortfall(found.evidence, kinds)
+        for line in [*found.hints, *([f"exiting with 1, since {str(why).rstrip('.')}."] if why else [])]:
+            warn(mask.text(f"gtd: {line}"))
     return 1 if why else 0
 
 
@@ -75,22 +74,21 @@ def _verdict(found: BranchEvidence) -> str:
     return "red" if found.red else "green"
 
 
-def _print_rows(found: BranchEvidence, kinds: list[str], *, is_markdown: bool) -> None:
+def _as_rows(found: BranchEvidence, kinds: list[str], *, is_markdown: bool) -> str:
     rows, runners = rows_of(found.evidence, kinds), list(dict.fromkeys(found.evidence.results.runners))
     tested = f"Tested {found.tested}" + (f" with {few(runners)}" if runners else "")
     compared = f"{tested}, and compared it with {found.base[:7]}:"
     if is_markdown:
-        say(f"### The check is {_verdict(found)}\n\n{compared}\n")
-        say(as_markdown([("Why", found.red), *rows] if found.red else rows))
-    else:
-        say(f"The check is {_verdict(found)}. {found.red or ''}".strip())
-        say(f"{compared}\n\n{as_text(rows)}")
+        listed = as_markdown([("Why", found.red), *rows] if found.red else rows)
+        return f"### The check is {_verdict(found)}\n\n{compared}\n\n{listed}"
+    verdict = f"The check is {_verdict(found)}. {found.red or ''}".strip()
+    return f"{verdict}\n{compared}\n\n{as_text(rows)}"
 
 
-def _print_lines(found: BranchEvidence, root: str) -> None:
+def _print_lines(found: BranchEvidence, root: str, mask: Mask) -> None:
     """Paths start from where the user stands, as a compiler's do."""
     for finding in findings_in(found.evidence):
         path = os.path.relpath(os.path.join(root, finding.place.file))
-        say(inline(f"{path}:{finding.place.line}: {finding.message}"))
+        say(inline(f"{path}:{finding.place.line}: {mask.text(finding.message)}"))
     for gap in found.evidence.gaps:
-        warn(f"gtd: warning: {gap.text}")
+        warn(mask.text(f"gtd: warning: {gap.text}"))

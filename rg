@@ -1,1 +1,0 @@
-/tmp/keep-agents/node/bin/rg
