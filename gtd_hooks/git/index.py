@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 
-from gtd_hooks.git.changes import staged_changes
+from gtd_hooks.git.changes import ignored_paths, staged_changes
 from gtd_hooks.git.process import Result, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
@@ -86,9 +86,13 @@ def staging(repo: Repo, head: str | None, only: Collection[str] | None = None) -
         if only is None:
             index.add_all()
         else:
-            if others := {change.path for change in index.changes(head)} - set(only):
+            staged = index.changes(head)
+            if others := {change.path for change in staged} - set(only):
                 index.put(tree_entries(repo, head, others))
-            index.add(only)
+            # As with `git add`, a file that was removed from the index, and is ignored, stays out.
+            removed = [change.path for change in staged if change.status == "D"]
+            ignored = set(ignored_paths(repo, removed) if removed else ())
+            index.add([path for path in only if path not in ignored])
         yield index
 
 

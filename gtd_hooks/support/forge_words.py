@@ -5,7 +5,7 @@ import re
 _CLOSES = r"\b(?:clos|fix|resolv|implement|reopen)(?:e|s|es|ed|ing)?"
 _REWRITES = [
     # [skip ci], [ci skip], [no ci], [skip actions], and the same for other services.
-    (r"\[(\s*(?:skip[\s_-][\w\s-]*|[\w\s-]*[\s_-]skip|no[\s_-]ci)\s*)\]", r"(\1)"),
+    (r"\[( ?(?:skip[ _-][\w -]{1,30}|[\w -]{1,30}[ _-]skip|no[ _-]ci) ?)\]", r"(\1)"),
     (r"\*\*\*(NO_CI)\*\*\*", r"\1"),
     (r"\b((?:skip|request)-checks):", r"\1 :"),
     # Issues and merge requests: #12, owner/project#12, !12 and GH-12. And mentions, which notify people.

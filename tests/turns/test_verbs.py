@@ -286,3 +286,12 @@ def test_approve_all_commits_the_code_that_git_commit_all_would(empty):
     assert empty.state == "squashing"
     assert empty.git("ls-tree", "-r", "HEAD~2") == by_git.git("ls-tree", "-r", "HEAD")
     assert empty.git("status", "--short") == "?? NOTES.txt\n?? untracked"
+
+
+@pytest.mark.slow
+def test_a_file_that_the_agent_stops_tracking_stays_out_beside_a_persons_edits(empty):
+    Game(empty, "quick", files={"local": "old\n"}).turn({TODO: "An idea\n"}, "building")
+    empty.write({"mine": "", "local": "old\n"})
+    agent = "git rm -q --cached local; echo local > .gitignore"
+    empty.gtd("loop", "--once", "--uncommitted", "leave", "--command", agent)
+    assert ("local" in empty.files(), empty.read("local")) == (False, "old\n")
