@@ -59,7 +59,7 @@ def command(
         found = evidence_for_branch(repo, Request(base, test_command, committed, kinds, mutants))
         mask = Mask.of(repo)
         if forms["as_json"]:
-            print_json(mask.json({"base": found.base, "check": _verdict(found), **as_json(found.evidence)}))
+            print_json({"base": found.base, "check": _verdict(found), **mask.json(as_json(found.evidence))})
         elif forms["lines"]:
             _print_lines(found, repo.root, mask)
         else:

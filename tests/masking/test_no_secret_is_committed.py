@@ -153,3 +153,14 @@ def test_a_history_that_holds_a_secret_already_is_printed_without_it(default, co
     red = turn("check", "fixing", {FEEDBACK: f"got {KEY}"}, TOKEN, check="exit=1", evidence=f"Tests: {KEY}")
     write(with_secrets(default), [turn("human", "grilling", {TODO: f"Use {KEY}"}), red])
     assert_masked(default.gtd(*command).out)
+
+
+@pytest.mark.slow
+def test_the_evidence_for_a_pull_request(empty):
+    Game(with_secrets(empty), "quick", "python3 -m pytest -q")
+    base = empty.env["CACHE_KEY"] = empty.head
+    empty.commit_unhooked({"app": "good", "test_it.py": NAMED}, "Add")
+    assert_masked(empty.gtd("evidence", "HEAD~", "--markdown").out)
+    printed = empty.gtd("evidence", "HEAD~", "--json")
+    assert_masked(printed.out)
+    assert printed.json["base"] == base
