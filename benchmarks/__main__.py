@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import cases
-from benchmarks.bench import medians
+from benchmarks.bench import medians, processor_seconds
 
 GIT_CONFIG = "[user]\nname = b\nemail = b@example.invalid\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
 
@@ -103,7 +103,7 @@ def main() -> None:
             times |= medians({"dependencies": cases.dependencies(home, 10_000), **lines}, rounds=3)
             reading = {f"results {n}": cases.results(home, n) for n in (5000, 50_000)}
             times |= medians(cases.evidence(home) | reading, rounds=1)
-            times |= medians(cases.keeping(home), rounds=7)
+            times |= medians(cases.keeping(home), rounds=7, clock=processor_seconds)
         peak = cases.peak_megabytes(home)
     rows = [*everyday_rows(times), *([] if options.small else [*large_rows(times), *keeping_rows(times)])]
     rows.append(("a hook's peak memory", f"{peak:.0f} MB", "", "30 MB", "met" if peak <= 30 else "MISSED"))

@@ -91,14 +91,21 @@ class Case:
     restore: Callable[[], object] = lambda: None
 
 
-def medians(cases: dict[str, Case], rounds: int) -> dict[str, float]:
+def processor_seconds() -> float:
+    """Ours, and those of the children that have ended."""
+    return sum(os.times()[:4])
+
+
+def medians(
+    cases: dict[str, Case], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
     """Milliseconds. Each round runs every case once, so that a busy spell hits them all alike."""
     times: dict[str, list[float]] = {name: [] for name in cases}
     for _ in range(rounds + 1):
         for name, case in cases.items():
-            started = time.perf_counter()
+            started = clock()
             case.act()
-            times[name].append((time.perf_counter() - started) * 1000)
+            times[name].append((clock() - started) * 1000)
             case.restore()
     # The first round fills the caches.
     return {name: statistics.median(samples[1:]) for name, samples in times.items()}

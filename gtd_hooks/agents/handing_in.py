@@ -1,6 +1,5 @@
 """Judging what an agent has done, whoever drives it."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,11 +8,10 @@ from gtd_hooks.agents.settings import Settings
 from gtd_hooks.agents.turn import OpenTurn
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import Refused
-from gtd_hooks.keeping import copies
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
 from gtd_hooks.support.clip import clip
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, harmless, say
+from gtd_hooks.support.terminal import harmless, say
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
 _RETRIES = 2
@@ -52,14 +50,13 @@ def hand_in(
         try:
             taken = take_turn(repo, step)
         except Refused as refusal:
-            return _send_back(position, turn, refusal)
+            return _send_back(turn, refusal)
     if taken:
         lifecycle.close(repo)
     return taken
 
 
-def _send_back(position: Position, turn: OpenTurn, refusal: Refused) -> SentBack:
-    repo = position.repo
+def _send_back(turn: OpenTurn, refusal: Refused) -> SentBack:
     turn.refusals += 1
     if turn.refusals > _RETRIES:
         turn.refusals = 0
@@ -69,9 +66,4 @@ def _send_back(position: Position, turn: OpenTurn, refusal: Refused) -> SentBack
             f"or {turn.holder.again}."
         ) from None
     say(f"Refused, and going back to the agent: {refusal.headline}")
-    # A person may have written any of this meanwhile, and the agent is about to be told to undo it.
-    at_fault = [change.path for change in refusal.refusal.changes] if refusal.refusal else []
-    if files := [path for path in at_fault or turn.agents_files if os.path.isfile(repo.path(path))]:
-        saved = copies.save(repo, {path: repo.path(path) for path in files})
-        say(f"The agent may now undo the changes to {few(files)}, and some may be yours. {saved}")
     return SentBack(_REFUSAL.format(refusal=clip(str(refusal), 6000)))
