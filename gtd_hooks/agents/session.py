@@ -172,7 +172,12 @@ class Session:
 
     def _hand_in(self, turn: OpenTurn) -> str:
         position, outcome = Position.at_head(self._repo), None
-        if turn.chosen(INCLUDE) or (turn.agents_files and turn.agents_files != turn.unfinished_files):
+        has_worked = turn.agents_files and turn.agents_files != turn.unfinished_files
+        if (
+            turn.chosen(INCLUDE)
+            or has_worked
+            or (position.cycle.check_with_old_failures and not turn.agents_files)
+        ):
             outcome = hand_in(position, turn, self._settings(position), self._event.words, {})
         if isinstance(outcome, SentBack):
             lifecycle.start_work(self._repo, turn)

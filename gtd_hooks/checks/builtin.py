@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from gtd_hooks.checks.old_failures import OldFailures, old_failures
 from gtd_hooks.checks.red_report import write_report
 from gtd_hooks.checks.scripts import staying_at
 from gtd_hooks.checks.suites import checking_head, learned_tests, suite_of
@@ -38,10 +39,17 @@ class Checked:
     rows: list[Row] = field(default_factory=list)
     learned: dict[str, str] = field(default_factory=dict)
     lent: list[str] = field(default_factory=list)
+    # Set if nothing else fails.
+    old: OldFailures | None = None
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.old is not None and self.old.are_accepted
 
     @property
     def trailers(self) -> dict[str, str]:
-        return self.learned | ({messages.EVIDENCE: as_trailer(self.rows)} if self.rows else {})
+        old = {messages.OLD_FAILURES: self.old.as_trailer} if self.old else {}
+        return self.learned | old | ({messages.EVIDENCE: as_trailer(self.rows)} if self.rows else {})
 
 
 def run_built_in(position: Position, check: State, output: Output, timeout: float | None) -> Checked:
@@ -53,7 +61,7 @@ def run_built_in(position: Position, check: State, output: Output, timeout: floa
         run, lab = trial.own_run, trial.lab
         failures = _failures(position, check, trial, checked)
         stay()
-        write_report(position, check, failures, trial)
+        write_report(position, check, failures, trial, checked.old.tests if checked.old else [])
         checked.lent = [] if check.in_place else lent_files(position, lab.copy.belongings)
     checked.is_red, checked.learned = bool(run.failures or failures), learned_tests(position, run.results)
     if checked.rows and not run.results.are_read:
@@ -122,7 +130,7 @@ def _failures(position: Position, check: State, trial: Trial, checked: Checked) 
 def _must_pass(position: Position, check: State, trial: Trial, checked: Checked) -> list[Failure]:
     run = trial.own_run
     if run.failures or run.of_the_tests is None:
-        return run.failures
+        return _unless_accepted(position, check, trial, checked)
     if why := why_green_is_hollow(trial):
         return [replace(run.of_the_tests, why=(why,))]
     passed = next(edge.target for edge in check.edges if check.passes_by(edge))
@@ -136,6 +144,23 @@ def _must_pass(position: Position, check: State, trial: Trial, checked: Checked)
         if advice := _required_and_lacking(check, evidence):
             return [replace(run.of_the_tests, why=advice, output=[])]
     return []
+
+
+def _unless_accepted(position: Position, check: State, trial: Trial, checked: Checked) -> list[Failure]:
+    failures = trial.own_run.failures
+    try:
+        old = old_failures(trial, position.cycle.tally.accepted, may_compare=check.evidence != OFF)
+    except Incomplete:
+        return failures
+    if not isinstance(old, OldFailures):
+        return [*filter(None, [old]), *failures]
+    # The next turn may be a person's.
+    evidence = without_comparing(trial) if check.evidence == OFF else gather(trial)
+    checked.rows = rows_of(evidence, is_accepted=old.are_accepted)
+    if old.are_accepted and (advice := _required_and_lacking(check, evidence)):
+        return [replace(failures[0], why=advice, output=[])]
+    checked.old = old
+    return [] if old.are_accepted else failures
 
 
 def _required_and_lacking(check: State, evidence: Evidence) -> tuple[str, ...]:

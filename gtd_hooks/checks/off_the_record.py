@@ -14,8 +14,8 @@ from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.remarks import text_at
 from gtd_hooks.cycle.runs import seen_by
 from gtd_hooks.evidence.lab import Lab
-from gtd_hooks.evidence.results import Outcome
 from gtd_hooks.evidence.suite import Run
+from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.git.changes import pending_changes, pending_paths
 from gtd_hooks.git.commits import internal_commit
 from gtd_hooks.git.repo import Repo
@@ -35,7 +35,10 @@ _INCIDENTAL = re.compile(r"\S+\.log\b|\b[0-9a-f]{40,64}\b|\b0x[0-9a-f]+|\b[\d.]+
 def red_report(
     position: Position, check: State, output: Output, timeout: float | None, spared: list[str]
 ) -> str | None:
-    """None if the check passes on HEAD. `spared` are uncommitted files that a script may run beside."""
+    """None if the check passes on HEAD, and empty if only accepted tests fail.
+
+    `spared` are uncommitted files that a script may run beside.
+    """
     repo = position.repo
     with _put_back(repo, check.literal_paths):
         if check.commands:
@@ -50,26 +53,36 @@ def fails_only_as_before(
 ) -> bool:
     """Whether the red `report` of HEAD has no failure that the run `earlier` lacked. In doubt it has."""
     repo, check = position.repo, position.workflow.states[earlier.script or ""]
+    if earlier.old_failures:
+        return not report
     reported = "".join(text_at(repo, earlier.commit.oid, path) for path in check.literal_paths)
-    if reported and _alike(reported, report):
-        return True
+    is_alike = bool(reported) and _alike(reported, report)
     seen = seen_by(repo, position.workflow, earlier)
     old = seen and repo.resolve(f"{seen}^{{tree}}")
     if not (old and position.commit and check.runs_in_a_copy):
-        return False
+        return is_alike
 
     def run_on(commit: str) -> Run:
         with Lab(repo, suite_of(position.context(), check), commit, output, timeout) as lab:
-            return lab.check()
+            run = lab.check()
+            # An accepted test may stop the command before a new failure.
+            if run.results.failing:
+                whole = Trial(lab, run, commit).past_the_failures()
+                run.results.merge(whole.results)
+                run.failures += [] if "junit" in whole.results.runners else whole.failures
+            return run
 
-    return _adds_no_failure(run_on(position.commit), run_on(internal_commit(repo, old, [])))
+    now = run_on(position.commit)
+    return (is_alike and not now.results.failing) or _adds_no_failure(
+        now, run_on(internal_commit(repo, old, []))
+    )
 
 
 def _adds_no_failure(now: Run, then: Run) -> bool:
     """Tests are compared by name. Any other command must fail with the same output."""
 
     def failing(run: Run) -> set[object]:
-        return {*run.results.having(Outcome.FAILED), *run.results.unloaded, *run.results.broke_off}
+        return {*run.results.failing, *run.results.broke_off}
 
     said = {failure.name: "\n".join(failure.output) for failure in then.failures}
     others = [failure for failure in now.failures if not (failing(now) and failure == now.of_the_tests)]

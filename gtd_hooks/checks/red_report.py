@@ -10,7 +10,7 @@ from gtd_hooks.cycle.loose_ends import untracked_code
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.evidence.installed import mismatches
 from gtd_hooks.evidence.lab import HOW_TO_FETCH, Incomplete
-from gtd_hooks.evidence.results import said_of
+from gtd_hooks.evidence.results import Test, said_of
 from gtd_hooks.evidence.suite import Failure
 from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.git.changes import pending_changes
@@ -19,12 +19,26 @@ from gtd_hooks.machine.workflow import OFF, State
 from gtd_hooks.support.shell import NoVerdict
 from gtd_hooks.support.terminal import few, harmless, inline
 
+_ALL_ARE_OLD = """
+# Nothing new fails
 
-def write_report(position: Position, check: State, failures: list[Failure], trial: Trial) -> None:
-    """A person may have written a hint into the last one, even while the check ran."""
+{} without your change too. If the request is to mend that, mend it. Otherwise change nothing,
+say why, and end your turn. A person then decides.
+"""
+
+
+def write_report(
+    position: Position, check: State, failures: list[Failure], trial: Trial, old: list[Test]
+) -> None:
+    """`old` are the failing tests, if all fail at the base too.
+
+    A person may have written a hint into the last report, even while the check ran.
+    """
     repo, file = position.repo, position.context(check).file() or ""
     report, pending = Path(repo.path(file)), pending_changes(repo)
     text = _text(position, check, failures, trial, untracked_code(position, pending)) if failures else None
+    if text and old:
+        text += _ALL_ARE_OLD.format(inline(said_of(old, "fails", "fail")))
     try:
         with Watch(repo, [], [entry.change.path for entry in pending if entry.change.path == file]):
             if os.path.lexists(report):

@@ -136,6 +136,7 @@ VALUES: dict[str, Callable[[Context], object]] = {
     "previousCommit": lambda at: (at.head and at.repo.objects.commit(at.head).parent) or at.repo.empty_tree,
     "lastActor": lambda at: at.cycle.last_turn.actor if at.cycle.last_turn else "",
     "alreadyFailing": lambda at: at.cycle.already_failing,
+    "onlyOldFailures": lambda at: bool(at.cycle.tally.old_failures),
     "testFiles": lambda at: " ".join([at.vars.get(TEST_PATHS) or "", *sorted(at.cycle.tally.test_files)]),
     "checkCommands": lambda at: at.check_commands(),
     "gtd": lambda at: hints.gtd(),

@@ -11,7 +11,7 @@ from gtd_hooks.evidence.texts import Edit
 
 # What we say of a test, beside the kinds of finding. No gate fails on these.
 PROOF, PASSES_ANYWAY, RENAMED, REWRITTEN = "proves", "passAnyway", "renamed", "rewritten"
-CHANGED, FLAKY = "changed", "flaky"
+CHANGED, FLAKY, FAILS_AS_BEFORE = "changed", "flaky", "failsAsBefore"
 
 
 class Verdict(NamedTuple):
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """`results` are those of the check's own run."""
+    """`results` are those of the new tests on the new code."""
 
     results: Results
     verdicts: list[Verdict] = field(default_factory=list)

@@ -7,6 +7,7 @@ from gtd_hooks.evidence import claims
 from gtd_hooks.evidence.claims import Claim
 from gtd_hooks.evidence.findings import (
     CHANGED,
+    FAILS_AS_BEFORE,
     FLAKY,
     PASSES_ANYWAY,
     PROOF,
@@ -44,7 +45,7 @@ def judge(table: Table, texts: Texts, gaps: list[Gap]) -> Evidence:
     gaps += case.gaps_in_the_proof() if to_prove else []
     is_compared = not any(gap.may_hide([UNPROVEN]) for gap in gaps)
     return Evidence(
-        table.entries[0].results,
+        table.fullest_results,
         list(case.verdicts()),
         to_prove if is_compared else [],
         gaps=gaps,
@@ -88,6 +89,9 @@ class _Case:
             self._verdict(REWRITTEN, test, Cell.NOW) for test in self._rows if test in heirs.rewritten
         )
         yield from (self._verdict(PASSES_ANYWAY, t, Cell.NOW) for t in self._held[claims.PASSES_WITHOUT_IT])
+        old = set(self._table.having(Cell.BASE, {Seen.FAILED}))
+        failing = self._table.having(Cell.NOW, {Seen.FAILED})
+        yield from (self._verdict(FAILS_AS_BEFORE, test, Cell.NOW) for test in failing if test in old)
         yield from (self._verdict(FLAKY, test, Cell.NOW) for test in self._flaky() if test not in self._lost)
 
     def _verdict(self, kind: str, test: Test, cell: Cell) -> Verdict:

@@ -114,7 +114,8 @@ class Lab:
                     ending, results = job.run(name, self._moved(self.suite.commands[name]))
                     run.results.merge(results)
                     run.needed = list(self.suite.commands).index(name) + 1 if results.are_read else run.needed
-                    run.failures += [Failure(name, "", ending.status or 1, [])] if ending.status != 0 else []
+                    if ending.status != 0:
+                        run.failures.append(Failure(name, "", ending.status or 1, self._excerpt(ending)))
         run.seconds = time.monotonic() - started
         if self._deadline and time.monotonic() >= self._deadline:
             raise Incomplete("the check's time ran out")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gtd_hooks.evidence.findings import (
     CHANGED,
+    FAILS_AS_BEFORE,
     FLAKY,
     PASSES_ANYWAY,
     PROOF,
@@ -26,7 +27,7 @@ from gtd_hooks.support.terminal import count, few, shortened
 _MOST_NAMED, _MOST_EDITS, _MOST_LINES, _LONGEST_LINE = 4, 3, 3, 140
 # A verb of the first column goes with one test, and one of the second with several.
 _PLURALS = {"is": "are", "was": "were", "It": "They", "its": "their", "version": "versions"}
-_PLURALS |= {"fails": "fail", "loads": "load", "passes": "pass", "does": "do", "it": "them"}
+_PLURALS |= {"fails": "fail", "loads": "load", "passes": "pass", "does": "do", "it": "they"}
 _ERROR_LINE = re.compile(r"error|cannot|undefined|not find|failed to (?!run)", re.IGNORECASE)
 
 
@@ -49,11 +50,11 @@ def findings_in(evidence: Evidence) -> Iterator[Finding]:
     yield from (Finding(*finding) for finding in evidence.lines.findings())
 
 
-def rows_of(evidence: Evidence, fails_on: Collection[str] = ()) -> list[Row]:
+def rows_of(evidence: Evidence, fails_on: Collection[str] = (), *, is_accepted: bool = False) -> list[Row]:
     """A few lines, however many tests there are. A finding of a kind in `fails_on` is always shown."""
     gaps = evidence.gaps
     if evidence.results.are_read:
-        rows = [(TESTS, _summary(evidence)), *((PROVES, text) for text in _proofs(evidence))]
+        rows = [(TESTS, _summary(evidence, is_accepted)), *((PROVES, text) for text in _proofs(evidence))]
     else:
         rows, gaps = [(TESTS, gaps[0].text)], gaps[1:]
     rows += [(LOOK_AT, gap.text) for gap in gaps if gap.is_the_changes]
@@ -162,7 +163,11 @@ def _lack_of_proof(evidence: Evidence) -> str:
     return f"no test fails without the change to {few(evidence.unproven)}"
 
 
-def _summary(evidence: Evidence) -> str:
+def _summary(evidence: Evidence, is_accepted: bool) -> str:
+    if evidence.results.is_red:
+        old, tally = evidence.of(FAILS_AS_BEFORE), evidence.results.tally
+        summary = f"{tally}. {_sentence(old, 'fails as it did before')}" if old else tally
+        return f"{summary}, which you have accepted" if is_accepted else summary
     if not (_looks_like_a_refactor(evidence) and evidence.results.any_ran):
         return evidence.results.tally
     number = evidence.lines.statements

@@ -90,6 +90,11 @@ class Results:
         return next((self.unloaded[place] or "it failed" for place in places if place in self.unloaded), "")
 
     @property
+    def failing(self) -> list[Test]:
+        """A file that does not load counts as one test, named after it."""
+        return [*self.having(Outcome.FAILED), *(Test(path, path or "all files") for path in self.unloaded)]
+
+    @property
     def is_red(self) -> bool:
         return bool(self.unloaded or self.broke_off) or Outcome.FAILED in self.outcomes.values()
 

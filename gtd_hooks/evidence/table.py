@@ -161,6 +161,11 @@ class Table:
         holes = {*results.unloaded, *results.broke_off, *unreached}
         return holes if results.are_read and (results.any_ran or not holes) else {""}
 
+    @property
+    def fullest_results(self) -> Results:
+        """Those of the check's own run, unless a run of ours has gone on past its failures."""
+        return [entry for entry in self.entries_in(Cell.NOW) if entry.scope is None][-1].results
+
     def has_met_the_new_tests(self) -> bool:
         last = [entry for entry in self.entries_in(Cell.NOW) if entry.experiment.explores][-1]
         has_ended = last.is_whole or (last.experiment is OWN_RUN and not last.results.broke_off)

@@ -32,6 +32,8 @@ class Trial:
     def __init__(self, lab: Lab, run: Run, base: str) -> None:
         self.lab, self.own_run, self.now, self.base = lab, run, run.results, base
         self.repo, self.suite, self.head = lab.repo, lab.suite, lab.head
+        # Further runs that were made before there was a table to hold them.
+        self._early: list[tuple[Experiment, Results]] = []
 
     @cached_property
     def changed(self) -> list[str]:
@@ -51,12 +53,31 @@ class Trial:
 
     @property
     def old_failures(self) -> list[Test]:
-        """The tests that fail now, and that a run of today's has seen fail at the base."""
-        failing = self.now.having(Outcome.FAILED)
-        if not failing:
+        return self.failing_at_the_base(self.now.having(Outcome.FAILED))
+
+    def failing_at_the_base(self, tests: list[Test]) -> list[Test]:
+        """As a run of today's shows. A database may be down, which a remembered base cannot know."""
+        if not tests:
             return []
-        base = self._failures_at_the_base[1] if self._failures_at_the_base else self.at_base
-        return list(filter(base.fails, failing))
+        if not self._remembered:
+            failing = set(self.at_base.failing)
+            return [test for test in tests if test in failing]
+        runs = [(run.tests or (), results) for run, results in self._early if run.cell == Cell.BASE]
+        if due := frozenset(tests).intersection(self.at_base.outcomes).difference(*(run[0] for run in runs)):
+            what = _RUNNING[Cell.BASE].format(count(len(due), "failing test"))
+            runs.append((due, self.run(what, self.version(Cell.BASE), due)))
+            self._early.append((Experiment(Cell.BASE, due), runs[-1][1]))
+        return [test for test in tests if any(test in asked and found.fails(test) for asked, found in runs)]
+
+    def past_the_failures(self) -> Run:
+        """All commands but the linter once more, with each runner made to go on."""
+        names, what = (
+            self.lab.first_commands(len(self.suite.commands)),
+            "running the check on past what fails",
+        )
+        run = self.lab.again(what, Version(self.head), names, Selection(), self._limit_for_all)
+        self._early.append((Experiment(Cell.NOW, explores=True), run.results))
+        return run
 
     def table(self, sides: Sides) -> Table:
         """With the runs that come before any plan."""
@@ -64,8 +85,8 @@ class Trial:
         table.add(OWN_RUN, self.now)
         if not self._remembered:
             table.add(WHOLE_BASE, self.at_base)
-        if self._failures_at_the_base:
-            table.add(*self._failures_at_the_base)
+        for experiment, results in self._early:
+            table.add(experiment, results)
         return table
 
     def perform(self, experiment: Experiment, table: Table) -> Results:
@@ -142,9 +163,13 @@ class Trial:
             return Run()
         return (self._remembered or self._run_the_base()) if self.changed else self.own_run
 
+    @property
+    def _limit_for_all(self) -> float:
+        """The check's own run may have stopped early, or the change may have removed the slowest tests."""
+        return max(_LEAST_SECONDS_AT_THE_BASE, _TIMES_THE_SUITE * self.own_run.seconds)
+
     def _run_the_base(self) -> Run:
-        # The change may have removed the slowest tests, so the new code's time says little here.
-        limit = max(_LEAST_SECONDS_AT_THE_BASE, _TIMES_THE_SUITE * self.own_run.seconds)
+        limit = self._limit_for_all
         names = self.lab.first_commands(len(self.suite.commands))
         what = "running the tests at the base, once"
         run = self.lab.again(what, self.version(Cell.BASE), names, Selection(), limit)
@@ -152,12 +177,3 @@ class Trial:
             raise Incomplete(f"the base's tests did not end within {limit:.0f} seconds")
         remember(self.repo, self.suite, self.base, run)
         return run
-
-    @cached_property
-    def _failures_at_the_base(self) -> tuple[Experiment, Results] | None:
-        """What fails now may do so because a database is down, which a remembered base cannot show."""
-        failing = frozenset(self.now.having(Outcome.FAILED)).intersection(self.at_base.outcomes)
-        if not (failing and self._remembered):
-            return None
-        what = _RUNNING[Cell.BASE].format(count(len(failing), "failing test"))
-        return Experiment(Cell.BASE, failing), self.run(what, self.version(Cell.BASE), failing)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gtd_hooks.machine import messages
+from gtd_hooks.machine.workflow import ACCEPTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -118,6 +119,15 @@ class Turn:
         return self.result == messages.GREEN
 
     @property
+    def old_failures(self) -> list[str]:
+        return self.trailers.get(messages.OLD_FAILURES, "").split() if self.is_scripts else []
+
+    @property
+    def accepts_a_red_check(self) -> bool:
+        edges = (edge for edge in self.source.edges if edge.pattern.literal_path == ACCEPTED)
+        return self.follows_edge and self.is_persons and any(edge.target == self.state for edge in edges)
+
+    @property
     def stays(self) -> bool:
         """Whether it only repeats the state that the cycle was in, as a resume or a green recheck does."""
         return self.is_resume or (messages.RECHECK in self.trailers and self.state == self.source.name)
@@ -132,11 +142,14 @@ class Tally:
 
     `unaccepted` is the first commit that has brought in rules which no person has accepted since.
     `test_files` are those that its turns have recorded.
+    `old_failures` are those of its last check, and `accepted` all such that a person has accepted.
     """
 
     def __init__(self) -> None:
         self.test_files: set[str] = set()
         self.unaccepted: Commit | None = None
+        self.old_failures: list[str] = []
+        self.accepted: set[str] = set()
         self._entries: dict[str, int] = {}
         # For each state, the counts just before it was last entered.
         self._before_entering: dict[str, dict[str, int]] = {}
@@ -148,6 +161,10 @@ class Tally:
             self.unaccepted = None
         if turn and messages.TESTS in turn.trailers:
             self.test_files.update(messages.recorded_in(turn.trailers[messages.TESTS]))
+        if turn and turn.result is not None:
+            self.old_failures = turn.old_failures
+        elif turn and self.old_failures and turn.accepts_a_red_check:
+            self.accepted.update(self.old_failures)
         if turn and not turn.stays:
             self._before_entering[turn.state] = dict(self._entries)
             self._entries[turn.state] = self._entries.get(turn.state, 0) + 1
@@ -207,6 +224,13 @@ class Cycle:
     def already_failing(self) -> str:
         """What the check said before the cycle began, if it was red."""
         return self.turns[0].trailers.get(messages.FAILING, "") if self.turns else ""
+
+    @property
+    def check_with_old_failures(self) -> str | None:
+        """The check that has just sent the agent back for failures which are all old, if one has."""
+        last = self.last_turn
+        is_sent_back = last and self.state.retry and not self.tally.accepted.issuperset(last.old_failures)
+        return last.script if last and is_sent_back and self.state.kind == "prompt" else None
 
     @property
     def cut_off(self) -> bool:

@@ -167,8 +167,16 @@ def _step(proposal: Proposal, facts: Facts, rules: Rules, trailers: dict[str, st
         return move
     if state.commands and messages.CHECK not in trailers:
         trailers = {**trailers, **facts.last_run()}
+    check, old = (
+        rules.workflow.states[rechecked or state.name],
+        trailers.get(messages.OLD_FAILURES, "").split(),
+    )
+    is_accepted = bool(old) and check.passes_by(move.edge) and rules.cycle.tally.accepted.issuperset(old)
+    if is_accepted:
+        edge = Edge(move.edge.pattern.text, move.edge.target, "only tests that you have accepted fail")
+        move = Move(move.actor, move.source, edge, move.target)
     return (
-        _refuse_failed_check(proposal, facts, rules.workflow.states[rechecked or state.name], move, trailers)
+        (None if is_accepted else _refuse_failed_check(proposal, facts, check, move, trailers))
         or (None if rechecked else _refuse_content(move, facts, trailers))
         or _refuse_unchecked(move, facts)
         or Verdict(move.subject, trailers, move)

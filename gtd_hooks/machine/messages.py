@@ -17,6 +17,8 @@ RECHECK = "Gtd-Recheck"
 UNSEEN = "Gtd-Unseen"
 # On a check: what the results of single tests show, in rows that `cycle/runs.py` reads.
 EVIDENCE = "Gtd-Evidence"
+# On a red check whose failing tests are all old or accepted: a checksum of each one's name.
+OLD_FAILURES = "Gtd-Old-Failures"
 # On a first turn, or a check that must fail: test files that the runner found, and their names do not show.
 TESTS = "Gtd-Tests"
 # On a person's or a check's turn that was typed in an agent's process: the variable that gave it away.
@@ -38,7 +40,7 @@ MESSAGE = "Gtd-Message"
 GREEN = "exit=0"
 MOST_RECORDED_TESTS = 200
 
-_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, EVIDENCE, FAILING, TESTS)
+_OF_CHECKS = (CHECK, TREE, RECHECK, UNSEEN, EVIDENCE, FAILING, OLD_FAILURES, TESTS)
 _OF_AGENTS = (AGENT, MODEL, SECONDS, COST, TOKENS)
 _KEYS = {
     key.lower(): key

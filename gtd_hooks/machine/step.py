@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gtd_hooks.machine import verdicts
 from gtd_hooks.machine.cycle import Cycle
+from gtd_hooks.machine.patterns import CLEAN
 from gtd_hooks.machine.verdicts import Move, Refusal
 from gtd_hooks.machine.workflow import Edge
 
@@ -49,12 +50,23 @@ def _follow(
 ) -> Move | Refusal:
     if actor != state.actor:
         return Refusal(verdicts.OUT_OF_TURN, changes)
-    edge = state.edge_fired_by(changes)
+    edge = _leaving_old_failures(workflow, cycle, changes) or state.edge_fired_by(changes)
     if edge is None:
         return Refusal(verdicts.NO_MATCH if changes else verdicts.NOTHING_CHANGED, changes)
     if stray := state.disallowed(changes, cycle.tally.test_files, is_past=is_past):
         return Refusal(verdicts.NOT_ALLOWED, stray)
     return Move(actor, state, edge, after_retry(workflow, cycle, edge.target))
+
+
+def _leaving_old_failures(workflow: Workflow, cycle: Cycle, changes: list[Change]) -> Edge | None:
+    """With no change to the code, a further try would end alike. So the agent's tries are over."""
+    check, state = cycle.check_with_old_failures, cycle.state
+    if not (check and state.retry) or workflow.code_among(change.path for change in changes):
+        return None
+    edge = state.edge_fired_by(changes)
+    if edge.target != check if edge else changes:
+        return None
+    return Edge(edge.pattern.text if edge else CLEAN, state.retry.otherwise, "what fails has failed before")
 
 
 def after_retry(workflow: Workflow, cycle: Cycle, target: str) -> State:

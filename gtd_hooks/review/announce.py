@@ -72,7 +72,7 @@ def foreseen_announcement(
 def edge_taken(move: Move) -> str:
     how = move.edge.pattern.text
     if move.source is move.target and move.actor != move.source.actor:
-        how = "checked again, and green"
+        how = move.edge.describe or "checked again, and green"
     if move.redirected:
         how += f'; "{move.edge.target}" is at its retry cap'
     return f"{move.source.name} → {move.target.name} ({how})"

@@ -143,7 +143,7 @@ def _run(
     status, checked, watch = run(position, state, output, timeout)
     trailers = checked.trailers | ({} if state is position.state else {messages.RECHECK: state.name})
     leant_on = [*_overridden_vars(position, state), *checked.lent]
-    if leant_on and not status:
+    if leant_on and (not status or checked.is_accepted):
         trailers[messages.UNSEEN] = few(leant_on, _MOST_NAMED)
     trailers[messages.TREE] = repo.tree_of(position.commit)
     trailers[messages.CHECK] = f"exit={status}"
