@@ -93,6 +93,11 @@ def _first_error(why: str) -> str:
 
 def _sentence(verdicts: list[Verdict], fact: str, error: str = "", name_of_one: str = "") -> str:
     tests = [verdict.test for verdict in verdicts]
+    # A subtest of Go's goes without saying beside its parent.
+    parents = set(tests)
+    tests = [
+        t for t in tests if "/" not in t.name or t._replace(name=t.name.rpartition("/")[0]) not in parents
+    ]
     if len(tests) == 1:
         sentence = f"{name_of_one or named(tests)} {fact}"
     else:
