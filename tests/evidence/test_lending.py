@@ -94,6 +94,28 @@ def test_a_python_with_no_virtual_environment_is_led_to_the_copy(empty, how):
     assert evidence(empty, NEW) == PROVEN
 
 
+NAMESPACE = (
+    "import sys, os, importlib.machinery as m, importlib.util as u; "
+    "p = os.path.join(sys._getframe(1).f_locals['sitedir'], 'space'); "
+    "sys.modules['space'] = u.module_from_spec(m.PathFinder.find_spec('space', [os.path.dirname(p)]))\n"
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", [".venv", "../outside"])
+def test_pth_files_lead_where_they_did_and_a_large_program_is_not_copied(empty, place):
+    imports = "python -c 'import near, far, space.part' 2>&1 | tee -a ~/said"
+    start(empty, f"{imports} && large 'a b' && pytest {OPTIONS}", OLD)
+    site = os.path.normpath(empty.path / place / SITE)
+    venv = make_environment(empty, place, os.path.relpath(empty.path / "src", site))
+    files = {"a.pth": f"# Eggs\r\n./one\r\n{site}/two\r\n", "space-nspkg.pth": NAMESPACE}
+    empty.at(site).write(files | dict.fromkeys(["one/near.py", "two/far.py", "space/part.py"], ""))
+    venv.script("bin/large", 'test "$1" = "a b"\n' + "#" * 3_000_000)
+    assert (evidence(empty, NEW), empty.read("../said")) == (PROVEN, "")
+    (program,) = copy_of(empty).parent.glob("**/bin/large")
+    assert program.stat().st_size < 1000
+
+
 def test_a_projects_own_sitecustomize_still_runs(empty):
     start(empty, "python3 -c 'import sys; sys.mine'", {"own/sitecustomize.py": "import sys\nsys.mine = 1\n"})
     empty.env["PYTHONPATH"] = "own"

@@ -31,6 +31,13 @@ from gtd_hooks.support.text import read_text
 _ASK_FOR_ENVIRONMENT = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 _STEERS_IMPORTS = re.compile(r".*\.(pth|egg-link)|.*editable.*\.py")
 _LONGEST_SHEBANG = 250
+_MOST_BYTES_IN_A_SCRIPT = 1 << 20
+# How the code in a `*-nspkg.pth` of setuptools learns where that file lies.
+_OWN_DIRECTORY = re.compile(r"""sys\._getframe\(1\)\.f_locals\[["']sitedir["']\]""")
+_START = (
+    "import io; file = io.FileIO({0!a} + '/gtd_start.py'); text = file.read(); file.close(); "
+    "exec(compile(text, '<gtd_start>', 'exec'), dict(directory={0!a}, is_sitecustomize=False))"
+)
 
 
 @dataclass(frozen=True)
@@ -85,17 +92,46 @@ def managed_environment(
 def thin_environment(real: str, thin: str, moves: Moves, injected: str) -> dict[str, Loan]:
     sites = glob.glob(f"{glob.escape(real)}/lib*/*/site-packages")
     sites = [site for site in sites if os.path.realpath(site) == site]
-    sources = {path: path.startswith(f"{real}/bin/") for path in files_below(real, skip=sites)}
+    # The packages stay where they are.
+    moves = Moves(moves.places | {site: site for site in sites})
     loans = {}
+    for source in files_below(real, skip=sites):
+        if _is_large_program(source, real):
+            script = f'#!/bin/sh\nexec {shlex.quote(source)} "$@"\n'
+            loans[source] = Loan(content=os.fsencode(script), mode=0o755)
+        elif loan := moves.loan(source, is_text=source.startswith(f"{real}/bin/")):
+            loans[source] = _startable(loan, thin)
     for site in sites:
-        sources |= {f"{site}/{name}": True for name in os.listdir(site) if _STEERS_IMPORTS.fullmatch(name)}
         # Python reads these files in the order of their names, and the others may import a package.
-        first = os.fsencode(f"{site}\n{injected}\nimport gtd_copy, gtd_runners; gtd_runners.watch()\n")
-        loans[f"{thin}{site.removeprefix(real)}/000-gtd.pth"] = Loan(content=first)
-    for source, is_text in sources.items():
-        if loan := moves.loan(source, is_text=is_text):
-            loans[thin + source.removeprefix(real)] = _startable(loan, thin)
-    return loans
+        first = f"{site}\n{injected}\n{_START.format(injected)}\n"
+        loans[f"{site}/000-gtd.pth"] = Loan(content=os.fsencode(first))
+        for source in (f"{site}/{name}" for name in os.listdir(site) if _STEERS_IMPORTS.fullmatch(name)):
+            if source.endswith(".pth") and os.path.isfile(source):
+                lines = (_moved_line(line, site, moves) for line in read_text(source).splitlines())
+                loans[source] = Loan(content=os.fsencode("".join(f"{line}\n" for line in lines)))
+            elif loan := moves.loan(source, is_text=True):
+                loans[source] = loan
+    return {thin + source.removeprefix(real): loan for source, loan in loans.items()}
+
+
+def _is_large_program(path: str, environment: str) -> bool:
+    """Python itself is none, since it finds its environment from its own place."""
+    directory, name = os.path.split(path)
+    return (
+        directory == f"{environment}/bin"
+        and not (name.startswith(("python", "pypy")) or os.path.islink(path))
+        and os.access(path, os.X_OK)
+        and os.path.getsize(path) > _MOST_BYTES_IN_A_SCRIPT
+    )
+
+
+def _moved_line(line: str, site: str, moves: Moves) -> str:
+    """A line of a `.pth` file is code, or a path from `site`."""
+    if line.startswith(("import ", "import\t")):
+        return _OWN_DIRECTORY.sub(lambda _: ascii(site), moves.in_text(line))
+    if line.startswith("#") or not line.strip():
+        return line
+    return moves.of_path(os.path.join(site, line.rstrip()))
 
 
 def injected_files(directory: str, settings: Mapping[str, object]) -> dict[str, Loan]:

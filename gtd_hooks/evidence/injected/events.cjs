@@ -1,9 +1,12 @@
 // How the files here tell gtd of each test. Nothing in them may make a working command fail.
+// Each ends with a sourceURL, which keeps it out of the coverage that node measures.
 const fs = require("fs");
 
 let orders = null;
+let additions = {};
 try {
   orders = JSON.parse(fs.readFileSync(process.env.GTD_NODE, "utf8"));
+  additions = JSON.parse(fs.readFileSync(orders.additions, "utf8"));
 } catch {}
 
 // Taken now, since a test may replace them.
@@ -51,9 +54,28 @@ function noteFile(file, tests, failure, inline = false) {
   }
 }
 
+let isHidden = false;
+
+// Call it as a runner starts. Its tests then see none of our variables, and their children do not load us.
+function hide() {
+  if (isHidden) return;
+  isHidden = true;
+  for (const [name, text] of Object.entries(additions)) {
+    const value = process.env[name] || "";
+    const start = value.indexOf(text);
+    if (start < 0) continue;
+    const [before, after] = [value.slice(0, start), value.slice(start + text.length)];
+    if (before || after) process.env[name] = after ? before + after.slice(1) : before.slice(0, -1);
+    else delete process.env[name];
+  }
+  // `node --test` hands NODE_OPTIONS to each file's process as arguments, and `fork` would hand them on.
+  process.execArgv = process.execArgv.filter((word) => !(word.startsWith("--require=") && word.includes(__dirname)));
+}
+
 // In a run of our own, the rest of the command must run too.
 function exitWithZero() {
   if (orders.isOurs) process.exitCode = 0;
 }
 
-module.exports = { orders, giveUp, note, noteTest, noteFile, exitWithZero };
+module.exports = { orders, hide, isHidden: () => isHidden, giveUp, note, noteTest, noteFile, exitWithZero };
+//# sourceURL=gtd:events

@@ -9,6 +9,7 @@ import atexit
 import os
 import sys
 
+import gtd_runners
 from gtd_copy_settings import BYTECODE, CHECKOUTS, COPY, ENVIRONMENTS, LOG, TOP
 
 # These may lie in the checkout, and hold no code of the project's.
@@ -34,6 +35,20 @@ def move_imports() -> None:
             mapping.update({package: _moved(path) for package, path in mapping.items()})
             for paths in getattr(module, "NAMESPACES", {}).values():
                 paths[:] = map(_moved, paths)
+
+
+def _tell_coverage_of_the_lent_packages(choosing: object) -> None:
+    """An older coverage.py would measure them, since they lie outside the thin environment."""
+    add_own = getattr(choosing, "add_third_party_paths", None)
+
+    def add_all(paths: set[str]) -> None:
+        paths.update(
+            entry for entry in sys.path if entry.endswith("-packages") and _is_in(entry, ENVIRONMENTS)
+        )
+        if add_own:
+            add_own(paths)
+
+    vars(choosing)["add_third_party_paths"] = add_all
 
 
 def _is_in_the_copy(package: str) -> bool:
@@ -96,4 +111,6 @@ def _note_what_has_run() -> None:
 _is_lent = _is_in(sys.prefix, CHECKOUTS) or any(_is_in(entry, ENVIRONMENTS) for entry in sys.path)
 if _is_lent and not sys.dont_write_bytecode:
     sys.pycache_prefix = BYTECODE
+if ENVIRONMENTS:
+    gtd_runners.after_import("coverage.inorout", _tell_coverage_of_the_lent_packages)
 atexit.register(_note_what_has_run)

@@ -7,8 +7,6 @@ import json
 import os
 from typing import Any
 
-_INSIDE = "GTD_INSIDE_TESTS"
-
 
 class Journal:
     """A file of JSON lines that gtd has made. If a write fails we remove it, which needs no room."""
@@ -45,10 +43,10 @@ class Journal:
 
 
 class Run:
-    """One run of a runner. A runner that one of its tests starts gets no `Run`."""
+    """One run of a runner. Its tests see none of our variables, so a runner that they start gets no `Run`."""
 
     def __init__(self, runner: str, orders: dict[str, Any]) -> None:
-        self._runner, os.environ[_INSIDE] = runner, "1"
+        self._runner, self._hidden = runner, _hide(orders["additions"])
         self.is_ours: bool = orders["isOurs"]
         self.left_out = set(orders["leftOut"])
         self.names = orders["names"] and set(orders["names"])
@@ -61,12 +59,26 @@ class Run:
     def end(self) -> None:
         self.note("end", runner=self._runner)
         self._journal.close()
-        os.environ.pop(_INSIDE, None)
+        os.environ.update(self._hidden)  # A script may go on to another runner.
+
+
+def _hide(additions: str) -> dict[str, str]:
+    """Takes what gtd has added out of each variable. Returns the values that they had."""
+    with open(additions) as file:
+        added = {name: text for name, text in json.load(file).items() if text in os.environ.get(name, "")}
+    hidden = {name: os.environ[name] for name in added}
+    for name, text in added.items():
+        before, _, after = hidden[name].partition(text)
+        if before or after:
+            os.environ[name] = before + after[1:] if after else before[:-1]
+        else:
+            del os.environ[name]
+    return hidden
 
 
 def start(runner: str) -> Run | None:
     try:
         with open(os.environ["GTD_PYTHON"]) as file:
-            return None if _INSIDE in os.environ else Run(runner, json.load(file))
+            return Run(runner, json.load(file))
     except (KeyError, OSError):
         return None

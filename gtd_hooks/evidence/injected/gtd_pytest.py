@@ -25,6 +25,15 @@ def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
         run.end()
 
 
+def _leave_out(files: list[str], config: Any) -> None:
+    config.option.ignore = [*(config.option.ignore or ()), *files]
+    # xdist's workers get only the arguments.
+    given = getattr(config, "invocation_params", None)
+    if given:
+        arguments = (*(f"--ignore={file}" for file in files), *given.args)
+        config.invocation_params = type(given)(args=arguments, plugins=given.plugins, dir=given.dir)
+
+
 class _Reporter:
     def __init__(self, run: Any, config: Any) -> None:
         self._run, self._config = run, config
@@ -45,6 +54,7 @@ class _Reporter:
         run = self._run
         if run.is_ours:
             config.option.maxfail, config.option.continue_on_collection_errors = 0, True
+            _leave_out(sorted(run.left_out), config)
         outcome: Any = yield
         if run.is_ours and outcome.excinfo:
             run.note("unloaded", why="pytest could not start")

@@ -1,12 +1,12 @@
 // Wraps the one function through which jest runs, so that the project's reporters stay as they are.
 const Module = require("module");
-const { orders, note, noteFile } = require("./events.cjs");
+const { orders, hide, note, noteFile } = require("./events.cjs");
 
 let major = 0;
 
 function wrapped(core) {
   return async (argv, projects) => {
-    process.env.GTD_INSIDE_TESTS = "1";
+    hide();
     major = parseInt(core.getVersion());
     const ours = orders.isOurs ? { bail: 0, passWithNoTests: true, filter: __filename } : {};
     note("start", { runner: "jest" });
@@ -33,3 +33,4 @@ module.exports.watch = () => {
     return request === "@jest/core" && loaded.runCLI ? { __esModule: true, ...loaded, runCLI: wrapped(loaded) } : loaded;
   };
 };
+//# sourceURL=gtd:jest

@@ -1,7 +1,7 @@
 // Listens to mocha's runner, so that the project's reporter stays as it is.
 const Module = require("module");
 const path = require("path");
-const { orders, note, noteTest } = require("./events.cjs");
+const { orders, hide, isHidden, note, noteTest } = require("./events.cjs");
 
 function testsIn(suite) {
   return [...suite.tests, ...suite.suites.flatMap(testsIn)];
@@ -30,7 +30,7 @@ let hasStarted = false;
 function start() {
   if (!hasStarted) note("start", { runner: "mocha" });
   hasStarted = true;
-  process.env.GTD_INSIDE_TESTS = "1";
+  hide();
 }
 
 // Each function serves once, since a test may start a mocha of its own.
@@ -73,10 +73,11 @@ exports.watch = () => {
   let hasJoined = false;
   Module._load = function (request) {
     const loaded = load.apply(this, arguments);
-    if (!hasJoined && /\bmocha(\.c?js)?$/.test(request) && !process.env.GTD_INSIDE_TESTS && loaded?.prototype?.runGlobalSetup) {
+    if (!hasJoined && /\bmocha(\.c?js)?$/.test(request) && !isHidden() && loaded?.prototype?.runGlobalSetup) {
       hasJoined = true;
       join(loaded);
     }
     return loaded;
   };
 };
+//# sourceURL=gtd:mocha

@@ -1,7 +1,7 @@
 // A reporter for `node --test`, and what that reporter cannot see from outside a test file's process.
 const fs = require("fs");
 const { fileURLToPath } = require("url");
-const { orders, note, noteTest, exitWithZero } = require("./events.cjs");
+const { orders, hide, note, noteTest, exitWithZero } = require("./events.cjs");
 
 function pathOf(file) {
   return file.startsWith("file:") ? fileURLToPath(file) : file;
@@ -30,8 +30,9 @@ module.exports = async function* (source) {
 };
 
 module.exports.watch = () => {
+  if (/test-isolation[=,]none/.test(process.execArgv)) hide();
   if (!process.env.NODE_TEST_CONTEXT) return;
-  process.env.GTD_INSIDE_TESTS = "1";
+  hide();
   const file = fs.realpathSync(process.argv[1]);
   if (orders.leftOut.includes(file)) process.exit(0);
   process.on("exit", function onExit(status) {
@@ -39,3 +40,4 @@ module.exports.watch = () => {
     if (status === 0 && caller && !caller.split("\n")[0].includes("node:internal")) note("exit", { file });
   });
 };
+//# sourceURL=gtd:node

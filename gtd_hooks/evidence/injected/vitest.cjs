@@ -1,7 +1,7 @@
 // Adds vitest's JSON reporter to its arguments.
 const fs = require("fs");
 const path = require("path");
-const { orders, giveUp, note, noteFile, exitWithZero } = require("./events.cjs");
+const { orders, hide, giveUp, note, noteFile, exitWithZero } = require("./events.cjs");
 
 // A reporter in the arguments replaces those in the config, and a later step may need their files.
 function writesReports(words) {
@@ -35,8 +35,8 @@ function noteReport(report) {
 exports.watch = () => {
   const [, program = "", ...words] = process.argv;
   if (!/^vitest(\.mjs)?$/.test(path.basename(program)) || ["bench", "list"].includes(words[0])) return;
+  hide();
   if (writesReports(words) || words.includes("--")) return;
-  process.env.GTD_INSIDE_TESTS = "1";
   const report = `${orders.events}.${process.pid}`;
   if (!words.some((word) => word.startsWith("--reporter"))) process.argv.push("--reporter=default");
   process.argv.push("--reporter=json", `--outputFile.json=${report}`);
@@ -48,3 +48,4 @@ exports.watch = () => {
     } catch {}
   });
 };
+//# sourceURL=gtd:vitest

@@ -26,6 +26,7 @@ class JavaScriptReader(Reader):
         root = os.path.realpath(launch.root)
         orders = {
             "events": self._file("jsonl"),
+            "additions": launch.additions,
             "isOurs": bool(selection),
             "leftOut": [os.path.join(root, path) for path in selection.left_out] if selection else [],
             "shims": directory_of_shims(launch) if self.shims() else None,

@@ -3,16 +3,15 @@
 import json
 import os
 import re
-import shlex
 from pathlib import Path
 from typing import ClassVar
 
 from gtd_hooks.evidence.results import Results
-from gtd_hooks.evidence.runners.reader import MOST_IN_A_VARIABLE, Reader, program, read_events
+from gtd_hooks.evidence.runners.reader import Reader, program, read_events
 from gtd_hooks.evidence.runners.shims import adding, setting
 
 _STARTERS = ("python", "python3", "pytest", "py.test", "coverage", "django-admin", "uv", "poetry", "pdm")
-_FOR_TOX = "GTD_PYTHON,PYTHONPATH,PYTEST_ADDOPTS"
+_FOR_TOX = "GTD_PYTHON,PYTHONPATH"
 _TOX_SECTION = re.compile(r"^\[(?:tool\.tox\.)?(testenv:[^\]]+|env\.[^\]]+)\]((?:\n(?!\[).*)*)", re.M)
 
 
@@ -31,21 +30,17 @@ class PythonReader(Reader):
         names = [test.name for test in selection.wanted or ()] if selection and selection.by_name else None
         orders = {
             "events": self._file("jsonl"),
+            "additions": launch.additions,
             "isOurs": bool(selection),
             "leftOut": left_out,
             "names": names,
         }
         Path(self._file("json")).write_text(json.dumps(orders))
         Path(self._file("jsonl")).touch()
-        search_path = launch.environment.get("PYTHONPATH", "").split(os.pathsep)
-        variables = {
-            "GTD_PYTHON": self._file("json"),
-            "PYTHONPATH": os.pathsep.join(dict.fromkeys(filter(None, [launch.for_python, *search_path]))),
-        }
-        # Only this way does the selection reach xdist's workers.
-        options = shlex.join(f"--ignore={path}" for path in left_out)
-        if 0 < len(options) < MOST_IN_A_VARIABLE:
-            variables |= launch.extended("PYTEST_ADDOPTS", options)
+        variables, search_path = {"GTD_PYTHON": self._file("json")}, launch.environment.get("PYTHONPATH", "")
+        # The copy has put it there already, and the tests' children need it to import the copy's code.
+        if launch.for_python not in search_path.split(os.pathsep):
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [launch.for_python, search_path]))
         return variables | self._for_tox()
 
     def shims(self) -> dict[str, str]:

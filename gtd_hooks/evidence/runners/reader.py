@@ -53,6 +53,11 @@ class Launch:
     # Set on a second try, after what we injected has broken the first.
     is_careful: bool = False
 
+    @property
+    def additions(self) -> str:
+        """A JSON file with the text that we have added to each variable. A runner hides it from its tests."""
+        return os.path.join(self.scratch, "additions.json")
+
     def mentions(self, pattern: str) -> bool:
         return any(re.search(pattern, text) for text in self.texts)
 
@@ -88,7 +93,7 @@ class Reader(ABC):
         return any(map(self.launch.mentions, self.RUNNERS.values()))
 
     def prepare(self) -> dict[str, str]:
-        """The variables to run the command with."""
+        """The variables to run the command with. Each keeps the user's value, beside a separator."""
         return {}
 
     def shims(self) -> dict[str, str]:

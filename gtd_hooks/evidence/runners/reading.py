@@ -1,7 +1,9 @@
 """All readers together. We cannot know beforehand which runners a command starts."""
 
+import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from gtd_hooks.evidence.results import Results, by_file
 from gtd_hooks.evidence.runners.cargo import CargoReader
@@ -18,7 +20,7 @@ _READERS: tuple[type[Reader], ...] = (JUnitReader, PythonReader, JavaScriptReade
 RUNNERS = {name: pattern for reader in _READERS for name, pattern in reader.RUNNERS.items()}
 
 _ABOUT_OUR_ADDITIONS = re.compile(
-    r"not allowed in NODE_OPTIONS|--test-reporter-destination|evidence/injected/(preload|events)"
+    r"not allowed in NODE_OPTIONS|--test-reporter-destination|(evidence/injected/|gtd:)(preload|events)"
 )
 _SAMPLE = 3
 
@@ -34,7 +36,11 @@ class Reading:
     def prepare(self) -> dict[str, str]:
         variables = {name: value for reader in self._readers for name, value in reader.prepare().items()}
         shims = {name: lines for reader in self._readers for name, lines in reader.shims().items()}
-        return variables | write_shims(self._launch, shims)
+        variables |= write_shims(self._launch, shims)
+        own = self._launch.environment
+        additions = {name: _added(own.get(name, ""), value) for name, value in variables.items()}
+        Path(self._launch.additions).write_text(json.dumps(additions))
+        return variables
 
     def read(self, output: bytes) -> Results:
         results = Results()
@@ -46,6 +52,13 @@ class Reading:
                 _drop_what_is_in(results, found)
             results.merge(found)
         return results
+
+
+def _added(own: str, value: str) -> str:
+    """Without the separator."""
+    return (
+        value.removesuffix(own)[:-1] if own and value.endswith(own) else value.removeprefix(own).lstrip(" ;")
+    )
 
 
 def _drop_what_is_in(reports: Results, found: Results) -> None:

@@ -16,6 +16,7 @@ _SHIM = """\
 #!/bin/sh
 shims={directory}:
 case $PATH in *"$shims"*) PATH=${{PATH%%"$shims"*}}${{PATH#*"$shims"}} ;; esac
+export _="$(command -v {name})"
 {lines}
 exec {name} "$@"
 """
