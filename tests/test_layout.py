@@ -62,7 +62,7 @@ def test_only_light_modules_import_inside_functions():
         "cycle.costly_names",
         "review.template_names",
         "install.managers.lefthook",
-        "project.detection",
+        "project.toml_tables",
         "evidence.injected.gtd_copy",
     }
 

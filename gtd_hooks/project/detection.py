@@ -8,6 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from gtd_hooks.project.recipes import MAKEFILES, NODE_TOOLS, make_recipes, package_json, spelled_out
+from gtd_hooks.project.toml_tables import inner_table, toml_table
+from gtd_hooks.project.tox_settings import tox_command
 from gtd_hooks.support.terminal import shell_quote
 
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
@@ -102,6 +104,8 @@ def _python(present: set[str], text: Callable[..., str]) -> Iterator[str]:
     pdm_scripts = r"^\[tool\.pdm\.scripts(\.test\]|\](\n(?!\[).*)*?\ntest\b *[=.])"
     if re.search(pdm_scripts, text("pyproject.toml"), re.MULTILINE):
         yield "pdm run test"
+    elif from_tox := tox_command(text, lambda step: _in_python_environment(step, present, text)):
+        yield from_tox
     elif _names_pytest(present, text):
         yield _in_python_environment("pytest", present, text)
     elif "django" in text("manage.py").lower():
@@ -128,7 +132,7 @@ def _names_pytest(present: set[str], text: Callable[..., str], prefix: str = "")
 
 
 def _workspace_members(present: set[str], text: Callable[..., str]) -> list[str]:
-    workspace = _tool_table(text, "uv", "workspace")
+    workspace = toml_table(text("pyproject.toml"), "tool", "uv", "workspace")
 
     def is_in(key: str, directory: str) -> bool:
         globs = workspace[key] if isinstance(workspace.get(key), list) else []
@@ -136,19 +140,6 @@ def _workspace_members(present: set[str], text: Callable[..., str]) -> list[str]
 
     projects = sorted(posixpath.dirname(path) for path in present if path.endswith("/pyproject.toml"))
     return [project for project in projects if is_in("members", project) and not is_in("exclude", project)]
-
-
-def _tool_table(text: Callable[..., str], *names: str) -> dict[str, Any]:
-    """A table under [tool] in pyproject.toml. It is empty if the file is not as it should be."""
-    import tomllib
-
-    try:
-        table = tomllib.loads(text("pyproject.toml"))
-    except (ValueError, RecursionError):
-        return {}
-    for name in ("tool", *names):
-        table = table[name] if isinstance(table.get(name), dict) else {}
-    return table
 
 
 def _manages_environment(tool: str, table: dict[str, Any]) -> bool:
@@ -160,11 +151,11 @@ def _manages_environment(tool: str, table: dict[str, Any]) -> bool:
 
 def _in_python_environment(command: str, present: set[str], text: Callable[..., str]) -> str:
     locked = [tool for tool in _PYTHON_TOOLS if f"{tool}.lock" in present]
-    if tools := locked or [
-        tool for tool in _PYTHON_TOOLS if _manages_environment(tool, _tool_table(text, tool))
-    ]:
+    tables = toml_table(text("pyproject.toml"), "tool")
+    managing = [tool for tool in _PYTHON_TOOLS if _manages_environment(tool, inner_table(tables, tool))]
+    if tools := locked or managing:
         return f"{tools[0]} run {command}"
-    return "python3 -m pytest" if command == "pytest" else command.replace("python", "python3")
+    return re.sub("^python", "python3", command) if command.startswith("python") else f"python3 -m {command}"
 
 
 def _node(present: set[str], text: Callable[..., str]) -> Iterator[str]:

@@ -59,6 +59,64 @@ def test_without_a_lock_file_a_build_backend_is_not_taken_for_its_tool(settings,
     assert commands_for(files, files.get) == [f"{runner} pytest"]
 
 
+DJANGO_TEST = "python3 -m django test"
+SETTINGS = "DJANGO_SETTINGS_MODULE=tests.settings"
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("commands = django-admin test --settings=a {posargs}", f"{DJANGO_TEST} --settings=a"),
+        ("commands = {envpython} -Wa -m django test {posargs:tests}", "python3 -Wa -m django test tests"),
+        (
+            "commands =\n coverage erase\n coverage run --source app \\\n  {envbindir}/django-admin test\n"
+            " coverage report\n lint: flake8",
+            DJANGO_TEST,
+        ),
+        ("commands = python -W error -m coverage run -p runtests.py # all", "python3 -W error runtests.py"),
+        ("commands = ./runtests.py {env:FLAGS:-v 2}", "python3 ./runtests.py -v 2"),
+        ("commands = python -m unittest discover -p '*.py'", "python3 -m unittest discover -p '*.py'"),
+        (
+            "setenv =\n DJANGO_SETTINGS_MODULE = tests.settings\n PYTHONPATH={toxinidir}{:}src\n pg: DB=pg\n"
+            " COVERAGE_FILE={envtmpdir}/a\n WORDS=a; b\ncommands = django-admin test",
+            f"""{SETTINGS} PYTHONPATH="$PWD:src" WORDS='a; b' {DJANGO_TEST}""",
+        ),
+        (
+            "changedir = demo\nsetenv = PYTHONPATH={toxinidir}\ncommands = python manage.py test",
+            """(cd demo && PYTHONPATH="$OLDPWD" python3 manage.py test)""",
+        ),
+        (f"setenv = {SETTINGS}\ncommands = pytest tests", f"{SETTINGS} python3 -m pytest tests"),
+        ("commands = pytest --cov --basetemp={envtmpdir}", "python3 -m pytest"),
+        (f"setenv = {SETTINGS}\ncommands = pytest --basetemp={{envtmpdir}}", "python3 -m pytest"),
+        ("commands = django-admin test {[base]flags}", "python3 -m pytest"),
+        ("commands = django-admin test 'open", "python3 -m pytest"),
+        ("commands = flake8", "python3 -m pytest"),
+        ("no value", "python3 -m pytest"),
+    ],
+)
+def test_the_command_in_tox_ini(settings, expected):
+    files = {"tox.ini": f"[testenv]\n{settings}\n[testenv:docs]\ncommands = a", "tests/test_a.py": ""}
+    assert commands_for(files, files.get) == [expected]
+
+
+IN_TOML = """set_env.DJANGO_SETTINGS_MODULE = "tests.settings"
+commands = [["django-admin", "test", {replace = "posargs", default = ["a b"], extend = true}]]"""
+IN_INI = f"[testenv]\nsetenv = {SETTINGS}\ncommands = django-admin test 'a b'"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tox.toml": f"[env_run_base]\n{IN_TOML}"},
+        {"pyproject.toml": f"# flake8-pytest-style\n[tool.tox.env_run_base]\n{IN_TOML}"},
+        {"pyproject.toml": f'[tool.tox]\nlegacy_tox_ini = """\n{IN_INI}\n"""'},
+        {"setup.cfg": f"[tox:tox]\n{IN_INI}", **DJANGO},
+    ],
+)
+def test_toxs_other_files(files):
+    assert commands_for(files, files.get) == [f"{SETTINGS} {DJANGO_TEST} 'a b'"]
+
+
 def workspace(members, *directories):
     files = {"pyproject.toml": f"[tool.uv.workspace]\nmembers = {members}\nexclude = ['libs/old']"}
     for directory in directories:

@@ -18,7 +18,7 @@ _TOX_SECTION = re.compile(r"^\[(?:tool\.tox\.)?(testenv:[^\]]+|env\.[^\]]+)\]((?
 class PythonReader(Reader):
     RUNNERS: ClassVar = {
         "pytest": program(r"py\.?test"),
-        "unittest": r"-m +unittest\b|(manage\.py|django-admin) +test\b",
+        "unittest": r"-m +unittest\b|(manage\.py|django-admin|-m +django) +test\b",
     }
 
     def prepare(self) -> dict[str, str]:
