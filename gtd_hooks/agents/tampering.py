@@ -14,7 +14,7 @@ from gtd_hooks.config.sources import Sources
 from gtd_hooks.cycle.check_commands import set_up_of
 from gtd_hooks.cycle.facts import forget_run
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.evidence.copy.homes import all_homes
+from gtd_hooks.evidence.copy.homes import places_of_homes
 from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.hooks import hooks_directory, replacements, settings_in_files
 from gtd_hooks.git.repo import Repo
@@ -91,7 +91,8 @@ def _files(repo: Repo, head: str | None) -> Iterator[str]:
         yield from (os.path.join(directory, name) for name in _IN_GIT_DIRECTORY)
     if hooks := hooks_directory(repo):
         yield from _unless_git_shows(repo, [str(path) for path in Path(hooks).glob("*")])
-    for parent in {*Path(repo.root).parents, all_homes(), *all_homes().parents}:
+    above_copies = (parent for place in places_of_homes() for parent in (place, *place.parents))
+    for parent in {*Path(repo.root).parents, *above_copies}:
         yield from (str(parent / name) for name in FOUND_ABOVE)
     yield from map(repo.path, hidden_edits(repo, head))
     sources = Sources(repo.root, repo.objects, head)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import tempfile
 from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from gtd_hooks.git.index import scratch_index, tree_entries, tree_with
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.process import GitError, Process, Result, run_attached
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.support.scratch import scratch_directory
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
@@ -60,7 +60,7 @@ def run_difftool(repo: Repo, arguments: list[str], paths: list[str], left_out: l
 @contextlib.contextmanager
 def without_attributes(repo: Repo) -> Iterator[tuple[str, dict[str, str]]]:
     """A directory and variables with which git has the user's settings, and none of the project's files."""
-    with tempfile.TemporaryDirectory(prefix="gtd-") as empty:
+    with scratch_directory() as empty:
         # So that paths start from where the user stands.
         inside = os.path.relpath(os.getcwd(), repo.root)
         here = os.path.join(empty, "" if inside.startswith("..") else inside)
@@ -81,7 +81,7 @@ def hunks_between(repo: Repo, old: Sequence[Hashable], new: Sequence[Hashable]) 
     """The indexes of the lines that each removes and adds. On repetitive text, difflib takes minutes."""
     if not (old and new) or old == new:
         return [] if old == new else [(range(len(old)), range(len(new)))]
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+    with scratch_directory() as directory:
         sides = [Path(directory, "old"), Path(directory, "new")]
         for path, lines in zip(sides, (old, new), strict=True):
             # As numbers, no text can be taken for a binary file, or be converted on the way.

@@ -27,6 +27,11 @@ _SWITCHED_OFF = [
     *("core.fsmonitor=false", "core.untrackedCache=false", f"core.hooksPath={os.devnull}"),
     *("filter.lfs.process=", "filter.lfs.smudge=", "filter.lfs.clean=", "filter.lfs.required=false"),
 ]
+# As git itself does it.
+_FETCH_BLOBS = (
+    *("-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--no-tags", "--no-write-fetch-head"),
+    *("--recurse-submodules=no", "--no-auto-gc", "--filter=blob:none", "--stdin"),
+)
 _CONFIG = """\
 [core]
 repositoryformatversion = 1
@@ -38,6 +43,10 @@ auto = 0
 [maintenance]
 auto = false
 """
+
+
+def _rows(oids: Collection[str]) -> bytes:
+    return "".join(f"{oid}\n" for oid in oids).encode()
 
 
 class Export(ScratchIndex):
@@ -76,6 +85,7 @@ class Export(ScratchIndex):
             Path(self.directory, directory).mkdir(parents=True, exist_ok=True)
         if not paths:
             return []
+        self._fetch({self.files[path][1] for path in paths})
         self._git_there("checkout-index", "--index", "--force", "-z", "--stdin", paths=paths)
         if not self.repo.setting("filter.lfs.clean"):
             return []
@@ -87,6 +97,7 @@ class Export(ScratchIndex):
     def links(self) -> dict[str, str]:
         """The target of each symbolic link."""
         oids = {path: oid for path, (mode, oid) in self.files.items() if mode == _LINK}
+        self._fetch(set(oids.values()))
         return {path: os.fsdecode(self.repo.objects.read(oid)) for path, oid in oids.items()}
 
     def redirect(self, links: Mapping[str, str]) -> None:
@@ -97,6 +108,16 @@ class Export(ScratchIndex):
                 link.symlink_to(target)
         if links:
             self._git_there("update-index", "--assume-unchanged", "-z", "--stdin", paths=links)
+
+    def _fetch(self, blobs: set[str]) -> None:
+        """A partial clone would fetch each missing one on its own. If this fails, it still does."""
+        if not (blobs and self.repo.is_partial):
+            return
+        listing = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any")
+        if missing := blobs - set(self.git(*listing, "--stdin", feed=_rows(blobs)).lines):
+            remotes = (re.fullmatch(r"remote\.(.+)\.promisor", key) for key in self.repo.settings())
+            remote = next((found[1] for found in remotes if found), "origin")
+            self.git(*_FETCH_BLOBS, "--", remote, feed=_rows(missing), check=False)
 
     def _fill_in(self, file: Path) -> bool:
         """Git LFS itself would download what the clone lacks."""

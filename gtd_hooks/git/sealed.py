@@ -7,7 +7,6 @@ every clone the same answers. What it writes goes away with it.
 import contextlib
 import hashlib
 import os
-import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from gtd_hooks.git.process import GitError, Process, encode
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.support.scratch import scratch_directory
 
 _ALTERNATES = "GIT_ALTERNATE_OBJECT_DIRECTORIES"
 
@@ -28,7 +28,7 @@ class Merged:
 
 @contextlib.contextmanager
 def sealed_view(repo: Repo) -> Iterator[Repo]:
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+    with scratch_directory() as directory:
         environment = {
             "PATH": repo.environment.get("PATH", os.defpath),
             "HOME": directory,

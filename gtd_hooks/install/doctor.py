@@ -1,13 +1,12 @@
 """`gtd doctor`: prove that the hooks would fire here, and name the fix for all that is wrong."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.evidence.copy.homes import all_homes, bytes_in_copies, remove_orphans
+from gtd_hooks.evidence.copy.homes import bytes_in_copies, places_of_homes, remove_orphans
 from gtd_hooks.git.changes import pending_paths
 from gtd_hooks.git.hooks import run_commit_msg_hook
 from gtd_hooks.git.index import scratch_index
@@ -23,6 +22,7 @@ from gtd_hooks.install.proof import check_stage
 from gtd_hooks.keeping.copies import bytes_kept, old_snapshots, saved_directory
 from gtd_hooks.machine.messages import turn_subject
 from gtd_hooks.support import hints
+from gtd_hooks.support.scratch import scratch_directory
 
 _OLDEST_GIT = (2, 39)
 _CONVENTIONAL_MESSAGE = (
@@ -46,7 +46,7 @@ def diagnose(repo: Repo) -> Iterator[Diagnosis]:
     if backstop.is_there(repo) and backstop.is_possible(repo):
         yield Diagnosis("git's config has a backstop, which steps in if the hook files stop leading to us")
     yield from _copies(repo)
-    with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
+    with scratch_directory() as scratch:
         try:
             position = Position.at_head(repo)
         except ConfigError as error:
@@ -73,9 +73,11 @@ def _copies(repo: Repo) -> Iterator[Diagnosis]:
     saved = os.path.dirname(saved_directory(repo))
     yield Diagnosis(f"copies of your uncommitted files take {_amount(bytes_kept(repo))}, under {saved}")
     remove_orphans()
+    usual, visible = places_of_homes()
+    places = f"{usual} and {visible}" if visible.exists() else usual
     yield Diagnosis(
         f"the copies in which tests run take {_amount(bytes_in_copies())} for all your projects, "
-        f"under {all_homes()}. You may delete them while no check runs"
+        f"under {places}. You may delete them while no check runs"
     )
 
 

@@ -4,7 +4,6 @@ import importlib.metadata
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +24,7 @@ from gtd_hooks.install.outcome import Installed
 from gtd_hooks.install.proof import fails_to_reach_us
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.files import edit_text
+from gtd_hooks.support.scratch import scratch_directory
 from gtd_hooks.support.terminal import few, say
 from gtd_hooks.support.text import read_text
 
@@ -166,7 +166,7 @@ def _config(repo: Repo, runner: PreCommit) -> Table:
 def _require_that_it_runs(repo: Repo, runner: PreCommit, program: list[str], config: Table) -> None:
     """Before anything is written: a hook that cannot be installed would fail every commit."""
     say(f"Trying our hooks under {runner.name}. The first time, it fetches and installs them.")
-    with tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
+    with scratch_directory() as scratch:
         path = Path(scratch, "config.yaml")
         path.write_text(json.dumps(config, ensure_ascii=False))
         command = [*runners.at_stage(program, PREPARE, str(path)), "--config", str(path), f"gtd-{PREPARE}"]

@@ -9,7 +9,6 @@ import os
 import shutil
 import stat
 import tarfile
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +19,7 @@ from gtd_hooks.git.refs import delete_refs, refs_matching
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import first_parents_since
 from gtd_hooks.keeping.kept import kept_tips
+from gtd_hooks.support.scratch import scratch_directory
 from gtd_hooks.support.terminal import inline, shell_quote
 
 # Large copies are counted apart, so that they push out no small one.
@@ -187,7 +187,7 @@ def move_old_snapshots(repo: Repo) -> str | None:
 
 def _write_out(repo: Repo, old: str | None, commit: str | None, archive: str) -> None:
     if paths := [change.path for change in changes_between(repo, old, commit) if change.status != "D"]:
-        with scratch_index(repo) as index, tempfile.TemporaryDirectory(prefix="gtd-") as scratch:
+        with scratch_index(repo) as index, scratch_directory() as scratch:
             index.put(tree_entries(repo, commit, paths))
             index.write_files_to(scratch)
             write_archive(archive, {path: f"{scratch}/{path}" for path in paths})

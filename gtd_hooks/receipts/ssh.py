@@ -4,7 +4,6 @@ import base64
 import contextlib
 import os
 import subprocess
-import tempfile
 import textwrap
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from pathlib import Path
 from gtd_hooks.git.process import decode, encode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.scratch import scratch_directory
 from gtd_hooks.support.text import read_text
 
 NAMESPACE = "gtd-approval"
@@ -99,7 +99,7 @@ class SigningKey:
     @contextlib.contextmanager
     def _signing(self, texts: Sequence[bytes], namespace: str) -> Iterator[tuple[list[str], list[str]]]:
         """The command as git gives it to `gpg.ssh.program`, and the files that it writes."""
-        with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+        with scratch_directory() as directory:
             files, key = [f"{directory}/approval-{n}" for n in range(len(texts))], Path(directory, "key.pub")
             for file, text in zip(files, texts, strict=True):
                 Path(file).write_bytes(text)
@@ -221,7 +221,7 @@ def _as_files(signers: str, signature: str) -> Iterator[list[str]]:
         "-----END SSH SIGNATURE-----",
         "",
     ]
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+    with scratch_directory() as directory:
         Path(directory, "signers").write_bytes(encode(signers))
         Path(directory, "signature").write_text("\n".join(armour))
         yield ["-f", f"{directory}/signers", "-s", f"{directory}/signature"]

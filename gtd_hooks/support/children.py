@@ -6,7 +6,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import IO
@@ -14,6 +13,7 @@ from typing import IO
 import psutil
 
 from gtd_hooks.support import hints
+from gtd_hooks.support.scratch import remove_abandoned, scratch_directory
 
 _GRACE_SECONDS = 3
 _TICK_SECONDS = 0.1
@@ -32,7 +32,8 @@ _HOOK_VARIABLES = (
 @contextlib.contextmanager
 def workspace(environment: Mapping[str, str]) -> Iterator[tuple[str, dict[str, str]]]:
     """A scratch directory, and the environment for a child: the user's own, with `gtd` on its PATH."""
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+    remove_abandoned()
+    with scratch_directory() as directory:
         # Our own bin directory would also put our Python ahead of the project's.
         for name, arguments in (("gtd", []), ("gtd-squash", ["squash"]), ("gtd-loop", ["loop"])):
             shim = os.path.join(directory, name)

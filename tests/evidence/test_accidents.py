@@ -17,7 +17,7 @@ from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from tests.evidence.languages import FIX
 from tests.evidence.test_runners import JUNIT
-from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, stamps, start
+from tests.support.projects import PYTEST, checking, copy_of, evidence, hand_in, not_measured, stamps, start
 
 pytestmark = pytest.mark.slow
 
@@ -101,6 +101,21 @@ def test_after_a_kill_on_old_code_a_new_branch_has_the_new_code(project):
     repo.git("switch", "-qc", "fix")
     assert "testDouble fails without" in repo.gtd("run").out
     assert repo.git("show", "HEAD:app.py") == FIX["app.py"].strip()
+
+
+def test_the_next_run_of_any_project_removes_what_a_kill_has_left(empty, home):
+    empty.env["TMPDIR"] = str(home.path / "tmp")
+    start(empty, "kill -9 $PPID", {".gitignore": ".env\n"})
+    empty.write({".env": "secret", "../tmp/gtd-of-another/file": ""})
+    empty.gtd("evidence", "main", status=-9)
+    assert (copy_of(empty) / ".env").exists()
+    home.git("init", "-q", "other")
+    other = empty.at("../other")
+    # The inner run must leave the directory of the outer one, which is in use.
+    start(other, "test -z $INNER || exit 0; cd ~/third; INNER=1 gtd evidence main; test -e $0", {})
+    home.git("clone", "-qb", "main", "other", "third")
+    assert other.gtd("evidence", "main", "--json").json["check"] == "green"
+    assert ((copy_of(empty) / ".env").exists(), os.listdir(home.path / "tmp")) == (False, ["gtd-of-another"])
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from gtd_hooks.evidence.copy.moves import Moves
 from tests.evidence.languages import ADD, FIX, PROVEN, PYTHON
 from tests.support.playing import FEEDBACK
 from tests.support.projects import (
@@ -285,6 +286,70 @@ def test_the_copy_of_a_work_tree_that_is_gone_is_removed(empty):
     shutil.rmtree(beside.path)
     empty.gtd("evidence", "main")
     assert (copy.parents[1].exists(), copy_of(empty).exists()) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("cache", "place"), [(".cache", "gtd-hooks-copies"), ("cache", "cache/gtd-hooks/copies")]
+)
+def test_a_copy_with_javascript_lies_below_no_hidden_directory(empty, cache, place):
+    start(empty, "pwd > ~/where", {"web/package.json": "{}"})
+    homes = empty.path.parent / place
+    empty.gtd("evidence", "main", env={"XDG_CACHE_HOME": f"{empty.path.parent}/{cache}"})
+    assert empty.read("../where").startswith(f"{homes}/")
+    assert stat.S_IMODE(homes.stat().st_mode) == 0o700
+
+
+def test_a_project_that_gets_javascript_keeps_only_its_new_copy(empty):
+    start(empty, "true", {})
+    empty.gtd("evidence", "main")
+    former = copy_of(empty)
+    evidence(empty, {"package.json": "{}"})
+    assert not former.exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('"../store/a.zip/node_modules/a/"', '"../../../store/a.zip/node_modules/a/"'),
+        ('"./.yarn/__virtual__/a-1/2/store/a.zip/"', '"./.yarn/__virtual__/a-1/4/store/a.zip/"'),
+        ('"$basedir/../store/a.js"', '"$basedir/../../../store/a.js"'),
+        ("URL=sqlite:///../store/a.db", "URL=sqlite:///../../../store/a.db"),
+        *(
+            (text, text)
+            for text in ('"./.yarn/__virtual__/a-1/1/packages/a/"', "`../`", "a/../store", "../project/a")
+        ),
+    ],
+)
+def test_the_paths_in_a_package_managers_map(tmp_path, before, after):
+    checkout = tmp_path / "project"
+    (checkout / "packages").mkdir(parents=True)
+    (tmp_path / "store").mkdir()
+    padding = " " * 2_000_000
+    (checkout / ".pnp.cjs").write_text(before + padding)
+    moves = Moves({str(checkout): f"{tmp_path}/copies/tree/project"})
+    assert moves.loan(f"{checkout}/.pnp.cjs", text_in=str(checkout)).content.decode().rstrip() == after
+
+
+def test_relative_paths_in_a_lent_file_keep_their_targets(empty):
+    paths = "OUT=../data/file\nBACK=../alias/app\nWORDS=../nowhere\n"
+    command = ". ./.env && grep theirs $OUT && grep committed $BACK && test $WORDS = ../nowhere"
+    start(empty, command, {".gitignore": ".env\n", "app": "committed"})
+    (empty.path.parent / "alias").symlink_to("project")
+    empty.write({".env": paths, "../data/file": "theirs", "app": "mine"})
+    assert "red" not in evidence(empty, {"README.md": "Words"})
+
+
+@pytest.mark.slow
+@pytest.mark.hooks
+def test_a_partial_clone_fetches_the_old_files_at_once(project, home):
+    data = [f"data/{number}.txt" for number in range(20)]
+    repo = project(files={path: f"old {path}" for path in data})
+    repo.commit_unhooked(FIX | dict.fromkeys(data, "new"), "A change")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    home.git("clone", "-q", "--filter=blob:none", f"file://{repo.path}", "partial")
+    clone = repo.at("../partial")
+    assert clone.gtd("evidence", "origin/main", "--json").json["proves"][0]["name"] == "testDouble"
+    assert len(list(clone.path.glob(".git/objects/pack/*.promisor"))) < 8
 
 
 def test_a_cache_directory_inside_the_work_tree_is_refused(empty):

@@ -11,7 +11,7 @@ from pathlib import Path
 from gtd_hooks.evidence.copy import node, python
 from gtd_hooks.evidence.copy.belongings import belongings_of, files_below, lenders_of
 from gtd_hooks.evidence.copy.files import Files, Loan, directories_of, remove, write_loans
-from gtd_hooks.evidence.copy.homes import home_of
+from gtd_hooks.evidence.copy.homes import home_of, note_lent
 from gtd_hooks.evidence.copy.moves import Moves
 from gtd_hooks.git.export import Export
 from gtd_hooks.git.index import IndexEntry, tree_entries
@@ -50,12 +50,9 @@ def open_copy(
     repo: Repo, head: str, globs: Collection[str], words: Collection[str], output: Output
 ) -> Iterator["Copy"]:
     """`globs` name further ignored paths to copy in. `words` are those of the commands that will run."""
-    with home_of(repo.root, output) as home:
-        copy = Copy(repo, head, globs, words, home, output)
-        try:
-            yield copy
-        finally:
-            copy.take_back_ignored_files()
+    has_javascript = any(os.path.basename(path) == "package.json" for path in paths_in(repo, head))
+    with home_of(repo.root, has_javascript, output) as home:
+        yield Copy(repo, head, globs, words, home, output)
 
 
 class Copy:
@@ -80,7 +77,6 @@ class Copy:
         self.belongings = belongings_of(repo, paths_in(repo, head), globs)
         # The submodules and LFS files of the version that it holds, which the clone lacks.
         self.missing: list[str] = []
-        self._ignored: set[str] = set()
 
         inherited = python.with_own_environment(
             users_environment(repo.environment), self.belongings.environments
@@ -109,7 +105,7 @@ class Copy:
             origins = tracked | {path: loan.origin for path, loan in loans.items()}
             origins |= {path: (tracked[path], target) for path, target in links.items()}
             due = self._files.keep_only(origins, lambda path: _CARGOS_CACHE.search(path) is not None)
-            self._ignored |= ignored.keys()
+            note_lent(self.home, ignored)
             self._keep_bytecode_of(tracked.keys() - due - edits.keys())
             if len(due) > _MANY_FILES:
                 self._output.tell(
@@ -155,14 +151,6 @@ class Copy:
                         may_be_stale=True
                     )
         return loans
-
-    def take_back_ignored_files(self) -> None:
-        """They may hold secrets."""
-        for path in self._ignored:
-            # A test may have put a link to anywhere in the place of a directory.
-            if os.path.realpath(os.path.dirname(path)) == os.path.dirname(path):
-                with contextlib.suppress(OSError):
-                    os.unlink(path)
 
     def _keep_bytecode_of(self, unchanged: Collection[str]) -> None:
         """Python takes an edit of the same size, within a second, for no edit."""
@@ -256,12 +244,10 @@ class Copy:
 
     def _small_files(self) -> dict[str, Loan]:
         """A link is followed, so that no write goes through it. A path in a file, as in `.env`, is moved."""
-        small = self.belongings.small.items()
-        loans = {path: self.moves.loan(os.path.realpath(source), is_text=True) for path, source in small}
         return {
             f"{self.directory}/{path}": loan._replace(may_be_stale=True)
-            for path, loan in loans.items()
-            if loan
+            for path, source in self.belongings.small.items()
+            if (loan := self.moves.loan(os.path.realpath(source), text_in=os.path.dirname(source)))
         }
 
 

@@ -25,7 +25,7 @@ def packages_in(source: str, target: str, moves: Moves) -> dict[str, Loan]:
     loans = {}
     for path in files_below(source, skip=[f"{source}/{name}" for name in _CACHES]):
         # pnpm writes the checkout's path into each program's shim.
-        if loan := moves.loan(path, is_text="/.bin/" in path):
+        if loan := moves.loan(path, text_in=os.path.dirname(path) if "/.bin/" in path else None):
             loans[target + path.removeprefix(source)] = loan
     return loans
 

@@ -99,7 +99,7 @@ def thin_environment(real: str, thin: str, moves: Moves, injected: str) -> dict[
         if _is_large_program(source, real):
             script = f'#!/bin/sh\nexec {shlex.quote(source)} "$@"\n'
             loans[source] = Loan(content=os.fsencode(script), mode=0o755)
-        elif loan := moves.loan(source, is_text=source.startswith(f"{real}/bin/")):
+        elif loan := moves.loan(source, text_in=f"{real}/bin" if source.startswith(f"{real}/bin/") else None):
             loans[source] = _startable(loan, thin)
     for site in sites:
         # Python reads these files in the order of their names, and the others may import a package.
@@ -109,7 +109,7 @@ def thin_environment(real: str, thin: str, moves: Moves, injected: str) -> dict[
             if source.endswith(".pth") and os.path.isfile(source):
                 lines = (_moved_line(line, site, moves) for line in read_text(source).splitlines())
                 loans[source] = Loan(content=os.fsencode("".join(f"{line}\n" for line in lines)))
-            elif loan := moves.loan(source, is_text=True):
+            elif loan := moves.loan(source, text_in=site):
                 loans[source] = loan
     return {thin + source.removeprefix(real): loan for source, loan in loans.items()}
 
