@@ -1,12 +1,13 @@
 """What we add to read the results is hidden from the tests, from their children and from coverage tools."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
 
-from tests.evidence.languages import ADD, FIX, JAVASCRIPT, JEST, PROVEN, PYTHON, UNITTEST
-from tests.support.projects import PYTEST, checking, evidence, start, use_tools, use_uv
+from tests.evidence.languages import ADD, FIX, GO, JAVASCRIPT, JEST, PROVEN, PYTHON, UNITTEST
+from tests.support.projects import PYTEST, checking, evidence, start, use_go, use_tools, use_uv
 
 pytestmark = pytest.mark.slow
 
@@ -18,9 +19,10 @@ NEEDS_MORE = {"other.sh": "NODE_OPTIONS= PYTHONPATH=", "tox.ini": "[testenv]\n"}
 
 
 def with_a_fix(repo, it, command, look, config=""):
-    """The evidence for a fix, whose tests each run the statement `look`. One more file is left out."""
+    """The evidence for a fix, whose tests each run the statement `look`."""
     tests = {"Add": f"{look}; {it.expect('Add(1, 2)', 3)}"}
     other = {path.replace("app", "other"): text for path, text in it.tests(Other="1").items()}
+    other = {} if it.code_file.endswith(".go") else other
     start(repo, command, it.code() | it.tests(**tests) | other | it.other_files | NEEDS_MORE, config)
     repo.env |= OWN
     tests["Double"] = f"{look}; {it.expect('Double(2, 0)', 4)}"
@@ -75,6 +77,30 @@ def test_javascript(empty, js_runners, runner):
     manifest = {"package.json": json.dumps({"scripts": {"test": runner}})}
     assert with_a_fix(empty, replace(it, other_files=manifest), "npm test", look) == PROVEN
     assert_nothing_of_ours_was_seen(empty)
+
+
+GO_RUN = (
+    'if said, _ := exec.Command("sh", "-c", "%s; go run ../tool").CombinedOutput(); string(said) != "hello" '
+    "{ t.Fatal(string(said)) }"
+)
+
+
+@pytest.mark.parametrize(
+    "command", ["go test ./...", "go test -C app", "go -C app test", "make test", "{go} test ./..."]
+)
+def test_go(empty, go_cache, command):
+    use_go(empty, go_cache)
+    files = {
+        # The comment keeps this program out of go's cache, so that -v would name it.
+        "tool/main.go": f'package main\nfunc main() {{ print("hello") }} // {empty.path}\n',
+        "Makefile": "test:\n\tgo build $(GOFLAGS) ./...\n\tgo test $(GOFLAGS) ./...\n",
+    }
+    head = f'{GO.test_head}import "os/exec"\n'
+    it = replace(GO, test_head=head, other_files=GO.other_files | files)
+    found = with_a_fix(empty, it, command.format(go=shutil.which("go")), GO_RUN % LOOK)
+    assert found == {"proves": ["TestDouble"]}
+    if "{go}" not in command:
+        assert_nothing_of_ours_was_seen(empty)
 
 
 ONLY_ADD = {"app.py": "def Add(a, b):\n    return a + b\n"}

@@ -1,4 +1,4 @@
-"""`go test` names each test when GOFLAGS has -v. With -json there, even `go list` would answer in JSON."""
+"""`go test` names each test when it is given -v. A shim adds that, so that the tests' own `go` lacks it."""
 
 import contextlib
 import json
@@ -13,8 +13,19 @@ from typing import ClassVar
 
 from gtd_hooks.evidence.results import Outcome, Results, Test
 from gtd_hooks.evidence.runners.reader import MOST_IN_A_VARIABLE, Reader
+from gtd_hooks.evidence.runners.shims import HIDING
 
-_FLAGS = "-v -count=1"
+# Only `go test` heeds these. With -v, `go run` would print the names of packages.
+_IN_THE_VARIABLE = "-test.v -count=1"
+# Ours go after -C, which must come first, and before the user's flags, which beat them.
+_SHIM = """\
+case "$1 $2 $3" in
+    "test -C "*) place=$3; shift 3; set -- test -C "$place" {flags} "$@" ;;
+    "-C "*" test") place=$2; shift 3; set -- test -C "$place" {flags} "$@" ;;
+    "test -C="*) place=$2; shift 2; set -- test "$place" {flags} "$@" ;;
+    "test "*) shift; set -- test {flags} "$@" ;;
+esac
+if [ "$1" = test ]; then {hiding}; {start}; fi"""
 _LINE = re.compile(
     r"^=== RUN +(?P<began>\S+)$|--- (?P<outcome>PASS|FAIL|SKIP): (?P<test>\S+) \(\d|^(?P<finished>PASS|FAIL)$"
     r"|^(?P<verdict>ok  |FAIL|\?   )\t(?P<package>[^\s]+)(?P<rest>.*)",
@@ -29,21 +40,23 @@ class GoReader(Reader):
     RUNNERS: ClassVar = {"go": r"\b(go|GO[)}]) +test\b"}
 
     def prepare(self) -> dict[str, str]:
-        return {"GOFLAGS": f"{self._own_flags()} {_FLAGS}".strip()} if self._may_run() else {}
+        """For a `go` that is not started through the shim. A recipe may hand the variable to `go build`."""
+        if not self._may_run() or self.launch.mentions(r"\$[({]?GOFLAGS"):
+            return {}
+        return {"GOFLAGS": f"{self._own_flags()} {_IN_THE_VARIABLE}".strip()}
 
     def shims(self) -> dict[str, str]:
-        """Only a shim selects tests, since a Makefile may pass GOFLAGS through a shell."""
-        selection, flags = self.launch.selection, _FLAGS
-        if not (self._may_run() and (selection or self.launch.may_lose("GOFLAGS"))):
+        selection, flags = self.launch.selection, ["-v", "-count=1"]
+        if not self._may_run():
             return {}
         if selection and selection.wanted is not None:
-            flags += " -vet=off"  # The check's own run has done that.
+            flags.append("-vet=off")  # The check's own run has done that.
             names = {test.name.partition("/")[0] for test in selection.wanted if test.file.endswith(".go")}
-            run = f" -run=^({'|'.join(sorted(names))})$"
-            flags += run if len(run) < MOST_IN_A_VARIABLE else ""
+            run = f"-run=^({'|'.join(sorted(names))})$"
+            flags += [run] if len(run) < MOST_IN_A_VARIABLE else []
         # In a run of our own, the rest of the command must run too.
-        start = f'GOFLAGS="$GOFLAGS "{shlex.quote(flags)} go "$@"; exit {0 if selection else ""}'
-        return {"go": f'if [ "$1" = test ]; then {start}; fi'}
+        start = 'go "$@"; exit 0' if selection else 'exec go "$@"'
+        return {"go": _SHIM.format(flags=shlex.join(flags), hiding=HIDING, start=start)}
 
     def read(self, output: str, into: Results) -> None:
         if not self._may_run():

@@ -12,7 +12,7 @@ from gtd_hooks.evidence.runners.javascript import JavaScriptReader
 from gtd_hooks.evidence.runners.junit import JUnitReader
 from gtd_hooks.evidence.runners.python import PythonReader
 from gtd_hooks.evidence.runners.reader import Launch, Reader, Selection
-from gtd_hooks.evidence.runners.shims import write_shims
+from gtd_hooks.evidence.runners.shims import write_hiding, write_shims
 from gtd_hooks.support.logs import without_colours
 
 # JUnit comes first, since another runner's tests may be in its files too.
@@ -36,6 +36,7 @@ class Reading:
     def prepare(self) -> dict[str, str]:
         variables = {name: value for reader in self._readers for name, value in reader.prepare().items()}
         shims = {name: lines for reader in self._readers for name, lines in reader.shims().items()}
+        write_hiding(self._launch, variables)
         variables |= write_shims(self._launch, shims)
         own = self._launch.environment
         additions = {name: _added(own.get(name, ""), value) for name, value in variables.items()}

@@ -20,6 +20,8 @@ export _="$(command -v {name})"
 {lines}
 exec {name} "$@"
 """
+# A line for a shim that starts a runner. Its tests then get the user's own variables.
+HIDING = '. "${shims%:}.hiding"'
 
 
 def directory_of_shims(launch: Launch) -> str:
@@ -36,6 +38,16 @@ def write_shims(launch: Launch, shims: Mapping[str, str]) -> dict[str, str]:
             (directory / name).write_bytes(os.fsencode(script))
             (directory / name).chmod(0o755)
     return {"PATH": f"{directory}:{path}"} if directory.exists() else {}
+
+
+def write_hiding(launch: Launch, variables: Mapping[str, str]) -> None:
+    """A variable that the command has changed since stays as it is."""
+    lines = []
+    for name, value in variables.items():
+        own = launch.environment.get(name)
+        undo = f"unset {name}" if own is None else f"{name}={shlex.quote(own)}"
+        lines.append(f'if [ "${name}" = {shlex.quote(value)} ]; then {undo}; fi\n')
+    Path(f"{directory_of_shims(launch)}.hiding").write_bytes(os.fsencode("".join(lines)))
 
 
 def adding(variable: str, text: str, separator: str = " ") -> str:
