@@ -7,6 +7,7 @@ from gtd_hooks.git.process import decode
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.trunk import usual_names
 from gtd_hooks.support.children import run_child
+from gtd_hooks.support.scratch import scratch_directory
 
 _MOST_SECONDS = 5
 # The child has no terminal either. A person has given their password for the push, and is not asked twice.
@@ -30,7 +31,7 @@ def ask_for_default(repo: Repo, remote: str, url: str) -> list[str] | None:
 
 def _yet_to_be_made(repo: Repo, url: str) -> list[str]:
     """Only a clone learns the name of a default branch that has no commit. This one fetches nothing."""
-    with tempfile.TemporaryDirectory(prefix="gtd-") as clone:
+    with scratch_directory() as clone:
         only_head = ("--bare", "--no-local", "--single-branch", "--no-tags", "--template=")
         if _ask(repo, "clone", *only_head, "--", url, clone) is None:
             return []

@@ -89,17 +89,16 @@ class Copy:
         self.moves = self._moves(inherited)
         self.environment = self._environment(inherited)
         self.dependencies = self._dependencies()
-        self._lent = self.loans_of(self.belongings.named) | self._small_files()
+        self._lent = self._named_files() | self._small_files()
 
-    def hold(self, version: Version, also: Mapping[str, Loan] | None = None) -> None:
-        """`also` are further files to lend for this one run."""
+    def hold(self, version: Version) -> None:
         replaced = tree_entries(self._repo, version.old, version.paths) if version.paths else {}
         edits = {f"{self.directory}/{path}": content for path, content in version.edits.items()}
         self.missing = []
         with contextlib.ExitStack() as stack:
             exports = list(self._exports(self._repo, version.commit, replaced, "", stack))
             tracked = {path: origin for export in exports for path, origin in _origins(export).items()}
-            ignored = _clear_of(tracked, {**self._lent, **(also or {})})
+            ignored = _clear_of(tracked, self._lent)
             loans = ignored | _clear_of(tracked, self.dependencies)
             links = {path: to for export in exports for path, to in self._links_to_move(export).items()}
             origins = tracked | {path: loan.origin for path, loan in loans.items()}
@@ -140,10 +139,9 @@ class Copy:
         found = (python.other_code(process, self.directory, self._checkouts) for process in self.pythons())
         return next(filter(None, found), None) or node.other_code(self.directory, self.files)
 
-    def loans_of(self, sources: Mapping[str, str]) -> dict[str, Loan]:
-        """For ignored files and directories, each by its path from the root."""
+    def _named_files(self) -> dict[str, Loan]:
         loans = {}
-        for path, source in sources.items():
+        for path, source in self.belongings.named.items():
             real = os.path.realpath(source)
             for file in files_below(real) if os.path.isdir(real) else [real]:
                 if loan := self.moves.loan(file):
