@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from collections.abc import Collection, Iterator
 
 from gtd_hooks.git.changes import ignored_paths, staged_changes
@@ -12,6 +11,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
+from gtd_hooks.support.scratch import scratch_directory
 from gtd_hooks.support.terminal import inline
 
 # A path's mode and object id. None says that the path is absent.
@@ -23,7 +23,8 @@ _STAGING_TRIES = 5
 class ScratchIndex:
     def __init__(self, repo: Repo, path: str) -> None:
         self._repo = repo
-        self.env = {"GIT_INDEX_FILE": path}
+        # `git add` asks each submodule for its status, which would write that one's real index.
+        self.env = {"GIT_INDEX_FILE": path, "GIT_OPTIONAL_LOCKS": "0"}
 
     def git(self, *arguments: str, feed: bytes = b"", check: bool = True) -> Result:
         # A split scratch index would leave shared files behind in the git directory.
@@ -70,7 +71,7 @@ class ScratchIndex:
 @contextlib.contextmanager
 def scratch_index(repo: Repo, *, copy: bool = False) -> Iterator[ScratchIndex]:
     """A throwaway index: empty, or with `copy` the same as the real one."""
-    with tempfile.TemporaryDirectory(prefix="gtd-") as directory:
+    with scratch_directory() as directory:
         path = os.path.join(directory, "index")
         if copy and os.path.exists(repo.index_file):
             # The timestamp matters: git compares it with each file's, to know which ones to read again.
