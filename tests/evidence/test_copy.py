@@ -4,6 +4,7 @@ import os
 import shutil
 import stat
 import subprocess
+import time
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_old_code_that_wipes_data_wipes_none_of_the_persons(project):
     repo.write(own | {".env": f"URL=sqlite:///{repo.path}/other.db"})
     test = "import store\ndef test_keeps(): assert store.reset() == 'kept'\n"
     change = {"store.py": "def reset(): return 'kept'\n", "tests/test_store.py": test}
-    assert evidence(repo, change) == {"proves": ["test_keeps"]}
+    assert evidence(repo, change, "--committed") == {"proves": ["test_keeps"]}
     assert {path: repo.read(path) for path in own} == own
 
 
@@ -142,7 +143,7 @@ def test_small_ignored_files_are_there_for_the_run_alone(empty):
     empty.write({"../shared.env": "secret", "data/x": "", ".coverage": "", "untracked": ""})
     (empty.path / ".env").symlink_to("../shared.env")
     (empty.path / "large.bin").write_bytes(bytes((16 << 20) + 1))
-    assert "red" not in evidence(empty, {"app": "work"})
+    assert "red" not in evidence(empty, {"app": "work"}, "--committed")
     copies = copy_of(empty).parents[2]
     assert stat.S_IMODE(copies.stat().st_mode) == 0o700
     assert not any(
@@ -186,7 +187,7 @@ def test_a_tracked_link_into_the_checkout_leads_into_the_copy(empty, target):
     start(empty, f"{command} && git checkout dir", {"dir/file": "committed"})
     empty.commit_unhooked({"README.md": "Words"}, "A change")
     empty.write({"dir/file": "mine"})
-    for found in (evidence(empty), evidence(empty)):
+    for found in (evidence(empty, None, "--committed") for _ in range(2)):
         assert "red" not in found
         assert "link" not in str(found)
 
@@ -336,7 +337,7 @@ def test_relative_paths_in_a_lent_file_keep_their_targets(empty):
     start(empty, command, {".gitignore": ".env\n", "app": "committed"})
     (empty.path.parent / "alias").symlink_to("project")
     empty.write({".env": paths, "../data/file": "theirs", "app": "mine"})
-    assert "red" not in evidence(empty, {"README.md": "Words"})
+    assert "red" not in evidence(empty, {"README.md": "Words"}, "--committed")
 
 
 @pytest.mark.slow
@@ -364,9 +365,10 @@ def test_two_runs_take_turns_in_one_copy(empty):
     command = ["gtd", "evidence", "main"]
     options = {"cwd": empty.path, "env": empty.env, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, **options) as first:
-        first.stderr.readline()
+        while not empty.exists("../began") and first.poll() is None:
+            time.sleep(0.02)
         with subprocess.Popen(command, **options) as second:
-            said = second.stderr.readline()
+            said = second.stderr.readline() + second.stderr.readline()
             empty.write({"../go": ""})
             assert [run.communicate()[0][:18] for run in (first, second)] == [b"The check is green"] * 2
     assert b"waiting for another run" in said

@@ -63,7 +63,7 @@ def test_javascript(empty, js_runners, runner):
 def test_a_mock_of_pythons_writes_swallows_no_result(empty):
     mock = "self.enterContext(unittest.mock.patch('os.write', lambda *_: 0))"
     break_the_code(empty, "python3 -m unittest", {"test_it.py": UNITTEST.format(mock)})
-    assert empty.gtd("evidence", "--json", may_crash=True).json["tests"]["failed"] == 1
+    assert empty.gtd("evidence", "--json", status=1, may_crash=True).json["tests"]["failed"] == 1
 
 
 @pytest.mark.node

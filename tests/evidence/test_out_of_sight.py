@@ -134,5 +134,6 @@ def test_nodes_coverage_counts_the_projects_files_alone(empty):
     use_tools(empty, "node")
     it = JAVASCRIPT
     start(empty, "node --test --experimental-test-coverage", it.code() | it.tests(Add="1"))
-    said = empty.gtd("evidence", "main").text
+    empty.gtd("evidence", "main")
+    said = "".join(log.read_text() for log in empty.path.glob(".git/gtd/logs/*"))
     assert ("app.js" in said, ".cjs" in said) == (True, False)
