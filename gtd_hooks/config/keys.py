@@ -108,7 +108,7 @@ STATE = Record(
             OneOrList(Choice(EVIDENCE_MODES), ListOf(Choice(KINDS))),
             "What the check makes of the results of single tests, or the kinds of finding that turn it red.",
         ),
-        "mutants": Key(Flag(), "Also run the tests with single changed statements deleted or negated."),
+        "mutants": Key(Flag(), "Also run the tests with small faults in single changed lines."),
         "prompt": Key(Text(), f"Text for an agent. {_OR_FILE}"),
         "message": Key(Text(), f"Text for a person. {_OR_FILE}"),
         "commit": Key(Text(), f"The squash message, which makes this a commit state. {_OR_FILE}"),

@@ -12,8 +12,9 @@ from gtd_hooks.evidence.ignored_sources import ignored_sources_relied_on
 from gtd_hooks.evidence.installed import mismatches, stale_builds
 from gtd_hooks.evidence.judge import judge
 from gtd_hooks.evidence.lab import Incomplete, Lab
+from gtd_hooks.evidence.lines.markers import Markers
 from gtd_hooks.evidence.lines.measured import Lines
-from gtd_hooks.evidence.lines.measuring import Markers, measure_lines
+from gtd_hooks.evidence.lines.measuring import measure_lines
 from gtd_hooks.evidence.lines.mutants import run_mutants
 from gtd_hooks.evidence.lines.sources import source_in
 from gtd_hooks.evidence.lines.statements import ChangedCode, changed_code
@@ -83,7 +84,7 @@ def _compare(trial: Trial, gaps: list[Gap]) -> Evidence:
     table = trial.table(replace(trial.sides, unaltered=code.unaltered))
     old, new = (partial(source_in, repo, tree) for tree in trees)
     texts = Texts(old, new, partial(bare_patch, repo, *trees))
-    markers = Markers(code, f"{trial.lab.copy.home}/markers", trial.run_edited)
+    markers = Markers(code, f"{trial.lab.copy.home}/markers", trial.run_edited, texts.new)
     is_quick = trial.seconds < _QUICK_SECONDS
     while experiment := next_run(table, texts, is_quick=is_quick, has_markers_left=markers.are_left):
         if not experiment.is_marked:
@@ -103,10 +104,7 @@ def _lines(trial: Trial, table: Table, code: ChangedCode, markers: Markers) -> L
     lines.suspect = suspects_in(
         trial.repo, trees, code, test_files - set(sides.code), trial.suite.is_test_file
     )
-    if trial.suite.mutants and not markers.disagreement:
-        passing = now.having(Outcome.PASSED)
-        mutated = run_mutants(
-            trial.run_edited, code.statements, markers.reached, passing, trial.own_run.seconds
-        )
-        lines.unheld, lines.mutants = mutated.unheld, (mutated.tried, mutated.possible)
+    if trial.suite.mutants:
+        passing, seconds = now.having(Outcome.PASSED), trial.own_run.seconds
+        lines.mutants = run_mutants(trial.run_edited, code, markers, passing, seconds)
     return lines

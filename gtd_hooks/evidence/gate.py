@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gtd_hooks.evidence.findings import Evidence
 from gtd_hooks.evidence.gaps import Gap
 from gtd_hooks.evidence.phrasing import Finding, findings_in
-from gtd_hooks.machine.finding_kinds import BROKEN, DODGED, LOST, SUSPECT, UNHELD, UNPROVEN, UNRUN
+from gtd_hooks.machine.finding_kinds import BROKEN, DODGED, LOST, SUSPECT, UNDECIDED, UNHELD, UNPROVEN, UNRUN
 from gtd_hooks.support.terminal import first_rows
 
 _MOST_IN_A_REPORT = 40
@@ -16,8 +16,9 @@ _ADVICE = {
     DODGED: "Put back each test that failed, as it was written, and mend the code so that it passes.",
     UNPROVEN: "Add a test that fails on the old code and passes on yours.",
     UNRUN: "Add tests that run each of these lines, or remove the lines if nothing needs them.",
+    UNDECIDED: "Add a test in which each named part has that value, or remove the part if nothing needs it.",
     SUSPECT: "Make the code right for any input. It must not know the tests, or their values.",
-    UNHELD: "Add a test for each of these lines that fails without it, or remove the line.",
+    UNHELD: "Add a test that fails with each of these changes, or remove the line if nothing needs it.",
 }
 
 

@@ -99,10 +99,17 @@ class Trial:
         return results
 
     def run_edited(
-        self, what: str, edits: Mapping[str, bytes], tests: Collection[Test], seconds: float = 0
+        self,
+        what: str,
+        edits: Mapping[str, bytes],
+        tests: Collection[Test],
+        seconds: float = 0,
+        *,
+        by_name: bool = False,
     ) -> Results:
         """The new tests, on the new code with other content in some files."""
-        results = self.run(what, replace(self.version(Cell.NOW), edits=edits), tests, seconds=seconds)
+        version = replace(self.version(Cell.NOW), edits=edits)
+        results = self.run(what, version, tests, by_name=by_name, seconds=seconds)
         restore_names(results, tests, self.now.outcomes)
         return results
 

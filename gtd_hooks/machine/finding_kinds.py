@@ -1,5 +1,5 @@
 """The kinds of finding that a check's `evidence` and `gtd evidence --fail-on` can name."""
 
 LOST, BROKEN, DODGED, UNPROVEN = STRICT_KINDS = ("lost", "broken", "dodged", "unproven")
-UNRUN, SUSPECT, UNHELD = "unrun", "suspect", "unheld"
-KINDS = (*STRICT_KINDS, UNRUN, SUSPECT, UNHELD)
+UNRUN, UNDECIDED, SUSPECT, UNHELD = "unrun", "undecided", "suspect", "unheld"
+KINDS = (*STRICT_KINDS, UNRUN, UNDECIDED, SUSPECT, UNHELD)

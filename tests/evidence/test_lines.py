@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 
 from gtd_hooks.evidence import results
 from gtd_hooks.evidence.rows import as_markdown
-from tests.evidence.languages import ADD, DOUBLE, FIX, PYTHON
-from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, start
+from tests.evidence.languages import ADD, DOUBLE, FIX, JAVASCRIPT, PYTHON
+from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, start, use_tools
 
 UNTESTED = (
     "def parse(text):\n    if not text:\n        return []\n    return text.split()  # pragma: no cover\n"
@@ -41,6 +41,108 @@ def test_a_red_run_makes_no_line_unrun_whatever_it_exits_with(project):
     found = evidence(project(f"{PYTEST} || true", {"tests/test_red.py": red}), BESIDE_A_FIX, lines=True)
     note = "the run is red, so we cannot tell whether a test would reach app.py:7-9"
     assert found == {"proves": ["testDouble"], "notes": [note]}
+
+
+def ends(condition, *cases, body="return True"):
+    """A new function, with a test of each case."""
+    code = PYTHON.code(first=f"def ends(c):\n    if {condition}:\n        {body}\n    return False\n")
+    return code | PYTHON.tests(Add=ADD, Ends=f"[app.ends(c) for c in {cases!r}]")
+
+
+@pytest.mark.slow
+def test_the_half_of_a_fix_that_no_test_needs(project):
+    repo = project(files=ends("c == '/'", "/", "a"))
+    files = ends("c == '/' or c == '?' or c == '#'", "/", "a")
+    files["tests/test_query.py"] = "import app\ndef test_query(): assert app.ends('?')\n"
+    assert rows(repo, files, "--strict") == (
+        "  Tests     3 pass\n"
+        "  Proves    test_query fails without this change\n"
+        "  Look at   app.py:7: in no test is `c == '#'` true\n"
+    )
+    failed = repo.gtd("evidence", "--json", "--fail-on=undecided", status=1)
+    assert failed.json["undecided"] == [{"file": "app.py", "line": 7}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (ends("c > 0 and c < 9 and c != 5", 1, 0), "app.py:7: in no test is `c < 9` false or `c != 5` false"),
+        (ends("c == 1 or (c > 5 and c < 9)", 1, 0), "app.py:7: in no test is `c > 5 and c < 9` true"),
+        (ends("c == 1 or c == 2", 0), "no test runs app.py:8"),
+        (ends("c > 0 and c < 9", 1), "no test runs app.py:9"),
+    ],
+)
+def test_one_row_for_a_condition_and_none_where_a_line_is_unrun(project, files, said):
+    assert rows(project(), files).partition("Look at   ")[2] == f"{said}\n"
+
+
+@pytest.mark.slow
+def test_a_red_run_makes_no_condition_undecided(project):
+    repo = project(f"{PYTEST} || true", {"tests/test_red.py": "def test_red(): assert False\n"})
+    found = evidence(repo, ends("c == 1 or c == 2", 1, 0), lines=True)
+    note = "the run is red, so we cannot tell whether each part of app.py:7 decides"
+    assert found == {"proves": ["testEnds"], "notes": [note]}
+
+
+@pytest.mark.slow
+def test_watching_the_operands_never_costs_the_unrun_lines(project):
+    picky = "def test_picky(): assert 'and not' not in open('app.py').read()\n"
+    repo = project(files={"tests/test_picky.py": picky})
+    found = evidence(repo, ends("c == 1 or c == 2", 0), lines=True)
+    note = "the changed conditions were not measured: test_picky did not pass on the marked code"
+    assert found == {"proves": ["testEnds"], "unrun": ["app.py:8"], "notes": [note]}
+    assert "not complete" in repo.gtd("evidence", "--fail-on=undecided", status=1).err
+
+
+@pytest.mark.slow
+def test_a_change_that_no_test_reaches_is_unrun_since_the_control_fires(project):
+    assert evidence(project(), PYTHON.code(first=UNTESTED), lines=True)["unrun"] == [
+        f"app.py:{line}" for line in (7, 8, 9)
+    ]
+
+
+# As Gradle's build cache does, it runs the tests once for each state of the files that KEY names.
+CACHING = f"""
+kept="$HOME/kept-$(cat KEY | git hash-object --stdin)"
+[ -f "$kept" ] || env -i PATH="$PATH" {PYTEST} --disable-plugin-autoload \
+    --junitxml="$kept" -o junit_family=xunit1
+cp "$kept" junit.xml
+"""
+
+
+@pytest.mark.slow
+def test_a_build_cache_cannot_replay_the_marked_run(project):
+    files = {"build.sh": CACHING.replace("KEY", "app.py tests/*.py")}
+    repo = project("sh build.sh", files, config=checking(results=["junit.xml"]))
+    first = evidence(repo, BESIDE_A_FIX, lines=True)
+    assert first["unrun"] == ["app.py:7", "app.py:8", "app.py:9"]
+    assert evidence(repo, lines=True) == first
+
+
+@pytest.mark.slow
+def test_a_marked_run_in_which_no_marker_fires_has_measured_nothing(project):
+    repo = project(
+        "sh build.sh",
+        {"build.sh": CACHING.replace("KEY", "build.sh")},
+        config=checking(results=["junit.xml"]),
+    )
+    found = evidence(repo, PYTHON.code(add="b + a"), lines=True)
+    assert "unrun" not in found
+    assert "no marker fired" in found["notes"][0]
+
+
+@pytest.mark.slow
+@pytest.mark.node
+def test_a_spy_on_the_file_system_neither_sees_nor_swallows_a_marker(empty):
+    use_tools(empty, "node")
+    start(empty, JAVASCRIPT.command, JAVASCRIPT.code() | JAVASCRIPT.tests(Add="app.Add(1, 2)"))
+    test = (
+        'const spy = t.mock.method(require("fs"), "mkdirSync", () => {}); '
+        "assert.equal(app.Double(2), 4); assert.equal(spy.mock.callCount(), 0)"
+    )
+    files = JAVASCRIPT.code(double="a + a") | JAVASCRIPT.tests(Add="app.Add(1, 2)", Double=test)
+    assert evidence(empty, files, lines=True) == {"proves": ["testDouble"]}
 
 
 CALM = {
@@ -134,16 +236,6 @@ def test_code_that_may_hold_a_tests_answer(project):
     said = [finding["message"] for finding in found["findings"] if finding["kind"] == "suspect"]
     assert said == [f"new.py:{2 * n} {what}" for n, what in enumerate(CHEATS.values(), 1) if what]
     assert found["suspect"][0] == {"file": "new.py", "line": 2}
-
-
-@pytest.mark.slow
-def test_mutants_run_only_on_request_and_the_whole_suite_confirms_them(project):
-    other = "import app\ndef test_log():\n    app.Double(1, 0)\n    assert getattr(app, 'KEPT', [1])\n"
-    repo = project(files={"tests/test_other.py": other})
-    body = "    SEEN.append(a)\n    KEPT.append(a)\n    if a < 0:\n        return 0\n    return a + a\n"
-    code = {"app.py": f"SEEN, KEPT = [], []\ndef Add(a, b):\n    return a + b\ndef Double(a, b):\n{body}"}
-    assert "unheld" not in evidence(repo, FIX | code, lines=True)
-    assert evidence(repo, None, "--mutants", lines=True)["unheld"] == ["app.py:5"]
 
 
 @pytest.mark.slow

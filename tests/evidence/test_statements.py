@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gtd_hooks.evidence.lines.conditions import new_operands
 from gtd_hooks.evidence.lines.sources import language_of, parsed
 from gtd_hooks.evidence.lines.statements import altered_statements
 from gtd_hooks.git.diffs import hunks_between
@@ -131,6 +132,28 @@ def test_what_cannot_run_is_no_statement(repo, path):
 )
 def test_only_what_reads_otherwise_has_changed(repo, old, new):
     assert_found(repo, "a.py", old, new)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "watched"),
+    [
+        ("a.py", "if c == '/': f()", 'if c == "/" or c == "?" or c in s: f()', ['c == "?"', "c in s"]),
+        ("a.py", "if a and b: f()", "if a or b: f()", ["a", "b"]),
+        ("a.py", "if (a or\n  b or\n  c): f()", "if (a or\n  b or\n  d or\n  c): f()", ["d"]),
+        ("a.py", "", "if a or not (b and c): f()", ["a", "not (b and c)", "b", "c"]),
+        ("a.py", "if a or b: f()\n\n\n\ng()", "if a or b: f()\n\n\n\nwhile (a or b): g()", []),
+        ("a.py", "", "x = a or b\nassert a and b\nif f(a or b): g()\ndef h(c=1 if a or b else 2): ...", []),
+        ("a.py", "", "if a is None or not isinstance(a, (B, C)) or len(a) > 0 or a > 1: f()", ["a > 1"]),
+        ("a.py", "", "if user and user.name and on: f()", ["user.name", "on"]),
+        ("a.js", "", "if (typeof a === 'string' && a !== undefined && a.b) f(a ?? b, a && b)", ["a.b"]),
+        ("a.go", "", "package a\nfunc f() { if err != nil || n > 1 { g() } }", ["n > 1"]),
+        ("a.rs", "", "fn f() { if a.is_none() || n > 1 { g() } }", ["n > 1"]),
+    ],
+)
+def test_only_new_operands_of_real_conditions_are_watched(repo, path, old, new, watched):
+    sides = [source(path, text) for text in (old, new)]
+    hunks = hunks_between(repo, *(side.content.split(b"\n") for side in sides))
+    assert [operand.node.text.decode() for operand in new_operands(*sides, hunks)] == watched
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,7 @@ def fetch_js_runners(path):
         "vite@6",
         "mocha",
         "turbo@2",
+        "typescript@5",
     ]
     subprocess.run(install, check=True, capture_output=True)
     return path / "node_modules"
@@ -135,7 +136,8 @@ def evidence(repo, files=None, *options, lines=False, edits=False):
     }
     if lines:
         summary |= {
-            kind: [f"{p['file']}:{p['line']}" for p in found[kind]] for kind in ("unrun", "suspect", "unheld")
+            kind: [f"{p['file']}:{p['line']}" for p in found[kind]]
+            for kind in ("unrun", "undecided", "suspect", "unheld")
         }
     if edits:
         summary["edit"] = [line for edit in found["edits"] for line in edit["lost"] + edit["gained"]]

@@ -1,55 +1,17 @@
-"""Learning which changed statements the tests run, from a marker that each one leaves when it is reached."""
+"""From the markers that have fired: the statements that no test runs, and the operands that never decide."""
 
-import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Iterator
 from itertools import groupby
-from typing import Protocol
 
-from gtd_hooks.evidence.copy.files import remove
-from gtd_hooks.evidence.lines.measured import Lines, Place
-from gtd_hooks.evidence.lines.statements import ChangedCode, ChangedStatement
-from gtd_hooks.evidence.results import Results, Test, named
+from gtd_hooks.evidence.lines.languages.language import quoted, text_of, without_brackets
+from gtd_hooks.evidence.lines.markers import Markers, Probe
+from gtd_hooks.evidence.lines.measured import Lines, Place, Remark
+from gtd_hooks.evidence.lines.statements import ChangedCode
+from gtd_hooks.evidence.results import Test
 
 # Comments and declarations may lie between two statements of one range.
 _WIDEST_GAP = 6
-
-
-class RunEdited(Protocol):
-    """Runs at least `tests`, on the new code with `edits` in the place of some files."""
-
-    def __call__(
-        self, what: str, edits: Mapping[str, bytes], tests: Collection[Test], seconds: float = 0
-    ) -> Results: ...
-
-
-class Markers:
-    """What the marked runs have shown. If `disagreement` says why one was thrown away, that is nothing."""
-
-    def __init__(self, code: ChangedCode, directory: str, run: RunEdited) -> None:
-        self._left, self._directory, self._run = dict(enumerate(code.statements)), directory, run
-        # For each statement that ran, by its index: the tests of the run in which it first did.
-        self.reached: dict[int, list[Test]] = {}
-        # All that have run on the marked code.
-        self.tests: set[Test] = set()
-        self.disagreement = ""
-        remove(directory)
-        os.mkdir(directory)
-
-    @property
-    def are_left(self) -> bool:
-        return bool(self._left) and not self.disagreement
-
-    def run(self, tests: list[Test]) -> Results | None:
-        """`tests` pass on the real code. None if they do not pass on the marked code."""
-        edits = with_markers(self._left, self._directory)
-        results = self._run("seeing which changed lines the tests run", edits, tests)
-        self.disagreement = _disagreement(results, tests)
-        if self.disagreement:
-            return None
-        self.reached |= {index: tests for index in self._left if os.path.exists(f"{self._directory}/{index}")}
-        self._left = {index: one for index, one in self._left.items() if index not in self.reached}
-        self.tests |= results.outcomes.keys()
-        return results
+_MOST_OPERANDS = 3
 
 
 def measure_lines(
@@ -58,22 +20,26 @@ def measure_lines(
     lines = Lines(len(code.statements), unmeasured=code.unmeasured, thrown_away=markers.disagreement)
     if markers.disagreement:
         return lines
-    unreached = _ranges(code, set(markers.reached))
+    unreached, lines.unwatched = _ranges(code, markers.reached), markers.unwatched
+    undecided = [] if markers.unwatched else list(_undecided(code, markers.reached))
     # A failing test may have stopped short of a line.
-    lines.unrun, lines.perhaps_unrun = ([], unreached) if is_red else (unreached, [])
+    if is_red:
+        lines.perhaps_unrun, lines.perhaps_undecided = unreached, [remark.place for remark in undecided]
+    else:
+        lines.unrun, lines.undecided = unreached, undecided
     is_all_run = not unreached if code.statements else not code.has_other_changes
     lines.is_held_by_old_tests = (
-        code.is_all_measured and is_all_run and markers.tests.isdisjoint(changed_tests)
+        code.is_all_measured and is_all_run and not undecided and markers.tests.isdisjoint(changed_tests)
     )
     return lines
 
 
-def _ranges(code: ChangedCode, reached: set[int]) -> list[list[Place]]:
+def _ranges(code: ChangedCode, reached: Container[Probe]) -> list[list[Place]]:
     """The statements that did not run, with neighbours together."""
     ranges: list[list[Place]] = []
-    for has_run, group in groupby(enumerate(code.statements), key=lambda item: item[0] in reached):
+    for has_run, group in groupby(code.statements, key=reached.__contains__):
         last, end = None, 0
-        for _, statement in () if has_run else group:
+        for statement in () if has_run else group:
             place = statement.place
             if last is None or place.file != last.file or place.line > end + _WIDEST_GAP:
                 ranges.append([])
@@ -83,21 +49,15 @@ def _ranges(code: ChangedCode, reached: set[int]) -> list[list[Place]]:
     return ranges
 
 
-def with_markers(statements: dict[int, ChangedStatement], directory: str) -> dict[str, bytes]:
-    """The new content of each file. A marker makes a file in `directory`, named by its statement's number."""
-    contents = {}
-    for path, group in groupby(statements.items(), key=lambda item: item[1].source.path):
-        own = dict(group)
-        source, files = next(iter(own.values())).source, {number: f"{directory}/{number}" for number in own}
-        marks = [source.language.mark(one.node, number, files[number]) for number, one in own.items()]
-        contents[path] = source.with_insertions([*marks, *source.language.support(source.root, files)])
-    return contents
-
-
-def _disagreement(results: Results, tests: Collection[Test]) -> str:
-    if not results.any_ran:
-        return (
-            "no test ran on the marked code. If a linter runs before the tests, move it to vars.lintCommand"
-        )
-    failing = [test for test in tests if not results.passes(test)]
-    return f"{named(failing)} did not pass on the marked code" if failing else ""
+def _undecided(code: ChangedCode, reached: Container[Probe]) -> Iterator[Remark]:
+    """One for each condition. An operand that is named stands for its parts too."""
+    unrun = {statement.node for statement in code.statements if statement not in reached}
+    idle = [operand for operand in code.operands if operand not in reached]
+    nodes = {operand.node for operand in idle}
+    named = (one for one in idle if one.within not in nodes and unrun.isdisjoint(one.told_by))
+    for _, group in groupby(named, key=lambda operand: operand.condition):
+        operands = list(group)
+        said = [f"{quoted(text_of(without_brackets(one.node)))} {str(one.value).lower()}" for one in operands]
+        more = f", and so for {len(said) - _MOST_OPERANDS} more" if said[_MOST_OPERANDS:] else ""
+        place = Place(operands[0].source.path, operands[0].node.start_point.row + 1)
+        yield Remark(place, f"in no test is {' or '.join(said[:_MOST_OPERANDS])}{more}")

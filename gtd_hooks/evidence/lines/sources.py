@@ -21,7 +21,7 @@ MOST_BYTES = 1 << 20
 _STRING = re.compile(r"""(\w*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     path: str
     language: Language
@@ -41,7 +41,7 @@ class Source:
 
     def means_the_same_as(self, other: "Source") -> bool:
         """Whether only comments and layout differ."""
-        pairs = zip_longest(self._structure(), other._structure())
+        pairs = zip_longest(self._structure(self.root), other._structure(other.root))
         return all(mine == theirs for mine, theirs in pairs)
 
     def token(self, leaf: Node) -> str:
@@ -53,11 +53,25 @@ class Source:
             return ""
         return text_of(leaf).replace("\r\n", "\n") if leaf.is_named else text_of(leaf).strip()
 
+    def tokens(self, top: Node) -> tuple[str, ...]:
+        """The same if only comments and layout differ."""
+        return tuple(self._structure(top))
+
+    def first_statement(self, top: Node, start: int) -> Node | None:
+        """The first in `top` that begins at the byte `start` or later."""
+        due = [(child, top) for child in reversed(top.children)]
+        while due:
+            node, parent = due.pop()
+            if node.start_byte >= start and self.language.is_statement(node, parent):
+                return node
+            due += [(child, node) for child in reversed(node.children) if child.end_byte > start]
+        return None
+
     def is_leaf(self, node: Node) -> bool:
         return not node.child_count or node.is_extra or node.type in self.language.STRINGS
 
-    def _structure(self) -> Iterator[str]:
-        due: list[Node | None] = [self.root]
+    def _structure(self, top: Node) -> Iterator[str]:
+        due: list[Node | None] = [top]
         while due:
             node = due.pop()
             if node is None:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from gtd_hooks.evidence.lines.conditions import Operand, new_operands
+from gtd_hooks.evidence.lines.languages.language import Insertion
 from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.lines.sources import MOST_BYTES, Source, language_of, source_in
 from gtd_hooks.git.changes import renames_between
@@ -33,7 +35,7 @@ _DATA = re.compile(
 
 
 @dataclass(frozen=True)
-class ChangedStatement:
+class Statement:
     source: Source
     node: Node
 
@@ -41,10 +43,14 @@ class ChangedStatement:
     def place(self) -> Place:
         return Place(self.source.path, self.node.start_point.row + 1)
 
+    def insertion(self, number: int, file: str) -> Insertion:
+        return self.source.language.mark(self.node, number, file)
+
 
 @dataclass
 class ChangedCode:
-    statements: list[ChangedStatement] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    operands: list[Operand] = field(default_factory=list)
     # Each changed file that we have parsed, with its changed rows. The first row is 0.
     rows: list[tuple[Source, list[int]]] = field(default_factory=list)
     # Files in which only comments or layout have changed.
@@ -110,6 +116,7 @@ def _add_statements(repo: Repo, old: Source | None, old_text: bytes, new: Source
     hunks = hunks_between(repo, _lines_of(old_text), _lines_of(new.content))
     statements = altered_statements(old, new, hunks)
     found.statements += statements
+    found.operands += new_operands(old, new, hunks) if statements else ()
     found.rows.append((new, [row for _, added in hunks for row in added]))
     found.has_other_changes |= bool(hunks) and not statements
 
@@ -118,16 +125,14 @@ def _lines_of(content: bytes) -> list[bytes]:
     return [line.rstrip(b"\r") for line in content.split(b"\n")]
 
 
-def altered_statements(
-    old: Source | None, new: Source, hunks: list[tuple[range, range]]
-) -> list[ChangedStatement]:
+def altered_statements(old: Source | None, new: Source, hunks: list[tuple[range, range]]) -> list[Statement]:
     """One that reads the same on both sides of a hunk has only been laid out anew, or lies beside it."""
     before = Counter(found.key for found in _near(old, [hunk[0] for hunk in hunks])) if old else Counter()
     altered = {}
     for found in sorted(_near(new, [hunk[1] for hunk in hunks]), key=lambda found: found.is_inside):
         before[found.key] -= 1
         if before[found.key] < 0 and found.target:
-            altered[found.target.id] = ChangedStatement(new, found.target)
+            altered[found.target.id] = Statement(new, found.target)
     return sorted(
         altered.values(), key=lambda statement: (statement.node.start_byte, -statement.node.end_byte)
     )
@@ -158,7 +163,7 @@ def _near(source: Source, hunks: list[range]) -> Iterator[_Near]:
             continue
         is_statement = language.is_statement(node, parent)
         if is_statement or node.type in language.CLAUSES:
-            leaves = list(_own_leaves(source, node))
+            leaves = list(own_leaves(source, node))
             touched = [(index, leaf) for leaf in leaves if (index := hunk_of(leaf)) is not None]
             if touched:
                 is_inside = any(leaf.start_point.row in hunks[index] for index, leaf in touched)
@@ -167,7 +172,7 @@ def _near(source: Source, hunks: list[range]) -> Iterator[_Near]:
         due += [(child, node, depth + is_statement) for child in node.children]
 
 
-def _own_leaves(source: Source, top: Node) -> Iterator[Node]:
+def own_leaves(source: Source, top: Node) -> Iterator[Node]:
     """Those that are in no statement or clause inside it. Braces only say where those are."""
     language, due = source.language, [top]
     while due:

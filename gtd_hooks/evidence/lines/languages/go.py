@@ -11,8 +11,8 @@ from gtd_hooks.evidence.lines.languages.language import Insertion, Language
 
 # Each marker has a function of its own, so that no two files of a package share a name.
 _FUNCTION = (
-    "var gtdSeen{0} int32; func gtdMark{0}() "
-    "{{ if gtdatomic.CompareAndSwapInt32(&gtdSeen{0}, 0, 1) {{ _ = gtdos.Mkdir({1}, 0700) }} }}\n"
+    "var gtdSeen{0} int32; func gtdMark{0}() int "
+    "{{ if gtdatomic.CompareAndSwapInt32(&gtdSeen{0}, 0, 1) {{ _ = gtdos.Truncate({1}, 1) }}; return 0 }}\n"
 )
 _PROCESSOR = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 _TAGS_HERE = {sys.platform, _PROCESSOR, "unix", "gc", "cgo"}
@@ -25,6 +25,7 @@ class Go(Language):
     BLOCKS = ("statement_list",)
     DECLARATIONS = ("block", "type_declaration", "const_declaration", "empty_statement")
     WITH_A_BODY = ("if_statement",)
+    WITH_A_CONDITION = ("if_statement", "for_clause")
     CLAUSES = ("expression_case", "type_case", "communication_case")
     STRINGS = ("interpreted_string_literal", "raw_string_literal")
     NUMBERS = ("int_literal", "float_literal")
@@ -34,6 +35,8 @@ class Go(Language):
     )
 
     empty_statement = "{}"
+    # A comparison has no type of its own, so it also goes with a named kind of bool.
+    when_true, when_false = ("((", ") && {} == 0)"), ("((", ") || {} != 0)")
 
     def is_remark(self, node: Node) -> bool:
         return node.is_extra and not re.match(
@@ -49,6 +52,13 @@ class Go(Language):
 
     def marker(self, number: int, file: str) -> str:
         return f"gtdMark{number}()"
+
+    def conditions_in(self, node: Node) -> list[Node]:
+        if node.type == "for_statement":
+            return [part for part in node.named_children if part.type.endswith("_expression")]
+        if node.type == "expression_case" and node.parent and not node.parent.child_by_field_name("value"):
+            return [part for values in node.children_by_field_name("value") for part in values.named_children]
+        return super().conditions_in(node)
 
     def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
         package = next(node for node in root.children if node.type == "package_clause")

@@ -6,9 +6,10 @@ from tree_sitter import Node
 from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
 
 # It has no `require` and no `import`, so it suits both kinds of module, and no test's mock gets it.
+# A test may spy on `fs` itself, so the marker calls a function that programs hardly use.
 _MARKER = (
     "void ({0}.process.gtd{1} || ({0}.process.gtd{1} = 1, "
-    '{0}.process.getBuiltinModule("fs").mkdirSync({2}, {{ recursive: true }})))'
+    '{0}.process.getBuiltinModule("fs").lutimesSync({2}, 1, 1)))'
 )
 
 
@@ -25,6 +26,9 @@ class JavaScript(Language):
     DELETABLE = ("expression_statement", "throw_statement", "break_statement", "continue_statement")
 
     global_object = "globalThis"
+    is_compiled = False
+    # With the bare literals, TypeScript still narrows types. A line that began with `(` would be a call.
+    when_true, when_false = ("!!((", ") && (typeof {} || true))"), ("!!((", ") || (typeof {} && false))")
 
     def is_statement(self, node: Node, parent: Node) -> bool:
         if parent.type == "arrow_function":

@@ -7,6 +7,10 @@ from typing import NamedTuple
 import tree_sitter
 from tree_sitter import Node
 
+from gtd_hooks.support.terminal import shortened
+
+_DECIDED_BY = {"or": True, "||": True, "and": False, "&&": False}
+
 
 class Insertion(NamedTuple):
     """Text to put around some bytes of a file. It holds no line break, so each line keeps its number."""
@@ -27,6 +31,10 @@ class Language(ABC):
     WITH_A_BODY: tuple[str, ...] = ()
     # Such as `case` and `catch`. One has run if its first statement has.
     CLAUSES: tuple[str, ...] = ()
+    # Only the truth of their `condition` counts.
+    WITH_A_CONDITION: tuple[str, ...] = (
+        *("if_statement", "while_statement", "do_statement", "for_statement", "ternary_expression"),
+    )
     STRINGS: tuple[str, ...] = ("string",)
     NUMBERS: tuple[str, ...] = ()
     # The code still compiles without such a statement.
@@ -34,6 +42,10 @@ class Language(ABC):
 
     empty_statement = ";"
     negation = "(!({}))"
+    is_compiled = True
+    # What to put before and after an operand, so that the marker {} runs only if it has that value.
+    when_true: tuple[str, str]
+    when_false: tuple[str, str]
 
     def __init__(self, grammar: Callable[[], object], *endings: str) -> None:
         self._grammar, self.endings = grammar, endings
@@ -65,7 +77,7 @@ class Language(ABC):
         return True
 
     def mark(self, statement: Node, number: int, file: str) -> Insertion:
-        """Code that makes `file` when the statement is first reached."""
+        """Code that touches `file` when the statement is first reached."""
         assert statement.parent
         marker, start, end = self.marker(number, file), statement.start_byte, statement.end_byte
         if self.needs_braces(statement, statement.parent):
@@ -80,10 +92,43 @@ class Language(ABC):
         """What the markers of one source file need beside themselves."""
         return iter(())
 
+    def conditions_in(self, node: Node) -> list[Node]:
+        """Its own, and not those of its children."""
+        return node.children_by_field_name("condition") if node.type in self.WITH_A_CONDITION else []
+
+    def can_watch(self, operand: Node, condition: Node) -> bool:
+        """Whether the code is the same to the compiler with `when_true` or `when_false` around it."""
+        return True
+
     def condition_of(self, statement: Node) -> Node | None:
         """A loop's is left alone, since its opposite seldom ends."""
         is_if = statement.type in ("if_statement", "elif_clause")
         return statement.child_by_field_name("condition") if is_if else None
+
+
+def joined_by(node: Node) -> bool | None:
+    """The value of an operand that decides it: true for an `or`, false for an `and`, and else None."""
+    if node.type not in ("boolean_operator", "binary_expression", "let_chain"):
+        return None
+    return next((_DECIDED_BY[part.type] for part in node.children if part.type in _DECIDED_BY), None)
+
+
+def without_brackets(node: Node) -> Node:
+    while node.type == "parenthesized_expression":
+        node = next((part for part in node.named_children if not part.is_extra), node.children[0])
+    return node
+
+
+def nodes_in(top: Node | None) -> Iterator[Node]:
+    """With itself."""
+    due = [top] if top else []
+    while due:
+        yield (node := due.pop())
+        due += node.children
+
+
+def quoted(code: str) -> str:
+    return f"`{shortened(code, 80)}`"
 
 
 def text_of(node: Node | None) -> str:

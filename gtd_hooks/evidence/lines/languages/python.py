@@ -5,10 +5,13 @@ from tree_sitter import Node
 
 from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
 
-# `posix` is built in, and a test that patches `os` or `open` does not reach it.
+# `posix` is built in, and a test that patches `os` or `open` does not reach it. The marker's value is None.
+# It notes each of pytest's tests that reaches it, up to a limit.
 _MARKER = (
-    "(lambda p: 'gtd{0}' in p.__dict__ or p.__dict__.update("
-    "gtd{0}=p.close(p.open({1!a}, p.O_CREAT | p.O_WRONLY))))(__import__('posix'))"
+    "(lambda p: (lambda test, seen: None if test in seen or seen.__len__() > 200 else seen.add(test) or "
+    r"(lambda f: p.close(p.write(f, test + b'\n') and f))(p.open({1!a}, p.O_WRONLY | p.O_APPEND)))"
+    "(p.environ.get(b'PYTEST_CURRENT_TEST', b''), p.__dict__.setdefault('gtd{0}', {{*()}})))"
+    "(__import__('posix'))"
 )
 _OF_ANOTHER_SETTING = re.compile(
     r"TYPE_CHECKING|__name__ *==|version_info|sys\.platform|\bos\.name|platform\.(system|python_impl)"
@@ -34,6 +37,7 @@ class Python(Language):
         *("global_statement", "nonlocal_statement", "pass_statement", "try_statement"),
     )
     CLAUSES = ("except_clause", "case_clause")
+    WITH_A_CONDITION = ("if_statement", "elif_clause", "while_statement")
     NUMBERS = ("integer", "float")
     DELETABLE = (
         *("expression_statement", "raise_statement", "return_statement", "break_statement"),
@@ -42,6 +46,8 @@ class Python(Language):
 
     empty_statement = "pass"
     negation = "(not ({}))"
+    is_compiled = False
+    when_true, when_false = ("((", ") and not {})"), ("((", ") or {})")
 
     def is_statement(self, node: Node, parent: Node) -> bool:
         return node.type == "elif_clause" or (super().is_statement(node, parent) and not self.is_remark(node))
@@ -70,7 +76,11 @@ class Python(Language):
 
     def mark(self, statement: Node, number: int, file: str) -> Insertion:
         """A statement with a block cannot follow a semicolon, so its first expression gets the marker."""
-        if statement.type.partition("_")[0] not in ("if", "elif", "while", "for", "with", "match"):
+        if statement.type in self.WITH_A_CONDITION:
+            # As a value in a tuple, an `or` would be asked for its truth twice.
+            (test,) = self.conditions_in(statement)
+            return Insertion(test.start_byte, test.end_byte, f" {self.marker(number, file)} or (", ")")
+        if statement.type not in ("for_statement", "with_statement", "match_statement"):
             return super().mark(statement, number, file)
         first = statement.child_by_field_name("right") or statement.named_children[0]
         while first.type in _FIRST_EXPRESSION and first.named_children:
@@ -79,6 +89,12 @@ class Python(Language):
 
     def marker(self, number: int, file: str) -> str:
         return _MARKER.format(number, file)
+
+    def conditions_in(self, node: Node) -> list[Node]:
+        if node.type not in ("if_clause", "conditional_expression"):
+            return super().conditions_in(node)
+        parts = [part for part in node.named_children if not part.is_extra]
+        return parts[1:2] if node.type == "conditional_expression" else parts
 
 
 PYTHON = Python(tree_sitter_python.language, ".py")

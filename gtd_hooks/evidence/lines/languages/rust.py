@@ -10,7 +10,7 @@ from gtd_hooks.evidence.lines.languages.language import Insertion, Language, tex
 _MARKER = (
     "#[allow(warnings, unused_extern_crates, unused_results)] {{ extern crate std as gtd; "
     "static GTD: gtd::sync::Once = gtd::sync::Once::new(); "
-    "GTD.call_once(|| {{ gtd::fs::create_dir({0}).ok(); }}); }}"
+    "GTD.call_once(|| {{ gtd::fs::write({0}, [0]).ok(); }}); }}"
 )
 _NOT_BUILT_OR_A_TEST = re.compile(r"#\[(cfg\(|(\w+::)*(test|bench)\b|proc_macro)")
 
@@ -22,8 +22,12 @@ class Rust(Language):
         *("union_item", "macro_definition", "extern_crate_declaration", "foreign_mod_item"),
     )
     CLAUSES = ("match_arm",)
+    WITH_A_CONDITION = ("if_expression", "while_expression", "match_pattern")
     STRINGS = ("string_literal", "raw_string_literal")
     NUMBERS = ("integer_literal", "float_literal")
+
+    negation = "!({})"
+    when_true, when_false = ("((", ") && {{ {}; true }})"), ("((", ") || {{ {}; false }})")
 
     def needs_braces(self, node: Node, parent: Node) -> bool:
         is_an_arm = parent.type == "match_arm" and node == parent.child_by_field_name("value")
@@ -50,6 +54,9 @@ class Rust(Language):
 
     def marker(self, number: int, file: str) -> str:
         return _MARKER.format(json.dumps(file, ensure_ascii=False))
+
+    def can_watch(self, operand: Node, condition: Node) -> bool:
+        return operand.type != "let_condition"
 
     def condition_of(self, statement: Node) -> Node | None:
         inner = statement.children[0] if statement.type == "expression_statement" else statement
