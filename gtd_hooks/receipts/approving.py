@@ -17,21 +17,23 @@ from gtd_hooks.git.publishing import (
     push_arguments,
 )
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_in, is_ancestor
+from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.git.trunk import fork_point
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.receipts import ssh
+from gtd_hooks.receipts.approvable import (
+    require_approvable,
+    require_it_could_pass,
+    require_no_other_target,
+    require_none_has_landed,
+)
 from gtd_hooks.receipts.audit import audit_range
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
     NONE,
-    Approval,
-    BadReceipt,
-    LateApproval,
     Receipt,
     Statement,
-    late_approvals_in,
+    readable_late_approvals,
     readable_receipts,
     trailer_texts,
     without_receipts,
@@ -52,8 +54,6 @@ from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, inline, labelled, shell_quote
 
-MOST_COMMITS = 500
-
 
 def approve_branch(
     repo: Repo, revision: str | None, named_trunk: str | None, *, is_confirmed: bool, pushes: bool
@@ -66,16 +66,19 @@ def approve_branch(
     signer.require_role(actor)
     _require_a_way_to_publish(repo, branch, name, pushes=pushes)
     scope = _scope(repo, branch, trunk)
-    _require_approvable(repo, branch, replace(trunk, commit=scope.left), name)
-    results = _audited(repo, scope, trunk)
+    require_approvable(repo, branch, replace(trunk, commit=scope.left), name)
+    results = audit_range(repo, scope)
+    require_none_has_landed(repo, results, trunk)
+    require_it_could_pass(repo, scope, results, trunk)
     if not named_trunk:
-        _require_no_other_target(results)
+        require_no_other_target(results)
     lacking = [result.commit for result in results if _lacks_approval(result, policy, signer, actor)]
     lines = [f"{inline(name)} needs nothing more from you."]
     if commits := _to_sign(repo, results, lacking, trunk):
         what = f"{count(len(commits), 'commit')} for {target_in_words(scope.targets[0])}"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
         warnings += warnings_on_new_rules(repo, policy, branch.tip)
+        warnings += _lost_receipts(results, commits, signer)
         confirm(repo, signer, commits, f"Approve {what}, as {actor}?", warnings, is_confirmed=is_confirmed)
         receipts = signer.sign(_statements(repo, commits, actor, scope))
         scope = replace(scope, tip=_rewrite(repo, branch, results, dict(zip(commits, receipts, strict=True))))
@@ -111,27 +114,19 @@ def _last_approved(repo: Repo, tip: str, target: str) -> str:
     return last
 
 
-def _require_no_other_target(results: list[Audited]) -> None:
-    for commit in (result.commit for result in results):
-        approvals: list[Approval] = [*readable_receipts(commit.message), *_late_approvals(commit)]
-        for approval in approvals:
-            if approval.statement.target != DEFAULT_BRANCH:
-                raise GtdError(
-                    f"{commit.oid[:7]} has an approval for {target_in_words(approval.statement.target)}.",
-                    "Say which branch you approve for, with: --trunk REF",
-                )
-
-
-def _late_approvals(commit: Commit) -> list[LateApproval]:
-    try:
-        return late_approvals_in(commit.message)
-    except BadReceipt:
-        return []
-
-
 def _lost_signatures(repo: Repo, results: list[Audited]) -> list[str]:
     are_lost = not repo.is_enabled("commit.gpgsign") and any(is_signed(repo, r.commit) for r in results)
     return ["The commits' own signatures are gone, as after a rebase."] if are_lost else []
+
+
+def _lost_receipts(results: list[Audited], commits: list[Commit], signer: Signer) -> list[str]:
+    return [
+        f"Warning: {result.commit.oid[:7]} loses a receipt of {inline(old.signer)}, which does not count."
+        for result in results
+        if result.commit in commits
+        for old in readable_receipts(result.commit.message)
+        if old not in result.real and old.signer.lower() not in signer.person
+    ]
 
 
 def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
@@ -153,7 +148,7 @@ def _what_is_wanted(results: list[Audited], arguments: str) -> list[str]:
 
 def _about_late_approvals(results: list[Audited], where: str) -> list[str]:
     """A receipt on the commit that holds one does nothing for the commits that it names."""
-    held = [late for result in results for late in _late_approvals(result.commit)]
+    held = [late for result in results for late in readable_late_approvals(result.commit.message)]
     named = " ".join(dict.fromkeys(oid[:12] for late in held for oid in late.statement.commits))
     command = f'{hints.gtd("approve")} --late {named}{where} -m "Why"'
     return [f"It holds a late approval. To add yours, on a branch of your own: {command}"] if held else []
@@ -175,52 +170,10 @@ def _require_a_way_to_publish(repo: Repo, branch: Branch, revision: str, *, push
         )
 
 
-def _require_approvable(repo: Repo, branch: Branch, trunk: Trunk, revision: str) -> None:
-    commits = list(map(repo.objects.commit, commits_in(repo, [branch.tip, f"^{trunk.commit}"]) or ()))
-    if not commits:
-        raise GtdError(
-            f"{inline(trunk.name)} has all of {inline(revision)} already.\n"
-            f'To approve a commit that has landed: {hints.gtd("approve")} --late COMMIT -m "Why"'
-        )
-    if len(commits) > MOST_COMMITS:
-        raise GtdError(f"it is over the limit of {MOST_COMMITS} commits that {inline(trunk.name)} lacks.")
-    if turn := next((commit for commit in commits if messages.parse_subject(commit.subject)), None):
-        switch = f"git switch {shell_quote(branch.name)}" if branch.name else "check it out"
-        raise GtdError(
-            f"{inline(revision)} has a cycle that is not squashed: {turn.oid[:7]} is a turn.\n"
-            f"Have its author finish the cycle and run gtd-squash, and then approve the result.\n"
-            f"To take its review yourself, which may run its tests: {switch}, then {hints.gtd('status')}"
-        )
-
-
-def _audited(repo: Repo, scope: Scope, trunk: Trunk) -> list[Audited]:
-    results = audit_range(repo, scope)
-    for result in results:
-        if result.flaw and result.is_double:
-            raise GtdError(f"this cannot be approved: {result.flaw.text}.", result.flaw.fix)
-        # A receipt is for one change on one parent.
-        if result.flaw and result.commit.parents[1:] and result.flaw.kind in ("conflict", "merge"):
-            raise GtdError(
-                f"{result.commit.oid[:7]} cannot be approved: {result.flaw.text}.\n"
-                f"Have its author run this, and then approve the result: git rebase {shell_quote(trunk.name)}"
-            )
-    return results
-
-
 def _lacks_approval(result: Audited, policy: Policy, signer: Signer, actor: str) -> bool:
     own = (r for r in result.receipts if r.statement.actor == actor and policy.person(r) & signer.person)
-    is_damaged = result.flaw is not None and result.flaw.kind == "damaged"
-    return _can_be_signed(result) and (is_damaged or not any(own))
-
-
-def _can_be_signed(result: Audited) -> bool:
-    commit = result.commit
-    # This very change has landed, so one more receipt for it would count as used too.
-    has_landed = any(
-        flaw.kind == "reused" and (r.statement.base, r.statement.new) == (commit.parent, commit.tree)
-        for r, flaw in result.ignored
-    )
-    return not (commit.parents[1:] or has_landed)
+    needs_mending = result.flaw is not None and result.flaw.kind in ("damaged", "message")
+    return not result.commit.parents[1:] and (needs_mending or not any(own))
 
 
 def _to_sign(repo: Repo, results: list[Audited], lacking: list[Commit], trunk: Trunk) -> list[Commit]:
@@ -229,7 +182,7 @@ def _to_sign(repo: Repo, results: list[Audited], lacking: list[Commit], trunk: T
     for commit in (result.commit for result in results):
         if reached.intersection(commit.parents):
             reached.add(commit.oid)
-    commits = [r.commit for r in results if r.commit.oid in reached and _can_be_signed(r)]
+    commits = [r.commit for r in results if r.commit.oid in reached and not r.commit.parents[1:]]
     for earlier, later in pairwise(commits):
         if later.parent != earlier.oid and not is_ancestor(repo, earlier.oid, later.oid):
             raise GtdError(
@@ -267,15 +220,11 @@ def _rewrite(repo: Repo, branch: Branch, results: list[Audited], receipts: dict[
 
 
 def _with_receipt(receipt: Receipt | None, result: Audited, message: str) -> str:
-    """It replaces the signer's own stale ones. Damaged ones go too, and the oldest past the limit."""
+    """It replaces the signer's own stale ones. Misleading ones go too, and the oldest past the limit."""
     if receipt is None:
         return message
-    stale = [old for old, _ in result.ignored if old.signer == receipt.signer]
-    kept = [
-        old
-        for old in readable_receipts(message)
-        if old not in stale and ssh.is_intact(old.signature, old.statement.signed_text)
-    ]
+    stale = [old for old, flaw in result.ignored if old.signer == receipt.signer or flaw.kind == "target"]
+    kept = [old for old in result.real if old not in stale]
     lines = [line for one in [*kept[1 - MOST_RECEIPTS :], receipt] for line in one.as_trailer]
     if trailer_texts(message):
         message = without_receipts(message)

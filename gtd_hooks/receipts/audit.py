@@ -17,12 +17,16 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import LateApproval, trailer_texts
 from gtd_hooks.receipts.judging import APPROVED, FAILED, Audited, CommitJudge, Scope
 from gtd_hooks.receipts.policy import Flaw, Policy
+from gtd_hooks.receipts.rule_changes import RuleChanges
 from gtd_hooks.receipts.rules import branch_named, is_default_branch, likely_trunks, named_trunk
+from gtd_hooks.receipts.same_change import needs_a_driver
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import shell_quote
 
 _LOOKAHEAD = 2
+# The kinds of flaw that other rules could mend.
+_OF_RULES = ("missing", "count", "owner", "signer", "role")
 
 
 def audit(
@@ -57,10 +61,14 @@ def _fit_the_fixes(repo: Repo, scope: Scope, results: list[Audited]) -> None:
     """To the branch that the range is for, and to whether the commit has landed."""
     release = next((name for name in scope.targets if not is_default_branch(repo, name)), None)
     where = f" --trunk {shell_quote(_as_fetched(repo, release))}" if release else ""
+    names = [release, *scope.targets, *(branch_named(repo, one.ref or "") for one in likely_trunks(repo))]
+    trunk_name = shell_quote(_as_fetched(repo, next(filter(None, names), "main")))
+    landed_on = [] if scope.is_the_gate else scope.trunks
     for result in results:
         if flaw := result.flaw:
             oid, fix = result.commit.oid, flaw.fix.replace("approve BRANCH", f"approve BRANCH{where}")
-            if flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk) for trunk in scope.trunks):
+            fix = fix.replace(" TRUNK", f" {trunk_name}")
+            if flaw.kind != "rules" and any(is_ancestor(repo, oid, trunk) for trunk in landed_on):
                 fix = f'It has landed. To approve it late: gtd approve --late {oid[:12]}{where} -m "Why"'
             result.flaw = replace(flaw, fix=fix)
 
@@ -94,8 +102,7 @@ class _Audit:
         self._waiting = set(in_range)
         self._late = LateApprovals(judge, in_range, left, self._line_to(tip))
         self._done: dict[str, Audited] = {}
-        # The commits whose set-up files hold a change that did not pass, each with the commit that made it.
-        self._tainted: dict[str, str] = {}
+        self._changes = RuleChanges(judge)
 
     def run(self, *, has_landed: bool) -> list[Audited]:
         edition = self._editions.at(self._left)
@@ -130,7 +137,7 @@ class _Audit:
         return list(takewhile(lambda commit: commit.oid in self._waiting, history))[::-1]
 
     def _walk(self, tip: str, trusted: str) -> Iterator[tuple[str, str]]:
-        """Judge first parents by the rules at `trusted`, with each change to them that has passed since.
+        """Judge first parents by the rules at `trusted`, with each change to them that has come to count.
 
         What a merge brings in is judged by the rules that it lands on, however old its own base is.
         """
@@ -143,33 +150,13 @@ class _Audit:
             self._done[commit.oid] = self._verdict(commit, trusted)
             if commit.parents[1:]:
                 self._judge_again(line[:number], commit, trusted)
-            if not self._note_taint(commit):
-                trusted = self._with(trusted, commit)
-
-    def _note_taint(self, commit: Commit) -> bool:
-        has_bad_change = self._done[commit.oid].flaw and self._editions.changed_by(commit)
-        self._tainted.pop(commit.oid, None)
-        if cause := self._taint_under(commit) or (has_bad_change and commit.oid):
-            self._tainted[commit.oid] = cause
-        return commit.oid in self._tainted
-
-    def _taint_under(self, commit: Commit) -> str | None:
-        return next(filter(None, map(self._tainted.get, commit.parents)), None)
-
-    def _with(self, trusted: str, commit: Commit) -> str:
-        """A commit that has the rules of both. After a config that does not load, the last that did holds."""
-        if trusted in commit.parents or (commit.parents[1:] and is_ancestor(self._view, trusted, commit.oid)):
-            both = commit.oid
-        elif self._editions.changed_by(commit):
-            both = self._editions.combined(trusted, commit.oid)
-        else:
-            return trusted
-        return both if self._editions.at(both).config else trusted
+            self._changes.note(self._done[commit.oid])
+            trusted = self._changes.advanced(trusted, commit)
 
     def _judge_again(self, earlier: list[Commit], merge: Commit, trusted: str) -> None:
         """The trunk may be what was merged in. Our own line has then landed by its newer rules."""
         side = merge.parents[1]
-        if side in self._tainted or not self._editions.changed_by(merge):
+        if not (self._changes.count_at(side) and self._editions.changed_by(merge)):
             return
         own = set(commits_in(self._view, [merge.parents[0], f"^{side}"]) or ())
         trusted = self._editions.combined(trusted, side)
@@ -178,10 +165,19 @@ class _Audit:
                 result = self._verdict(commit, trusted)
                 if not result.flaw:
                     self._done[commit.oid] = replace(result, passed_by=merge.oid)
-            if commit.oid in own and not self._note_taint(commit):
-                trusted = self._with(trusted, commit)
+            if commit.oid in own:
+                self._changes.note(self._done[commit.oid])
+                trusted = self._changes.advanced(trusted, commit)
 
     def _verdict(self, commit: Commit, trusted: str) -> Audited:
+        result = self._by_the_rules_at(trusted, commit)
+        # Up to 0.4, new rules counted at once. What was approved with them, and has landed, still passes.
+        if result.flaw and self._changes.were_approved_with(commit) and self._judge.has_landed(commit.oid):
+            again = self._by_the_rules_at(self._editions.combined(trusted, commit.parents[0]), commit)
+            return result if again.flaw else again
+        return result
+
+    def _by_the_rules_at(self, trusted: str, commit: Commit) -> Audited:
         edition = self._editions.at(trusted)
         if edition.policy is None:
             text = f"it cannot be judged: {trusted[:7]}, whose rules apply, {edition.problem}"
@@ -194,10 +190,15 @@ class _Audit:
             result = Audited(
                 commit, FAILED, flaw=Flaw("reused", text, "Rebase it, and have it approved again.")
             )
-        if result.flaw and result.flaw.kind == "signer" and (cause := self._taint_under(commit)):
-            why = f"The rules are from before {cause[:7]}, which changes them and has not passed"
+        if result.flaw and result.flaw.kind in _OF_RULES and (why := self._changes.why_left_out(commit)):
             result.flaw = replace(result.flaw, text=f"{result.flaw.text}. {why}")
-        return self._late.mend(result, edition.policy) if result.flaw else result
+        if result.flaw:
+            result = self._late.mend(result, edition.policy)
+        if not self._judge.has_landed(commit.oid):
+            result = self._judge.with_its_message(result, edition.policy)
+        if not result.flaw:
+            self._changes.begin(result, edition.policy)
+        return result
 
     def _landing_flaw(self, policy: Policy) -> Flaw | None:
         """The merge or the rebase that would land the range is not in it yet."""
@@ -214,6 +215,8 @@ class _Audit:
             )
             if flaw:
                 return flaw
+        elif merged and (flaw := needs_a_driver(self._view, self._left, merged)):
+            return flaw
         has_merges = any(result.commit.parents[1:] for result in self._done.values())
         return merges.carried_by_rebasing(*ends) if is_behind or has_merges else None
 

@@ -187,6 +187,14 @@ def readable_receipts(message: str) -> list[Receipt]:
     return found
 
 
+def readable_late_approvals(message: str) -> list[LateApproval]:
+    """None of them, if one is damaged."""
+    try:
+        return late_approvals_in(message)
+    except BadReceipt:
+        return []
+
+
 def raw_message(repo: Repo, oid: str) -> str:
     """A receipt is ASCII. Through the commit's own encoding, it could be hidden from a reader."""
     return repo.objects.read(oid).partition(b"\n\n")[2].decode("ascii", "replace")

@@ -4,9 +4,10 @@ import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
+from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commit_dates, has_changed_word, is_ancestor, single_parent_commits
@@ -17,25 +18,30 @@ from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.format import (
     DEFAULT_BRANCH,
     LATE_APPROVAL,
+    NONE,
     Approval,
     BadReceipt,
     LateApproval,
     LateStatement,
     Receipt,
+    Signed,
     Statement,
     UnknownVersion,
-    late_approvals_in,
     message_digest,
     raw_message,
+    readable_late_approvals,
+    readable_receipts,
     receipts_in,
     statements_of,
     trailer_texts,
+    without_receipts,
 )
 from gtd_hooks.receipts.merges import Merges
+from gtd_hooks.receipts.misleading import FINISH_THE_CYCLE, flaw_in_message
 from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
 from gtd_hooks.receipts.rules import Editions
 from gtd_hooks.receipts.same_change import KnownTrees, difference
-from gtd_hooks.receipts.series import Series
+from gtd_hooks.receipts.series import Fits, Rest, Series
 from gtd_hooks.support.terminal import inline, shell_quote
 
 APPROVED, EXEMPT, MERGE, FAILED = "approved", "exempt", "merge", "failed"
@@ -48,6 +54,7 @@ class Audited:
     """`receipts` count, even if they are too few. `ignored` do not, each with its reason.
 
     `late` are the late approvals that made it pass. `passed_by` is a later merge whose rules did.
+    `real` are the receipts that a listed person gave for this change. Only the gate looks for them.
     """
 
     commit: Commit
@@ -58,6 +65,7 @@ class Audited:
     late: list[LateApproval] = field(default_factory=list)
     passed_by: str | None = None
     is_double: bool = False
+    real: list[Receipt] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -65,12 +73,19 @@ class Scope:
     """The commits after `left` up to `tip`. A verdict depends on their history and the trunks', and no more.
 
     `targets` are the branches that the range is for. An approval for the default branch is for any.
+    A rehearsal takes each commit as approved anew by everyone, and so finds what no approval can mend.
     """
 
     left: str
     tip: str
     trunks: Sequence[str]
     targets: Sequence[str]
+    is_rehearsal: bool = False
+
+    @property
+    def is_the_gate(self) -> bool:
+        """A range that starts at a trunk has yet to land there, even if another trunk has its commits."""
+        return self.left in self.trunks
 
 
 class CommitJudge:
@@ -88,7 +103,11 @@ class CommitJudge:
         self._carried: dict[tuple[str, LateStatement], str] = {}
 
     def merges(self, policy: Policy) -> Merges:
-        return Merges(self.view, self._known.renames, policy)
+        return Merges(self.view, self._known.renames, policy, is_a_series=self.scope.is_rehearsal)
+
+    def has_landed(self, oid: str) -> bool:
+        """Some rules are the gate's alone, since earlier releases let honest commits land against them."""
+        return not self.scope.is_the_gate and oid in self._dates_on_the_trunk
 
     def read_history(self) -> None:
         """Note the receipts that have landed, those of the range, and those that a backport may rest on."""
@@ -105,13 +124,15 @@ class CommitJudge:
 
     def start_on(self, commit: Commit, policy: Policy | None) -> None:
         with contextlib.suppress(BadReceipt):
-            for receipt in receipts_in(commit.message) if policy else ():
+            for receipt in receipts_in(commit.message) if policy and not self.scope.is_rehearsal else ():
                 self._flaw_today(policy, receipt)
 
     def judge(self, commit: Commit, policy: Policy) -> Audited:
         if commit.parents[1:]:
             flaw = self.merges(policy).flaw_in(commit)
             return Audited(commit, FAILED if flaw else MERGE, flaw=flaw)
+        if self.scope.is_rehearsal:
+            return self._rehearsed(commit, policy)
         changes = changes_between(self.view, commit.parent, commit.oid) if policy.looks_at_paths else []
         result = self._by_its_receipts(commit, policy, changes)
         if result.flaw is None:
@@ -122,6 +143,29 @@ class CommitJudge:
         if result.flaw.kind == "damaged":
             return result
         return self._by_its_late_approvals(commit, policy) or result
+
+    def _rehearsed(self, commit: Commit, policy: Policy) -> Audited:
+        base = commit.parent or NONE
+        statement = Statement("", base, self.view.tree_of(commit.parent), commit.tree, base)
+        flaw = self._reuse(statement, commit, policy)
+        return Audited(commit, FAILED if flaw else APPROVED, [Signed("", statement, "")], flaw)
+
+    def with_its_message(self, result: Audited, policy: Policy) -> Audited:
+        """The gate's verdict, once the change has been judged."""
+        commit, message, real = result.commit, result.commit.message, []
+        if len(commit.parents) < 2 and self.scope.is_rehearsal:
+            message = without_receipts(message)
+        elif len(commit.parents) < 2:
+            receipts = readable_receipts(raw_message(self.view, commit.oid))[:MOST_RECEIPTS]
+            signed = (one for one in receipts if self._is_signed(one, policy))
+            real = [one for one in signed if not self._difference(one.statement, commit, policy)]
+        late = [one for one in self.late_approvals(commit.oid) if self._is_signed(one, policy)]
+        flaw = result.flaw or flaw_in_message(message, [*real, *late])
+        return replace(result, status=FAILED if flaw else result.status, flaw=flaw, real=real)
+
+    def _is_signed(self, approval: Approval, policy: Policy) -> bool:
+        flaw = self._flaw_today(policy, approval).result()
+        return not (flaw and flaw.kind in ("damaged", "signer"))
 
     def _by_its_receipts(self, commit: Commit, policy: Policy, changes: list[Change]) -> Audited:
         try:
@@ -171,10 +215,7 @@ class CommitJudge:
         return None
 
     def late_approvals(self, oid: str) -> list[LateApproval]:
-        try:
-            return late_approvals_in(raw_message(self.view, oid))
-        except BadReceipt:
-            return []
+        return readable_late_approvals(raw_message(self.view, oid))
 
     def flaw_in(self, approval: Approval, carrier: str, policy: Policy) -> Flaw | None:
         """A key that has expired still proves what the trunk took in while it was valid."""
@@ -183,7 +224,8 @@ class CommitJudge:
             # A commit's own date can be forged, but it is no older than its parent.
             when = max(dates[oid] for oid in (carrier, *self.view.objects.commit(carrier).parents))
             flaw = policy.flaw_in(approval, when)
-        return flaw or self._revoked_on_a_trunk(approval, carrier, policy) or self._other_target(approval)
+        flaw = flaw or self._revoked_on_a_trunk(approval, carrier, policy)
+        return flaw or self._other_target(approval, carrier)
 
     def _revoked_on_a_trunk(self, approval: Approval, carrier: str, policy: Policy) -> Flaw | None:
         """A release branch still lists a key that main has taken out since."""
@@ -227,26 +269,49 @@ class CommitJudge:
         if (approved, commit.oid, policy) in self._fitting:
             return None
         change = (self.view.tree_of(commit.parent), commit.tree)
-        if not (flaw := difference(self._known, policy, approved, commit.parent, change)):
+        flaw = difference(self._known, policy, approved, commit.parent, change)
+        if not (flaw := flaw or self._picked_up(approved, commit, policy)):
             self._fitting.add((approved, commit.oid, policy))
         return flaw
 
-    def _other_target(self, approval: Approval) -> Flaw | None:
+    def _picked_up(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
+        """A rebased move takes along what its new parent has done to the file, as a merge would."""
+        old = self.view.tree_of(commit.parent)
+        signed = changes_between(self.view, approved.old, approved.new) if old != approved.old else []
+        if all(change.status != "D" for change in signed) or self.has_landed(commit.oid):
+            return None
+        flaw = self.merges(policy).carried([approved.old], old, approved.new, commit.tree)
+        return flaw and replace(flaw, fix=APPROVE_AGAIN)
+
+    def _other_target(self, approval: Approval, carrier: str) -> Flaw | None:
         approved = approval.statement
         if approved.target in (DEFAULT_BRANCH, *self.scope.targets):
             return None
         fix = (
-            f"If this range is for that branch, add: --target {shell_quote(approved.target)}. {APPROVE_AGAIN}"
+            "Bring it here as a copy, and not by a merge: git switch --no-track -c NEW TRUNK && "
+            f"git cherry-pick {carrier[:12]}. Then a listed person runs: gtd approve NEW --trunk TRUNK. "
+            f"If this range is for {inline(approved.target)}, add: --target {shell_quote(approved.target)}"
         )
         return Flaw("target", f"it was approved for the branch {inline(approved.target)} alone", fix)
 
     def _torn_series(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
-        if self._series.is_whole(approved, commit, lambda one, at: not self._difference(one, at, policy)):
+        if approved.next == NONE:
             return None
-        text = "it was approved together with later commits, and one of those is missing or has changed"
-        return Flaw(
-            "series", text, f"Land them together. For a backport, give --trunk for main too. {APPROVE_AGAIN}"
-        )
+        if not self._series.is_whole(approved, commit, self._fits(policy)):
+            text = "it was approved together with later commits, and one of those is missing or has changed"
+            fix = f"Land them together. For a backport, give --trunk for main too. {APPROVE_AGAIN}"
+            return Flaw("series", text, fix)
+        needs_the_rest = self.editions.changed_by(commit) and not self.has_landed(commit.oid)
+        if needs_the_rest and not self.rest_of(approved, commit, policy).ends:
+            text = "it changes the rules, so even a backport needs the later commits of its approval"
+            return Flaw("series", text, f"Land them together. {APPROVE_AGAIN}")
+        return None
+
+    def rest_of(self, approved: Statement, commit: Commit, policy: Policy) -> Rest:
+        return self._series.rest(approved, commit, self._fits(policy))
+
+    def _fits(self, policy: Policy) -> Fits:
+        return lambda approved, commit: not self._difference(approved, commit, policy)
 
     def _reuse(self, approved: Statement, commit: Commit, policy: Policy) -> Flaw | None:
         view = self.view
@@ -284,9 +349,7 @@ class CommitJudge:
 
 def _no_receipt(commit: Commit) -> Flaw:
     if messages.parse_subject(commit.subject) or commit.is_aside:
-        return Flaw(
-            "missing", "it is part of a cycle, and has no receipt", "Finish the cycle, and run gtd-squash."
-        )
+        return Flaw("missing", "it is part of a cycle, and has no receipt", FINISH_THE_CYCLE)
     text = (
         "it has no receipt. If it was approved, the author may have pushed without first pulling the "
         "approval. A new message or a forge's squash drops a receipt too"

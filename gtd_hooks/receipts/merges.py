@@ -7,24 +7,26 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_to_rebase, merge_bases, single_parent_commits
 from gtd_hooks.git.sealed import merge_commits, merge_trees, throwaway_commit
 from gtd_hooks.machine.cycle import Commit
-from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts.format import statements_of
 from gtd_hooks.receipts.policy import Flaw, Policy
-from gtd_hooks.receipts.same_change import Renames, moved_exemption
+from gtd_hooks.receipts.same_change import Renames, moved_exemption, needs_a_driver
 from gtd_hooks.support.terminal import few
 
 _REBASE = "Rebase the branch, and have the result approved."
 
 
 class Merges:
-    def __init__(self, view: Repo, renames: Renames, policy: Policy) -> None:
-        self._view, self._renames, self._policy = view, renames, policy
+    """`is_a_series` says that the commits are about to be approved together."""
+
+    def __init__(self, view: Repo, renames: Renames, policy: Policy, *, is_a_series: bool) -> None:
+        self._view, self._renames, self._policy, self._is_a_series = view, renames, policy, is_a_series
 
     def flaw_in(self, commit: Commit) -> Flaw | None:
         merged = merge_commits(self._view, commit.parents)
         if not merged.is_clean:
             text = f"this merge resolves a conflict, which nobody approved: in {few(merged.conflicts)}"
-            return Flaw("conflict", text, "Rebase in place of merging, and have it approved again.")
+            flaw = Flaw("conflict", text, "Rebase in place of merging, and have it approved again.")
+            return needs_a_driver(self._view, commit.parents[0], merged) or flaw
         if merged.tree != commit.tree:
             edited = few(changed_paths(self._view, merged.tree, commit.tree))
             text = f"this merge holds an edit that git would not make by itself: in {edited}"
@@ -46,9 +48,7 @@ class Merges:
                 (self._crossed(so_far, other, tree) or self.carried_by_merging(bases)) if bases[1:] else None
             )
             for side, rest in ((so_far, other), (other, so_far)) if bases else ():
-                flaw = flaw or moved_exemption(view, self._policy, bases, side, tree)
-                made = [change for base in bases for change in changes_between(view, base, side)]
-                flaw = flaw or self._carried(made, rest, tree)
+                flaw = flaw or self.carried(bases, side, rest, tree)
             if flaw:
                 return flaw
             so_far = throwaway_commit(view, tree, [so_far, other])
@@ -74,7 +74,7 @@ class Merges:
     def _binds_a_series(self, one: str, other: str) -> bool:
         """Receipts of version 1 bind none, and a history that has only those keeps its verdict."""
         oids = single_parent_commits(self._view, f"{one}...{other}")
-        return any(not statement.check for oid in oids for statement in statements_of(self._view, oid))
+        return self._is_a_series or any(not s.check for oid in oids for s in statements_of(self._view, oid))
 
     def _picked_onto(self, onto: str, oids: Sequence[str]) -> str | None:
         """The tree with each commit's change, or None after a conflict."""
@@ -94,14 +94,16 @@ class Merges:
             picked = merge_trees(view, old, tree, commit.tree)
             if not picked.is_clean:
                 break
-            if old != tree:
-                flaw = moved_exemption(view, self._policy, [old], commit.tree, picked.tree)
-                if flaw := flaw or self._carried(changes_between(view, old, commit.tree), tree, picked.tree):
-                    return flaw
+            if old != tree and (flaw := self.carried([old], commit.tree, tree, picked.tree)):
+                return flaw
             tree = picked.tree
         return None
 
-    def _carried(self, made: list[Change], before: str, after: str) -> Flaw | None:
+    def carried(self, bases: list[str], side: str, before: str, after: str) -> Flaw | None:
+        """What `side` has changed since `bases` takes `before` to `after`, by a merge or by a rebase."""
+        if flaw := moved_exemption(self._view, self._policy, bases, side, after):
+            return flaw
+        made = [change for base in bases for change in changes_between(self._view, base, side)]
         landed, own = changes_between(self._view, before, after), {change.path for change in made}
         if paths := self._renames.strayed(made, landed, after):
             return Flaw(

@@ -172,6 +172,19 @@ def is_default_branch(repo: Repo, name: str, other_than: str | None = None) -> b
     return name in (defaults or usual_names(repo))
 
 
+def homes_of(repo: Repo, target: str, trunk: Trunk) -> list[Trunk]:
+    """The branches for which an approval with this target was given, other than `trunk`."""
+    if target == DEFAULT_BRANCH:
+        homes = likely_trunks(repo)[:1]
+    else:
+        refs = [*(f"refs/remotes/{remote}/{target}" for remote in remote_names(repo)), f"refs/heads/{target}"]
+        homes = [Trunk(ref.split("/", 2)[2], oid, ref) for ref in refs if (oid := repo.resolve(ref))][:1]
+    # A fork has a branch of the same name, on which work may wait.
+    is_remote = bool(trunk.ref and trunk.ref.startswith("refs/remotes/"))
+    twin = branch_named(repo, trunk.ref) if trunk.ref and is_remote else None
+    return [home for home in homes if home.ref != trunk.ref and branch_named(repo, home.ref or "") != twin]
+
+
 def target_of(repo: Repo, trunk: Trunk, other_than: str | None = None) -> str:
     """What an approval for `trunk` names as its target."""
     if name := trunk.ref and branch_named(repo, trunk.ref):

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from itertools import islice
 
 from gtd_hooks.git.changes import changed_paths, changes_between, renames_between
+from gtd_hooks.git.merge_drivers import merge_drivers
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import commits_adding, root_trees
 from gtd_hooks.git.sealed import Merged, merge_trees
@@ -16,7 +17,7 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.receipts.format import Statement, readable_receipts
 from gtd_hooks.receipts.policy import APPROVE_AGAIN, Flaw, Policy
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import few, inline
 
 # How many commits of one branch may lie under a commit whose base is gone.
 _DEEPEST = 100
@@ -185,7 +186,7 @@ def _how_it_differs(
     if conflicted := next((merged for merged in (forward, back) if merged and not merged.is_clean), None):
         where = few(conflicted.conflicts) or "a directory that moved"
         text = f"a conflict was resolved, or the change was edited, after the approval: in {where}"
-        return Flaw("conflict", text, APPROVE_AGAIN)
+        return needs_a_driver(view, old, conflicted) or Flaw("conflict", text, APPROVE_AGAIN)
     if forward is None:
         how = "a line, a file or a mode was added, left out or changed, or the receipt is another change's"
     elif differing := changes_between(view, forward.tree, new):
@@ -197,6 +198,18 @@ def _how_it_differs(
         f"its change is not the approved one: {how}",
         APPROVE_AGAIN,
     )
+
+
+def needs_a_driver(view: Repo, ours: str, merged: Merged) -> Flaw | None:
+    """Where git reports no conflict, and we do. Even `union` is unsafe: it undoes the removal of a line."""
+    drivers = merge_drivers(view, ours, merged.conflicts)
+    if not drivers or drivers.keys() != set(merged.conflicts):
+        return None
+    text = (
+        f"both sides changed {few(list(drivers))}, which git merges by merge={inline(min(drivers.values()))} "
+        "in .gitattributes. The gate uses no merge driver, since one can bring back a removed line"
+    )
+    return Flaw("conflict", text, f"Rebase the branch onto the trunk, unless that is done. {APPROVE_AGAIN}")
 
 
 def moved_exemption(view: Repo, policy: Policy, bases: list[str], side: str, result: str) -> Flaw | None:

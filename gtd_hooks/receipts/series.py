@@ -1,6 +1,7 @@
 """What was approved together lands together: a receipt counts only with the later ones of its approval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
@@ -8,6 +9,14 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.format import NONE, Statement
 
 Fits = Callable[[Statement, Commit], bool]
+
+
+@dataclass(frozen=True)
+class Rest:
+    """The commits that go on with an approval, and those of them with which it ends."""
+
+    commits: set[str]
+    ends: set[str]
 
 
 class Series:
@@ -34,6 +43,17 @@ class Series:
         originals = (c for _, c in self._carriers.get(statement.digest, ()) if c.oid in self._on_a_trunk)
         return any(fits(statement, c) and self._is_followed(statement, c, fits) for c in originals)
 
+    def rest(self, statement: Statement, commit: Commit, fits: Fits) -> Rest:
+        """Within the range alone."""
+        found, waiting = set[tuple[Statement, Commit]](), [(statement, commit)]
+        while waiting:
+            new = {
+                (one, at) for one, at in self._next(*waiting.pop(), fits) if at.oid not in self._on_a_trunk
+            }
+            waiting += new - found
+            found |= new
+        return Rest({at.oid for _, at in found}, {at.oid for one, at in found if one.next == NONE})
+
     def _is_followed(self, statement: Statement, commit: Commit, fits: Fits) -> bool:
         """Several commits may have one statement, so each is tried. A series is too long to recurse."""
         paths, tried = [[(statement, commit)]], set()
@@ -45,11 +65,12 @@ class Series:
                 return True
             if (statement.next, commit.oid) not in tried:
                 tried.add((statement.next, commit.oid))
-                later = self._carriers.get(statement.next, ())
-                paths += [
-                    [*path, (one, at)] for one, at in later if self._rests_on(at, commit) and fits(one, at)
-                ]
+                paths += [[*path, step] for step in self._next(statement, commit, fits)]
         return False
+
+    def _next(self, statement: Statement, commit: Commit, fits: Fits) -> Iterator[tuple[Statement, Commit]]:
+        later = self._carriers.get(statement.next, ())
+        return ((one, at) for one, at in later if self._rests_on(at, commit) and fits(one, at))
 
     def _rests_on(self, later: Commit, earlier: Commit) -> bool:
         """On a side line, the later change could be merged away."""

@@ -8,14 +8,7 @@ import pytest
 from tests.agents.driving import wait_until
 from tests.support.docs import blocks
 from tests.support.playing import TODO
-from tests.support.team import LINES, edited
-
-
-def count_signatures(repo):
-    program = repo.script("../ssh-keygen-counted", 'echo >> "$HOME/signatures"; exec ssh-keygen "$@"')
-    repo.write({"../signatures": ""})
-    repo.git("config", "gpg.ssh.program", program)
-    return lambda: len(repo.read("../signatures"))
+from tests.support.team import LINES, count_signatures, edited
 
 
 @pytest.mark.slow

@@ -242,8 +242,8 @@ def test_the_upper_of_two_stacked_branches_is_told_to_rebase(team):
     repo.gtd("approve", "lower", "--yes", env={"GIT_COMMITTER_DATE": "2026-01-01T00:00:00Z"})
     repo.gtd("approve", "topic", "--yes")
     repo.git("branch", "-f", "main", "lower")
-    said = repo.gtd("approve", "topic", "--yes").out
-    assert "nothing more from you" in said and "a rebase drops it" in said
+    said = repo.gtd("approve", "topic", "--yes", status=1).err
+    assert "used already" in said and "git rebase main" in said
     repo.git("rebase", "main")
     assert team.faults() == []
 

@@ -92,9 +92,10 @@ def test_it_takes_as_many_people_as_a_receipt_does(team, on_main):
     bypass = repo.commit_unhooked(BUILT, "Hotfix")
     assert "the others are bob@" in approve_late(team, "ann", bypass).out
     repo.git("branch", "late")
-    repo.git("branch", "landed", bypass)
-    said = repo.gtd("approve", "late", "--trunk", "landed", "--yes").out
-    assert f"gtd approve --late {bypass[:12]} --trunk landed -m" in said
+    repo.git("reset", "-q", "--hard", bypass)
+    said = repo.gtd("approve", "late", "--trunk", "main", "--yes").out
+    assert f"gtd approve --late {bypass[:12]} --trunk main -m" in said
+    repo.git("merge", "-q", "late")
     approve_late(team, "ann", bypass)
     assert team.faults(team.audited) == ["count"]
     approve_late(team, "bob", bypass)

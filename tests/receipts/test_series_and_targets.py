@@ -26,7 +26,7 @@ def test_the_first_does_not_land_alone_nor_with_a_copy_of_the_seconds_receipt(te
     approved.git("reset", "-q", "--hard", "HEAD~")
     assert team.faults() == ["series"]
     approved.commit_unhooked({"notes": "x"}, second)
-    assert team.faults() == ["series"]
+    assert team.faults() == ["series", "message"]
     start = approved.git("rev-parse", "main")
     approved.git("branch", "-f", "main")
     assert team.faults(f"{start}..main") == ["series"]

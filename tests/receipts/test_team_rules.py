@@ -113,3 +113,22 @@ def test_the_docs_example_exempts_no_code(team):
     repo = team.set_up(exempt=yaml.safe_load(blocks("docs/receipts.md", "yaml")[0])["approvals"]["exempt"])
     repo.commit_unhooked({"docs/test_x.py": "import os"}, "Docs")
     assert team.faults() == ["missing"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+def test_an_owners_move_does_not_pick_up_an_edit_that_the_owner_has_not_seen(team, how):
+    repo = team.set_up(names=NAMES, owners=OWNERS)
+    start = repo.head
+    repo.commit_unhooked({"lib": "ready"}, "Prepare")
+    repo.commit_unhooked({"app": None, "billing/app": LINES}, "Move")
+    team.sign_as("bob")
+    repo.gtd("approve", "--yes")
+    team.on_main(BUILT)
+    repo.git(how, "main")
+    assert ("built" in repo.read("billing/app"), team.faults()[-1:]) == (True, ["owner"])
+    # An earlier release let the rebase land, which may have been in good faith.
+    assert team.verify(f"{start}..topic", "--trunk", "topic")["ok"] == (how == "rebase")
+    repo.git("rebase", "main")
+    repo.gtd("approve", "--yes")
+    assert team.faults() == []

@@ -116,8 +116,10 @@ def test_what_passes_only_by_rules_that_a_later_merge_brings_is_a_note(team, cha
     repo.git("switch", "-q", "topic")
     if change == "signers":
         team.approved({".gtdrc.yaml": repo.read(".gtdrc.yaml") + "\n"}, "ann", "cy")
+    elif change == "count":
+        team.approved({"docs/guide": "new"})
     else:
-        team.approved({"docs/guide": "new"}, "eve" if change == "exempt" else "ann")
+        repo.commit_unhooked({"docs/guide": "new"}, "Docs")
     repo.git("merge", "-q", "main")
     assert team.verify("main..topic", "--strict")["ok"]
     repo.git("branch", "-f", "main")

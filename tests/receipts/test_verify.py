@@ -351,3 +351,19 @@ def test_the_first_of_a_stack_lands_and_main_moves_on(team, is_rebased_first):
     assert team.faults() == ["reused"]
     repo.git("rebase", "main")
     assert team.faults() == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["status", "merge", "rebase"])
+def test_a_merge_driver_is_named_as_the_cause_with_a_way_on(team, how):
+    repo = team.set_up(files={".gitattributes": "NEWS merge=union\n", "NEWS": "old\n"})
+    team.approved({"NEWS": "ours\nold\n"})
+    team.on_main({"NEWS": "theirs\nold\n"})
+    repo.git(how, "main")
+    (fault,) = team.verify()["faults"]
+    assert "NEWS" in fault["message"] and "merge=union" in fault["message"]
+    assert fault["details"][0].startswith("Rebase")
+    repo.git("rebase", "main")
+    team.sign_as("ann")
+    repo.gtd("approve", "--yes")
+    assert team.faults() == []

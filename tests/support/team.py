@@ -26,6 +26,13 @@ def edited(text, number, new):
     return "\n".join(lines)
 
 
+def count_signatures(repo):
+    program = repo.script("../ssh-keygen-counted", 'echo >> "$HOME/signatures"; exec ssh-keygen "$@"')
+    repo.write({"../signatures": ""})
+    repo.git("config", "gpg.ssh.program", program)
+    return lambda: len(repo.read("../signatures"))
+
+
 class Team:
     def __init__(self, repo):
         self.repo = repo

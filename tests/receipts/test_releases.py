@@ -1,0 +1,87 @@
+"""A protected branch is never rewritten, and a hotfix comes forward as a copy."""
+
+import re
+
+import pytest
+
+from tests.support.team import LINES, count_signatures, edited
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def repo(team):
+    """Main has moved on since the release."""
+    repo = team.set_up(names=("ann", "bob"))
+    repo.git("branch", "release")
+    team.on_main({"lib": "only on main"})
+    team.clone("bob")
+    team.sign_as("ann")
+    return repo
+
+
+def hotfix(repo, line):
+    repo.git("switch", "-qC", "topic", "origin/release")
+    repo.commit_unhooked({"app": edited(repo.read("app"), line, "fixed")}, "Fix")
+    repo.gtd("approve", "--yes", "--trunk", "origin/release")
+    repo.git("push", "-q", "origin", "topic:release")
+    return repo.head
+
+
+def refusal(repo, *arguments):
+    signatures, before = count_signatures(repo), (repo.git("ls-remote", "origin"), repo.git("for-each-ref"))
+    said = repo.gtd("approve", "--yes", *arguments, status=1).err
+    assert (signatures(), repo.git("ls-remote", "origin"), repo.git("for-each-ref")) == (0, *before)
+    return said
+
+
+def test_a_branch_on_which_approved_commits_have_landed_is_not_rewritten(team, repo):
+    hotfix(repo, 5)
+    team.sign_as("bob")
+    for branch, trunk in [("origin/release", "origin/main"), ("origin/main", "origin/release")]:
+        assert f"has landed on {branch}" in refusal(repo, branch, "--trunk", trunk, "--push")
+    older = repo.git("rev-parse", "main~")
+    assert "has landed on origin/main" in refusal(repo, "origin/main", "--trunk", older, "--push")
+
+
+def test_nor_is_a_release_that_has_only_backports(team, repo):
+    fix = team.on_main({"app": edited(LINES, 5, "fixed")})
+    repo.git("cherry-pick", fix)
+    repo.git("push", "-q", "origin", "main", "topic:release")
+    assert "used already" in refusal(repo, "origin/release", "--trunk", "origin/main", "--push")
+
+
+def test_each_hotfix_comes_forward_as_the_fault_says(team, repo):
+    start = repo.head
+    for line in (5, 6):
+        fix = hotfix(repo, line)
+        repo.git("switch", "-qC", "topic", "origin/main")
+        repo.git("merge", "-q", "-Xtheirs", "origin/release")
+        faults = repo.gtd("verify", "--receipts", "origin/main..topic", "--json", status=1).json["faults"]
+        (advice,) = next(fault["details"] for fault in faults if fault["commit"] == fix)
+        assert "git cherry-pick" in refusal(repo, "topic", "--trunk", "origin/main")
+        copy, approve = re.search(r": (git switch .*)\. .* runs: (gtd .*?)\. ", advice).groups()
+        repo.run("sh", "-c", f"{copy} && {approve} --yes".replace("NEW", f"forward-{line}"))
+        repo.gtd("verify", "--receipts", "--strict", "origin/main..HEAD")
+        repo.git("push", "-q", "origin", "HEAD:main")
+    repo.gtd("verify", "--receipts", "--strict", f"{start}..origin/main")
+    assert repo.read("app").count("fixed") == 2
+
+
+@pytest.mark.parametrize("flaw", ["does not load", "an owner must approve", "rebase would drop", "shows an"])
+def test_nothing_is_signed_if_no_approval_could_make_it_pass(team, repo, flaw):
+    if flaw == "does not load":
+        repo.commit_unhooked(team.reconfigured(cuont=2), "Rules")
+    elif flaw == "shows an":
+        repo.commit_unhooked({"app": "new"}, "Build\n\nGtd-Late-Approval: ceo@example.com")
+    elif flaw == "rebase would drop":
+        for files in ({"app": "needs the guard"}, {"guard": "on"}):
+            repo.commit_unhooked(files, "A change")
+        team.on_main({"guard": "on"})
+        team.on_main({"guard": None})
+    else:
+        repo.commit_unhooked({"app": edited(LINES, 5, "built")}, "Build")
+        owners = team.reconfigured(owners={"billing": ["bob@example.com"]})
+        team.on_main({**owners, "app": None, "billing/app": LINES})
+    repo.git("push", "-q", "origin", "main", "topic")
+    assert flaw in refusal(repo, "origin/topic", "--push")
