@@ -170,11 +170,17 @@ class _Audit:
                 trusted = self._changes.advanced(trusted, commit)
 
     def _verdict(self, commit: Commit, trusted: str) -> Audited:
+        """In the middle of an approval that changes the rules, both the old and the new ones hold."""
+        if newer := self._changes.halfway(trusted, commit):
+            result = self._by_the_rules_at(newer, commit)
+            # Up to 0.4, only the new ones held. They still do for a landed part of that approval.
+            if result.flaw or (
+                self._judge.has_landed(commit.oid) and self._changes.were_approved_with(commit)
+            ):
+                return result
         result = self._by_the_rules_at(trusted, commit)
-        # Up to 0.4, new rules counted at once. What was approved with them, and has landed, still passes.
-        if result.flaw and self._changes.were_approved_with(commit) and self._judge.has_landed(commit.oid):
-            again = self._by_the_rules_at(self._editions.combined(trusted, commit.parents[0]), commit)
-            return result if again.flaw else again
+        if result.flaw and result.flaw.kind in _OF_RULES and (why := self._changes.why_left_out(commit)):
+            result.flaw = replace(result.flaw, text=f"{result.flaw.text}. {why}")
         return result
 
     def _by_the_rules_at(self, trusted: str, commit: Commit) -> Audited:
@@ -190,8 +196,6 @@ class _Audit:
             result = Audited(
                 commit, FAILED, flaw=Flaw("reused", text, "Rebase it, and have it approved again.")
             )
-        if result.flaw and result.flaw.kind in _OF_RULES and (why := self._changes.why_left_out(commit)):
-            result.flaw = replace(result.flaw, text=f"{result.flaw.text}. {why}")
         if result.flaw:
             result = self._late.mend(result, edition.policy)
         if not self._judge.has_landed(commit.oid):

@@ -69,18 +69,24 @@ class RuleChanges:
         # After a config that does not load, the last that did holds.
         return both if editions.at(both).config else trusted
 
+    def halfway(self, trusted: str, commit: Commit) -> str | None:
+        """A commit that also has the changes under `commit` whose approvals have not ended, if any."""
+        if self._taint_under(commit) or not self._unfinished_under(commit):
+            return None
+        both = self._editions.combined(trusted, commit.parents[0])
+        return both if self._editions.at(both).config else None
+
     def why_left_out(self, commit: Commit) -> str | None:
         """A sentence on a change under `commit` by which it was not judged."""
         if cause := self._taint_under(commit):
             return f"The rules are from before {cause[:7]}, which changes them and has not passed"
         if changes := sorted(change.commit.oid for change in self._unfinished_under(commit)):
-            return f"The rules of {changes[0][:7]} count only after the last commit that was approved with it"
+            return f"The rules from before {changes[0][:7]} hold up to the last commit of its approval"
         return None
 
     def were_approved_with(self, commit: Commit) -> bool:
-        """Whether it lies after changes that do not count yet, and is a part of the approval of each."""
-        changes = set() if self._taint_under(commit) else self._unfinished_under(commit)
-        return bool(changes) and all(self._is_whole(one, commit, or_has_it=True) for one in changes)
+        """Whether it is a part of each approval that it lies in the middle of."""
+        return all(self._is_whole(one, commit, or_has_it=True) for one in self._unfinished_under(commit))
 
     def _is_whole(self, change: _Begun, commit: Commit, *, or_has_it: bool = False) -> bool:
         """Enough of its approvals must have ended by `commit`. A spare one cannot hold the change back."""

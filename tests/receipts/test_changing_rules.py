@@ -59,6 +59,20 @@ def test_a_release_does_not_get_half_of_it(team, halves, how):
     assert failed(team, *arguments) == []
 
 
+def test_a_new_owner_holds_from_the_first_commit_on(team):
+    repo = team.set_up(names=("ann", "bob"))
+    owners = team.reconfigured(owners={"billing": ["bob@example.com"]})
+    repo.commit_unhooked({**owners, "billing/pay": "safe"}, "Billing")
+    repo.commit_unhooked({"later": "1"}, "Later")
+    team.sign_as("bob")
+    repo.gtd("approve", "--yes")
+    later = repo.head
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    team.approved({"billing/pay": "evil"}, "ann")
+    repo.git("cherry-pick", later)
+    assert team.faults() == ["owner"]
+
+
 def test_an_approval_that_it_did_not_need_does_not_hold_it_back(team):
     repo = team.set_up(names=("ann", "bob"))
     start = repo.head
@@ -121,14 +135,15 @@ def test_commits_that_are_inserted_reordered_and_rebased_while_the_rules_change(
     def holds(approvals, inserted, swap, main, landing):
         for branch in ("main", "topic"):
             repo.git("checkout", "-qf", "-B", branch, start)
-        # What is exempt before each commit, and after the last: only a whole approval changes it.
-        exempt, approval_of = ["a"], []
+        # What is exempt before each commit, and after the last: by whole approvals, and by the config there.
+        exempt, written, approval_of = ["a"], ["a"], []
         for number, steps in enumerate(approvals):
             for part, step in enumerate(steps):
                 rules = team.reconfigured(exempt=[f"{step}/**"]) if step else {}
                 repo.commit_unhooked({f"{number}-{part}": f"{number} {part}", **rules}, "Approved")
+                written.append(step or written[-1])
             repo.gtd("approve", "--yes")
-            exempt += [exempt[-1]] * (len(steps) - 1) + [[exempt[-1], *filter(None, steps)][-1]]
+            exempt += [exempt[-1]] * (len(steps) - 1) + [written[-1]]
             approval_of += [number] * len(steps)
         commits = repo.git("rev-list", "--reverse", f"{start}..").split()
         is_swapped = swap is not None and approval_of[swap : swap + 2] in ([0, 0], [1, 1])
@@ -142,7 +157,8 @@ def test_commits_that_are_inserted_reordered_and_rebased_while_the_rules_change(
             for number, (at, directory) in enumerate(inserted):
                 if min(at, len(commits)) == place:
                     repo.commit_unhooked({f"{directory}/{number}": f"new {number}"}, f"Inserted {number}")
-                    unapproved += [] if directory == exempt[place] else [f"Inserted {number}"]
+                    is_exempt = directory == exempt[place] == written[place]
+                    unapproved += [] if is_exempt else [f"Inserted {number}"]
             if commit:
                 repo.git("cherry-pick", "-Xtheirs", commit)
         at_the_gate = failed(team)
