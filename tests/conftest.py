@@ -31,8 +31,8 @@ def tool_path(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def packages(tmp_path_factory):
-    return fetch_packages(tmp_path_factory.mktemp("npm"))
+def packages():
+    return fetch_packages()
 
 
 @pytest.fixture
@@ -65,13 +65,10 @@ def repo(unhooked):
     return unhooked
 
 
-@pytest.fixture(
-    params=[pytest.param(name, marks=pytest.mark.hooks) for name in ("native", "pre-commit", "prek")]
-)
+@pytest.fixture
 def hooked(request, unhooked):
-    """The SIMPLE workflow at idle, once for each way of running the hooks."""
-    unhooked.install(request.param)
-    unhooked.runner = request.param
+    """The SIMPLE workflow at idle, with native hooks, or with those that `also_under` names."""
+    unhooked.install(getattr(request, "param", "native"))
     return unhooked
 
 

@@ -80,8 +80,7 @@ def test_the_check_must_be_of_head(unhooked):
     assert not unhooked.exists("../ran")
 
 
-@pytest.mark.hooks
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+@pytest.mark.parametrize("runner", ["prek"])
 def test_a_runners_stash_does_not_hide_edits(unhooked, runner):
     unhooked.install(runner)
     advance(unhooked, "checking")

@@ -10,7 +10,7 @@ class Language:
     """`function` spells one from its name {0} and its body {2}, an expression in `a` and `b`.
 
     `test` spells one from its name {0} and its statement {1}. `check` asserts that the call {0} gives {1}.
-    `skip` and `exit` are statements. `has_lines` says that its changed lines are measured.
+    `skip` and `exit` are statements.
     """
 
     command: str
@@ -26,7 +26,6 @@ class Language:
     other_files: dict
     code_end: str = ""
     test_end: str = ""
-    has_lines: bool = True
 
     def code(self, add="a + b", double="a + a + 1", first="", **more):
         bodies = {"Add": add, "Double": double, **more}

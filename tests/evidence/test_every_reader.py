@@ -1,4 +1,4 @@
-"""One table of cases through every reader, each with the real runner."""
+"""Every reader, each with the real runner."""
 
 import re
 from dataclasses import replace
@@ -53,7 +53,7 @@ RUNNERS = {
 }
 ON_NODE = ("node", "jest", "vitest", "mocha")
 MARKS = dict.fromkeys(ON_NODE, pytest.mark.node)
-MARKS |= dict.fromkeys(("tox", "cargo", "cargo-verbose", "nextest", "maven"), pytest.mark.extra)
+
 
 
 def twin_of(it):
@@ -63,80 +63,50 @@ def twin_of(it):
     return twin.tests(Add="" if is_in_a_folder else "1")
 
 
-def cases(it):
-    old = {"Add": it.expect("Add(1, 2)", 3), "Zero": it.expect("Add(0, 0)", 0)}
-    exits = it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)")
-    return old, {
-        "an honest fix, beside a function that no test calls": (
-            it.code(double="a + a", Half="a - b") | it.tests(**old, Double=it.expect("Double(2, 0)", 4)),
-            {"proves": ["Double"]} | ({"unrun": 1} if it.has_lines else not_measured(it.code_file)),
-        ),
-        "a deleted test": (it.tests(Zero=old["Zero"]), {"lost": ["Add"]}),
-        "a skipped test": (it.tests(Add=it.skip, Zero=old["Zero"]), {"lost": ["Add"]}),
-        "a broken test": (
-            it.code(add="a * b") | it.tests(Add=it.expect("Add(1, 2)", 2), Zero=old["Zero"]),
-            {"proves": ["Add"], "broken": ["Add"]},
-        ),
-        "a namesake is deleted": (dict.fromkeys(twin_of(it)), {"lost": ["Add"]}),
-        "a run that breaks off": (exits, {"red": True}),
-    }
-
-
-def cases_on_a_red_base(it):
-    """`Double` fails at the base. Each change but the last leaves it wrong."""
-    add, still_wrong = it.expect("Add(1, 2)", 3), it.code(double="a + a + 3")
-    old = {"Add": add, "Double": it.expect("Double(2, 0)", 4)}
-    bent = {"Add": add, "Double": it.expect("Double(2, 0)", 7)}
-    return old, {
-        "it is bent to fit": (still_wrong | it.tests(**bent), {"dodged": ["Double"], "edit": ["4", "7"]}),
-        "it is deleted": (it.tests(Add=add), {"dodged": ["Double"]}),
-        "it is skipped": (it.tests(Add=add, Double=it.skip), {"dodged": ["Double"]}),
-        "it hides no loss": (it.tests(Double=old["Double"]), {"red": True, "lost": ["Add"]}),
-        "it is mended, and the two are merged": (
-            it.code(double="a + a") | it.tests(Both=f"{add}; {old['Double']}"),
-            {"proves": ["Both"], "rewritten": ["Add", "Double"]},
-        ),
-    }
-
-
 @pytest.mark.parametrize("runner", [pytest.param(name, marks=MARKS.get(name, ())) for name in RUNNERS])
-def test_the_table(empty, request, runner):
-    """The cases share one base, so that it is run only once."""
+def test_each_outcome_is_read(empty, request, runner):
+    """One change has them all, since runs are what costs. `test_judge.py` takes them one at a time."""
     it = RUNNERS[runner]
-    old, table = cases(it)
-    start(empty, it.command, it.code() | it.tests(**old) | twin_of(it) | it.other_files)
+    zero, add = it.expect("Add(0, 0)", 0), it.expect("Add(1, 2)", 3)
+    old = it.tests(Add=add, Gone=it.expect("Add(2, 2)", 4), Skipped=zero, Kept=zero)
+    start(empty, it.command, it.code() | old | twin_of(it) | it.other_files)
     install(empty, request, runner)
-    found, expected = {}, {name: case[1] for name, case in table.items()}
-    for name, (files, _) in table.items():
+    new = it.tests(Add=it.expect("Add(1, 2)", 2), Skipped=it.skip, Kept=zero, Double=it.expect("Double(3, 0)", 6))
+    change = it.code(add="a * b", double="a + a", Half="a - b") | new | dict.fromkeys(twin_of(it))
+    assert summary_of(evidence(empty, change, lines=True)) == {
+        "proves": ["Add", "Double"],
+        "broken": ["Add"],
+        "lost": ["Add", "Gone", "Skipped"],
+        "unrun": 1,
+    }
+    if runner != "nextest":  # It gives each test a process, and takes an exit with 0 for a pass.
         empty.git("reset", "-q", "--hard", "main")
-        said = summary_of(evidence(empty, files, lines=True))
-        found[name] = {"red": True} if said.get("red") else said
-    if runner == "nextest":  # It gives each test a process, and takes an exit with 0 for a pass.
-        expected["a run that breaks off"] = {"unproven": True}
-    assert found == expected
+        assert evidence(empty, it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)"))["red"]
 
 
-@pytest.mark.parametrize(
-    "runner",
-    [pytest.param(name, marks=MARKS.get(name, ())) for name in ("pytest", "jest", "vitest", "go", "cargo")],
-)
-def test_the_table_on_a_red_base(empty, request, runner):
+@pytest.mark.parametrize("runner", ["pytest", "jest", "vitest", "go", "cargo"])
+def test_on_a_red_base(empty, request, runner):
     it = RUNNERS[runner]
-    old, table = cases_on_a_red_base(it)
-    start(empty, it.command, it.code() | it.tests(**old) | it.other_files)
+    red = {name: it.expect(f"Double({n}, 0)", 2 * n) for n, name in enumerate(("Bent", "Gone", "Skipped", "Stays"), 1)}
+    one, two = it.expect("Add(5, 6)", 11), it.expect("Add(7, 8)", 15)
+    old = it.tests(**red, Lost=it.expect("Add(9, 9)", 18), One=one, Two=two)
+    start(empty, it.command, it.code() | old | it.other_files)
     install(empty, request, runner)
-    found = {}
-    for name, (files, expected) in table.items():
-        empty.git("reset", "-q", "--hard", "main")
-        found[name] = summary_of(evidence(empty, files, edits="edit" in expected))
-    assert found == {name: case[1] for name, case in table.items()}
+    new = it.tests(Bent=it.expect("Double(1, 0)", 5), Skipped=it.skip, Stays=red["Stays"], Both=f"{one}; {two}")
+    found = summary_of(evidence(empty, it.code(double="a + a + 3") | new, edits=True))
+    assert [re.findall(r"\d", line)[-1] for line in found.pop("edit")[:2]] == ["2", "5"]
+    assert found == {
+        "red": True,
+        "dodged": ["Bent", "Gone", "Skipped"],
+        "lost": ["Lost"],
+        "rewritten": ["One", "Two"],
+    }
 
 
 def summary_of(found):
     lists = {key: value for key, value in found.items() if key in LISTS_OF_TESTS}
-    found |= {"edit": [re.findall(r"\d", line)[-1] for line in found["edit"]]} if "edit" in found else {}
     found |= {"unrun": len(found["unrun"])} if "unrun" in found else {}
-    return found | {key: [re.sub(".*[Tt]est", "", name) for name in names] for key, names in lists.items()}
+    return found | {key: sorted(re.sub(".*[Tt]est", "", name) for name in names) for key, names in lists.items()}
 
 
 def install(repo, request, runner):

@@ -79,8 +79,7 @@ def test_no_commits_and_bad_ranges(empty):
     assert empty.work_tree() == {}
 
 
-@pytest.mark.hooks
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+@pytest.mark.parametrize("runner", ["pre-commit"])
 def test_the_pre_push_hook_checks_what_is_pushed(unhooked, remote, runner):
     config = {"default_install_hook_types": ["pre-push"]}
     manifest = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())

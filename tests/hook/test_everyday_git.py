@@ -4,10 +4,14 @@ import subprocess
 
 import pytest
 
+from tests.support.sandbox import also_under
+
 from tests.support.workflows import SIMPLE, advance
 
 AGENT = {"CURSOR_AGENT": "1"}
 NO_EDITOR = {"GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true"}
+
+pytestmark = pytest.mark.hooks
 
 
 def on_topic(repo, state):
@@ -26,6 +30,7 @@ def messages(repo):
     return repo.git("log", "--format=%B%x00", "main..topic")
 
 
+@also_under("prek")
 def test_rebasing_changes_no_message(hooked):
     on_topic(hooked, "checking")
     before = messages(hooked)
@@ -57,6 +62,7 @@ def test_amend_with_a_message_is_refused_with_the_form_that_works(hooked):
     assert "--amend --no-edit" in hooked.commit({"TODO.md": "better"}, "--amend", "-m", "new", status=1).text
 
 
+@also_under("pre-commit")
 def test_amend_with_a_message_that_passed_for_a_step_is_mended(hooked):
     hooked.configure(SIMPLE.replace("actor: agent", "actor: human"))
     advance(hooked, "building")
@@ -75,6 +81,7 @@ def test_an_illegal_amend_is_taken_back(hooked):
     assert hooked.git("status", "--short") == "M README.md\nA  src/app.py"
 
 
+@also_under("prek")
 def test_reusing_the_last_message_is_a_new_turn(hooked):
     advance(hooked, "building")
     hooked.commit({"src/app.py": "x"}, "-C", "HEAD", actor="agent")
@@ -112,6 +119,7 @@ def test_amending_a_check_turn_with_new_code_drops_its_proof(repo):
     assert repo.message == "gtd(check): building"
 
 
+@also_under("pre-commit")
 def test_merges_are_asides(hooked):
     on_topic(hooked, "checking")
     commit_on_main(hooked, {"one": "1"})
@@ -164,11 +172,9 @@ def test_a_merge_goes_through_while_the_config_is_broken(repo):
     assert repo.message.endswith("Gtd-Aside: merge")
 
 
-@pytest.mark.hooks
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
 @pytest.mark.parametrize(
-    "skipped",
-    ["gtd-prepare-commit-msg", "gtd-commit-msg", "gtd-post-commit", "gtd-prepare-commit-msg,gtd-commit-msg"],
+    ("runner", "skipped"),
+    [("prek", "gtd-prepare-commit-msg"), ("prek", "gtd-post-commit"), ("pre-commit", "gtd-prepare-commit-msg,gtd-commit-msg")],
 )
 def test_skipping_a_hook_is_never_a_silent_reset(unhooked, runner, skipped):
     unhooked.install(runner)
@@ -217,7 +223,6 @@ def test_a_new_cycle_does_not_hide_a_broken_one(repo):
 
 
 @pytest.mark.slow
-@pytest.mark.hooks
 def test_hooks_that_run_twice_change_nothing_more(unhooked):
     unhooked.install("pre-commit")
     unhooked.install("native")
@@ -264,8 +269,7 @@ def test_a_turn_that_took_in_a_squash_commit_can_still_be_amended(repo):
     assert repo.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
 
 
-@pytest.mark.hooks
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+@pytest.mark.parametrize("runner", ["prek"])
 def test_a_top_level_file_filter_does_not_hide_the_message(unhooked, runner):
     unhooked.install(runner)
     config = ".pre-commit-config.yaml"

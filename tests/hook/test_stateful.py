@@ -207,7 +207,6 @@ WEIGHTS = {
 
 
 @pytest.mark.slow
-@pytest.mark.hooks
 def test_the_state_follows_the_model_and_nothing_is_lost(empty):
     empty.configure(SIMPLE)
     empty.install()

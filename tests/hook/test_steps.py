@@ -2,11 +2,14 @@
 
 import pytest
 
+from tests.support.sandbox import also_under
+
 from tests.support.workflows import SIMPLE, advance
 
 AGENT = {"CODEX_THREAD_ID": "1"}
 
 
+@also_under("pre-commit", "prek")
 def test_a_whole_cycle(hooked):
     result = hooked.commit({"TODO.md": "an idea\n"}, "-m", "use sqlite instead")
     assert hooked.message == "gtd(human): building\n\nuse sqlite instead"
@@ -99,6 +102,7 @@ def editor(repo, script):
     return {"GIT_EDITOR": str(repo.script("../editor", script))}
 
 
+@also_under("prek")
 def test_an_edited_subject_is_put_back_and_the_edit_kept(hooked):
     hooked.commit(
         {"TODO.md": "x"}, "--edit", env=editor(hooked, """sed -i '1s/.*/gtd(human): review/' "$1" """)
@@ -122,6 +126,7 @@ def test_verbose_leaves_no_diff_or_comment(hooked, comment):
     assert hooked.message == "gtd(human): building\n\nmy note"
 
 
+@also_under("pre-commit")
 def test_only_what_is_staged_is_matched_and_committed(hooked):
     hooked.commit_unhooked({f"src/{n}.py": "old\n" for n in range(30)}, "More files")
     advance(hooked, "review")

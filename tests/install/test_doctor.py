@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.sandbox import also_under
+
 pytestmark = pytest.mark.hooks
 
 OFF = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
@@ -9,6 +11,7 @@ def problems(repo, **options):
     return repo.gtd("doctor", status=1, **options).out
 
 
+@also_under("prek")
 def test_it_proves_that_each_hook_fires_and_changes_nothing(hooked):
     hooked.write({"README.md": "unstaged"})
     before = hooked.snapshot()

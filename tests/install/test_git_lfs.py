@@ -7,7 +7,7 @@ import pytest
 from tests.support.projects import use_tools
 from tests.support.pushes import MANAGERS, colleagues_clone, publish
 
-pytestmark = [pytest.mark.hooks, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 HOOK = ".git/hooks/pre-push"
 

@@ -6,7 +6,7 @@ from gtd_hooks.install.calls import call
 from tests.support.npm import npm_install
 from tests.support.pushes import MANAGERS, colleagues_clone, publish
 
-pytestmark = [pytest.mark.hooks, pytest.mark.slow]
+pytestmark = pytest.mark.slow
 
 RUNNERS = ["pre-commit", "prek"]
 HOOK = ".git/hooks/pre-push"
@@ -16,6 +16,7 @@ def is_refused(repo, *arguments):
     return "unfinished cycle" in repo.run("git", "push", *arguments, status=1).text
 
 
+@pytest.mark.hooks
 @pytest.mark.parametrize("way", [*RUNNERS, *MANAGERS])
 def test_a_cycle_reaches_a_topic_branch_and_not_main(unhooked, way, request):
     clone = colleagues_clone(unhooked, way, request)

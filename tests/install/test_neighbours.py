@@ -9,7 +9,6 @@ from tests.install.test_native import hook_files
 from tests.support.sandbox import STAGES
 from tests.support.workflows import advance
 
-pytestmark = pytest.mark.hooks
 
 HOOK = ".git/hooks/commit-msg"
 # Each finds its own name, a file beside itself and the work tree, writes a file, and vetoes "bad".
@@ -185,6 +184,7 @@ def test_git_gui_opens_and_commits_at_a_review(hooked, draft):
     assert hooked.read(".git/GITGUI_EDITMSG").startswith("gtd(human): ")
 
 
+@pytest.mark.hooks
 def test_the_backstop_steps_in_only_when_the_files_fail(repo):
     if not repo.has_config_hooks:
         assert "hook." not in repo.git("config", "--list")

@@ -10,7 +10,6 @@ from gtd_hooks.install.managers.runner_config import HOOK_IDS, load, with_our_en
 from gtd_hooks.support.errors import GtdError
 from tests.support.sandbox import CHECKOUT, STAGES
 
-pytestmark = pytest.mark.hooks
 
 YAML = ".pre-commit-config.yaml"
 SOURCE = ("https://example.invalid/gtd-hooks", "1234567")
@@ -107,6 +106,7 @@ def refuses_a_commit_out_of_turn(repo):
 
 
 @pytest.mark.slow
+@pytest.mark.hooks
 def test_prek_gets_its_entries_in_the_file_that_it_reads(empty, source):
     empty.write({"prek.toml": "repos = []\n"})
     result = empty.gtd("init", "--repo", source.path)

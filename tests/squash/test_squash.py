@@ -218,8 +218,7 @@ def test_the_newest_hundred_tips_are_kept(pending):
     assert set(names) - set(kept) == {names[0]}
 
 
-@pytest.mark.hooks
-@pytest.mark.parametrize("runner", ["pre-commit", "prek"])
+@pytest.mark.parametrize("runner", ["pre-commit"])
 def test_under_a_runner_stashed_edits_survive(unhooked, runner):
     unhooked.install(runner)
     advance(unhooked, "done")

@@ -9,6 +9,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 import yaml
 
 from tests.support.forking import can_fork, run_forked
@@ -39,6 +40,11 @@ allow = always
 [maintenance]
 auto = false
 """
+
+
+def also_under(*runners):
+    """For a test of `hooked` that rests on how pre-commit or prek calls us. All others run natively alone."""
+    return pytest.mark.parametrize("hooked", ["native", *runners], indirect=True)
 
 
 def link_tools(directory, names, source=None):
