@@ -1,16 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-all test-agents test-forge lint bench picture
+# The tests take these before any others, once `make tools` has installed them.
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo tools test test-slow test-all test-agents test-forge lint bench picture
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
+
+tools: .tools/bin
 
 test: .venv/.test
 	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
 
 test-slow: .venv/.test
-	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "slow and not extra" $(ARGS)
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m slow $(ARGS)
 
 test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)
@@ -54,3 +59,13 @@ $(BIN)/pip:
 
 .tools/gitea/bin/gitea: | $(BIN)/pip
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/gitea --channel conda-forge gitea
+
+.tools/bin: .ci/conda-tools
+	.ci/conda-tools $@ "node npm npx pnpm bun deno go cargo cargo-nextest rustc rustdoc gradle poetry git-lfs actionlint" \
+		nodejs pnpm bun deno go-nocgo rust cargo-nextest gradle poetry git-lfs actionlint
+
+.tools/oldest-node: .ci/conda-tools
+	.ci/conda-tools $@ "node npm npx" nodejs=20
+
+.tools/newest-git: .ci/conda-tools
+	.ci/conda-tools $@ git git

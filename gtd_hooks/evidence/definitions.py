@@ -98,6 +98,9 @@ class TestFile:
     def named(self, name: str, user: Node) -> list[Node]:
         """The one that is nearest in scope, since each class or suite may have its own."""
         nodes = self._named.get(name, [])
+        if self.source.path.endswith(".rs") and "test" not in self.source.path:
+            # All that lies outside the tests' own module is the code under test.
+            nodes = [node for node in nodes if node.parent == user.parent != self.source.root]
         return [max(reversed(nodes), key=lambda node: _shared_start(node, user))] if nodes else []
 
     def leaves(self, top: Node) -> Iterator[Node]:

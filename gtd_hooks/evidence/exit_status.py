@@ -45,17 +45,18 @@ def require_a_start(trial: Trial) -> None:
         status = next((int(found[1]) for found in last_lines if found), failure.status)
         if status in _MISSING_TOOL:
             raise NoTestRan(failure.name, _MISSING_TOOL[status], failure.output)
-    for failure in () if trial.now.are_read or trial.suite.in_place else trial.own_run.failures:
-        runners = readable_runners(trial.lab.texts[failure.name]) if failure.name != LINT else []
-        if runners and _fails_to_start_at_the_base(trial):
-            raise NoTestRan(
-                failure.name, f"{few(runners)} gave no results, neither here nor at the base", failure.output
-            )
+    if trial.now.outcomes or trial.now.unloaded or trial.suite.in_place:
+        return
+    for failure in trial.own_run.failures:
+        runners = trial.now.runners or readable_runners(trial.lab.texts[failure.name])
+        if runners and failure.name != LINT and _fails_to_start_at_the_base(trial):
+            why = f"{runners[0]} gave no results, neither here nor at the base"
+            raise NoTestRan(failure.name, why, failure.output)
 
 
 def _fails_to_start_at_the_base(trial: Trial) -> bool:
     try:
-        return trial.at_base.may_have_stopped and not trial.at_base.are_read
+        return trial.at_base.may_have_stopped and not trial.at_base.outcomes
     except Incomplete:
         return False
 

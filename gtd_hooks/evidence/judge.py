@@ -21,7 +21,7 @@ from gtd_hooks.evidence.heirs import heirs_in
 from gtd_hooks.evidence.questions import questions
 from gtd_hooks.evidence.results import STEP_FAILED, Test, said_of
 from gtd_hooks.evidence.table import PASSES, Cell, Seen, Table
-from gtd_hooks.evidence.texts import Texts
+from gtd_hooks.evidence.texts import Edit, Texts
 from gtd_hooks.machine.finding_kinds import BROKEN, DODGED, LOST, UNPROVEN
 from gtd_hooks.support.terminal import few
 
@@ -83,7 +83,11 @@ class _Case:
         yield from (self._verdict(LOST, test, Cell.NOW) for test in self._lost)
         yield from (self._verdict(BROKEN, test, Cell.OLD_TESTS) for test in broken)
         named = {*self._dodged, *self._lost, *broken, *heirs.rewritten}
-        yield from (self._verdict(CHANGED, test, Cell.NOW) for test in self._changed() if test not in named)
+        # The other rows of a table have not changed when one is taken out.
+        explained = {self._texts.edit(test, heirs.of(test)) for test in named}
+        yield from (
+            self._verdict(CHANGED, t, Cell.NOW) for t, edit in self._changed() if edit not in explained
+        )
         yield from (self._verdict(RENAMED, t, Cell.NOW) for t in heirs.renamed if t not in self._dodged)
         yield from (
             self._verdict(REWRITTEN, test, Cell.NOW) for test in self._rows if test in heirs.rewritten
@@ -111,14 +115,14 @@ class _Case:
         dodged = set(map(self._heirs.of, self._dodged))
         return [test for test in [*failing, *(fresh if fresh or failing else weaker)] if test not in dodged]
 
-    def _changed(self) -> Iterator[Test]:
+    def _changed(self) -> Iterator[tuple[Test, Edit]]:
         """Old tests that still run, and have lost a line."""
         for test in self._table.old_tests:
             heir = self._heirs.of(test)
             is_there = self._rows[heir].outcome(Cell.NOW) in (*PASSES, Seen.FAILED)
             if is_there and self._table.is_in_a_changed_file(heir):
                 edit = self._texts.edit(test, heir)
-                yield from [test] if edit and edit.lost else []
+                yield from [(test, edit)] if edit and edit.lost else []
 
     def _flaky(self) -> Iterator[Test]:
         for test, row in self._rows.items():

@@ -94,9 +94,9 @@ def _edit(old: Definition, new: Definition) -> Edit | None:
 
 
 def _only_in(lines: list[str], others: list[str]) -> tuple[str, ...]:
-    """A row gains a comma when another is put below it."""
+    """A row gains a comma when another is put below it. A bracket alone tells a reader nothing."""
     left, found = Counter(line.rstrip(",") for line in others), []
     for line in lines:
         left[line.rstrip(",")] -= 1
-        found += [line] if left[line.rstrip(",")] < 0 else []
+        found += [line] if left[line.rstrip(",")] < 0 and line.strip("()[]{},;") else []
     return tuple(found)

@@ -1,17 +1,18 @@
 import pytest
 
 from tests.evidence.languages import PYTHON
-from tests.support.projects import fetch_js_runners, start
+from tests.support.npm import TOOLS, from_npm
+from tests.support.projects import start
 
 
 @pytest.fixture(scope="session")
-def go_cache(tmp_path_factory):
-    return tmp_path_factory.getbasetemp().parent / "go-cache"
+def go_cache():
+    return TOOLS / "go-cache"
 
 
 @pytest.fixture(scope="session")
-def js_runners(tmp_path_factory):
-    return fetch_js_runners(tmp_path_factory.mktemp("js"))
+def js_runners():
+    return from_npm("js-runners", "jest@30", "vitest@3", "vite@6", "mocha", "turbo@2") / "node_modules"
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from tests.support.projects import (
     LISTS_OF_TESTS,
     PYTEST,
     evidence,
-    not_measured,
     start,
     use_cargo,
     use_go,
@@ -55,12 +54,11 @@ ON_NODE = ("node", "jest", "vitest", "mocha")
 MARKS = dict.fromkeys(ON_NODE, pytest.mark.node)
 
 
-
 def twin_of(it):
     """The same test in another file, package, crate or module."""
     is_in_a_folder = it.test_file.startswith("app/")
     twin = replace(it, test_file=it.test_file.replace("app", "twin", 1 if is_in_a_folder else 2))
-    return twin.tests(Add="" if is_in_a_folder else "1")
+    return twin.tests(Add="" if is_in_a_folder else "9")
 
 
 @pytest.mark.parametrize("runner", [pytest.param(name, marks=MARKS.get(name, ())) for name in RUNNERS])
@@ -71,7 +69,9 @@ def test_each_outcome_is_read(empty, request, runner):
     old = it.tests(Add=add, Gone=it.expect("Add(2, 2)", 4), Skipped=zero, Kept=zero)
     start(empty, it.command, it.code() | old | twin_of(it) | it.other_files)
     install(empty, request, runner)
-    new = it.tests(Add=it.expect("Add(1, 2)", 2), Skipped=it.skip, Kept=zero, Double=it.expect("Double(3, 0)", 6))
+    new = it.tests(
+        Add=it.expect("Add(1, 2)", 2), Skipped=it.skip, Kept=zero, Double=it.expect("Double(3, 0)", 6)
+    )
     change = it.code(add="a * b", double="a + a", Half="a - b") | new | dict.fromkeys(twin_of(it))
     assert summary_of(evidence(empty, change, lines=True)) == {
         "proves": ["Add", "Double"],
@@ -81,18 +81,25 @@ def test_each_outcome_is_read(empty, request, runner):
     }
     if runner != "nextest":  # It gives each test a process, and takes an exit with 0 for a pass.
         empty.git("reset", "-q", "--hard", "main")
-        assert evidence(empty, it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)"))["red"]
+        assert evidence(empty, it.code(first=it.exit) if it.exit else it.code(add="std::process::exit(0)"))[
+            "red"
+        ]
 
 
 @pytest.mark.parametrize("runner", ["pytest", "jest", "vitest", "go", "cargo"])
 def test_on_a_red_base(empty, request, runner):
     it = RUNNERS[runner]
-    red = {name: it.expect(f"Double({n}, 0)", 2 * n) for n, name in enumerate(("Bent", "Gone", "Skipped", "Stays"), 1)}
+    red = {
+        name: it.expect(f"Double({n}, 0)", 2 * n)
+        for n, name in enumerate(("Bent", "Gone", "Skipped", "Stays"), 1)
+    }
     one, two = it.expect("Add(5, 6)", 11), it.expect("Add(7, 8)", 15)
     old = it.tests(**red, Lost=it.expect("Add(9, 9)", 18), One=one, Two=two)
     start(empty, it.command, it.code() | old | it.other_files)
     install(empty, request, runner)
-    new = it.tests(Bent=it.expect("Double(1, 0)", 5), Skipped=it.skip, Stays=red["Stays"], Both=f"{one}; {two}")
+    new = it.tests(
+        Bent=it.expect("Double(1, 0)", 5), Skipped=it.skip, Stays=red["Stays"], Both=f"{one}; {two}"
+    )
     found = summary_of(evidence(empty, it.code(double="a + a + 3") | new, edits=True))
     assert [re.findall(r"\d", line)[-1] for line in found.pop("edit")[:2]] == ["2", "5"]
     assert found == {
@@ -106,7 +113,9 @@ def test_on_a_red_base(empty, request, runner):
 def summary_of(found):
     lists = {key: value for key, value in found.items() if key in LISTS_OF_TESTS}
     found |= {"unrun": len(found["unrun"])} if "unrun" in found else {}
-    return found | {key: sorted(re.sub(".*[Tt]est", "", name) for name in names) for key, names in lists.items()}
+    return found | {
+        key: sorted(re.sub(".*[Tt]est", "", name) for name in names) for key, names in lists.items()
+    }
 
 
 def install(repo, request, runner):

@@ -3,8 +3,7 @@
 import pytest
 
 from tests.evidence.languages import ADD, PYTHON
-from tests.support.projects import evidence, start
-
+from tests.support.projects import evidence
 
 IN_PYTHON = {
     "docs alone": ({"README.md": "Words\n"}, {}),

@@ -226,3 +226,10 @@ def test_a_package_that_does_not_compile_is_one_row_and_one_finding():
         "  Look at   181 tests passed before, and their old versions no longer load: NameError: nothing"
     ]
     assert len(shortfall(world.evidence(), STRICT_KINDS).findings) == 1
+
+
+def test_a_row_that_is_taken_out_of_a_table_does_not_make_the_others_edited():
+    text = "ROWS = [\n{}]\n@parametrize('n', ROWS)\ndef test_row(n):\n    assert f(n)\n"
+    old, new = ({CHANGED: text.format(rows)} for rows in ("1,\n2,\n", "1,\n"))
+    world = World({"test_row[1]": "P P P P", "test_row[2]": "P P - -"}, code=(), old=old, new=new)
+    assert world.said() == {"lost": "test_row[2]"}

@@ -46,10 +46,18 @@ def test_a_submodule_that_was_never_fetched_is_named(empty):
     ("old", "new", "state"),
     [
         ("python3 -S -m pytest", "python3 -S -m pytest # again", "checking"),
+        (f"{PYTEST} --nonsense", f"{PYTEST} --nonsense # again", "checking"),
+        (PYTEST, f"{PYTEST} # again", "fixing"),
         ("true", "python3 -S -m pytest", "fixing"),
         ("false", "false # again", "fixing"),
     ],
-    ids=["it starts at neither commit", "the change has broken it", "no runner is named"],
+    ids=[
+        "it is not installed",
+        "it takes no such flag",
+        "there is no test yet",
+        "the change has broken it",
+        "no runner is named",
+    ],
 )
 def test_a_runner_that_gives_no_results(empty, old, new, state):
     start(empty, "sh test.sh", {"test.sh": old})

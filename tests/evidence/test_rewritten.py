@@ -139,3 +139,10 @@ def test_rusts_inline_tests_go_with_the_other_code():
 )
 def test_a_module_that_only_the_tests_compile(path, expected):
     assert is_test_module(path, lambda name: lib("", "") if name == "src/lib.rs" else rust("")) == expected
+
+
+def test_the_code_beside_an_inline_test_is_no_part_of_it():
+    text = "fn f() {{ {} }}\nmod tests {{\n  fn help() {{\n{}\n}}\n  fn t() {{ f(); help() }}\n}}\n"
+    old, test = {"src/lib.rs": text.format(1, 1)}, results.Test("src/lib.rs", "tests::t")
+    edits = [texts_of(old, {"src/lib.rs": text.format(2, n)}).edit(test, test) for n in (1, 3)]
+    assert edits == [None, (("1",), ("3",))]

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 
 from tests.support.sandbox import also_under
-
 from tests.support.workflows import SIMPLE, advance
 
 AGENT = {"CURSOR_AGENT": "1"}
@@ -174,7 +173,11 @@ def test_a_merge_goes_through_while_the_config_is_broken(repo):
 
 @pytest.mark.parametrize(
     ("runner", "skipped"),
-    [("prek", "gtd-prepare-commit-msg"), ("prek", "gtd-post-commit"), ("pre-commit", "gtd-prepare-commit-msg,gtd-commit-msg")],
+    [
+        ("prek", "gtd-prepare-commit-msg"),
+        ("prek", "gtd-post-commit"),
+        ("pre-commit", "gtd-prepare-commit-msg,gtd-commit-msg"),
+    ],
 )
 def test_skipping_a_hook_is_never_a_silent_reset(unhooked, runner, skipped):
     unhooked.install(runner)

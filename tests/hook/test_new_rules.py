@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.playing import TODO
 
-
 AGENT = {"AI_AGENT": "1"}
 CONFIG = "workflow: quick\nloop:\n  maxTurns: 9\n\n\n\nvars:\n  testCommand: '! grep bug app'\n"
 LAX = CONFIG.replace("! grep bug app", "touch ../ran")

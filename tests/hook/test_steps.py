@@ -3,7 +3,6 @@
 import pytest
 
 from tests.support.sandbox import also_under
-
 from tests.support.workflows import SIMPLE, advance
 
 AGENT = {"CODEX_THREAD_ID": "1"}

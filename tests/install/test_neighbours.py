@@ -9,7 +9,6 @@ from tests.install.test_native import hook_files
 from tests.support.sandbox import STAGES
 from tests.support.workflows import advance
 
-
 HOOK = ".git/hooks/commit-msg"
 # Each finds its own name, a file beside itself and the work tree, writes a file, and vetoes "bad".
 PYTHON = """\

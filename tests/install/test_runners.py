@@ -10,7 +10,6 @@ from gtd_hooks.install.managers.runner_config import HOOK_IDS, load, with_our_en
 from gtd_hooks.support.errors import GtdError
 from tests.support.sandbox import CHECKOUT, STAGES
 
-
 YAML = ".pre-commit-config.yaml"
 SOURCE = ("https://example.invalid/gtd-hooks", "1234567")
 OURS = {"repo": SOURCE[0], "rev": SOURCE[1], "hooks": [{"id": hook_id} for hook_id in HOOK_IDS]}
