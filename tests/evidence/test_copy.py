@@ -264,7 +264,7 @@ def test_a_submodule_that_the_clone_lacks_proves_nothing(with_submodule):
     assert "this clone lacks the old version of lib" in note
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_lfs_files_come_from_the_clone(project, empty):
     use_tools(empty, "git-lfs")
     empty.git("lfs", "install", "--local", "--skip-repo")

@@ -195,7 +195,7 @@ def test_uv_run_with_an_editable_install(empty, backend, command):
     assert evidence(empty, NEW) == PROVEN
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_uv_makes_an_environment_in_the_copy_if_the_checkout_has_none(empty):
     use_uv(empty)
     manifest = f'{MANIFEST}[dependency-groups]\ndev = ["pytest"]\n{BACKENDS["hatchling"]}'
@@ -203,7 +203,7 @@ def test_uv_makes_an_environment_in_the_copy_if_the_checkout_has_none(empty):
     assert evidence(empty, NEW) == PROVEN
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_poetry_with_its_environment_outside(empty):
     use_tools(empty, "poetry")
     use_uv(empty)
@@ -256,7 +256,7 @@ def test_only_what_has_changed_in_node_modules_is_copied_again(empty):
     assert (copy_of(empty) / "node_modules/a/index.js").stat().st_ctime_ns == kept.st_ctime_ns
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["workspace:*", "file:packages/app"])
 def test_a_pnpm_workspace(empty, protocol):
     use_tools(empty, "node", "pnpm")
@@ -276,7 +276,7 @@ def test_a_pnpm_workspace(empty, protocol):
         assert "did not test the commit: it loaded app from" in empty.gtd("run", status=1).err
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_a_shared_cargo_target_is_not_used(empty):
     use_cargo(empty)
     empty.write({"../.cargo/config.toml": f'[build]\ntarget-dir = "{empty.path.parent}/shared"\n'})

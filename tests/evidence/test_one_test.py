@@ -81,7 +81,7 @@ def test_a_name_that_changes_with_each_run_is_neither_lost_nor_dropped(project, 
     assert kinds(PYTHON.code() | {"tests/test_app.py": "def test_other(): pass\n"}) == {"lost": 1}
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_a_line_above_doctests(empty):
     use_cargo(empty)
     examples = "".join(f"/// ```{kind}\n/// let a = 1;\n/// ```\n" for kind in ("no_run", "", ""))

@@ -136,7 +136,7 @@ def crate(double, **tests):
     return {"src/twice.rs": f"pub fn double(a: i32) -> i32 {{ {double} }}\n{module}"}
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_rusts_inline_tests_are_tests(empty):
     def is_(value):
         return f"assert_eq!(double(2), {value})"

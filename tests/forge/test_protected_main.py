@@ -9,7 +9,7 @@ from tests.forge.gitea import running
 from tests.support.ci_jobs import AUDITS, GATES
 
 PROGRAM = os.environ.get("GTD_TEST_GITEA")
-pytestmark = [pytest.mark.extra, pytest.mark.skipif(not PROGRAM, reason="run it with: make test-forge")]
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not PROGRAM, reason="run it with: make test-forge")]
 
 ADMIN, AUTHOR, REVIEWER, BOT = "admin1", "author", "ann", "bot"
 

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -19,11 +18,14 @@ IGNORED = "node_modules\ntarget/\nCargo.lock\n.venv/\nuv.lock\n*.egg-info/\n"
 LISTS_OF_TESTS = ("proves", "lost", "broken", "dodged", "rewritten", "flaky")
 
 
+def _do_without(reason):
+    """CI must have every tool."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 def use_tools(repo, *names):
-    """CI leaves out the tests marked `extra`, and must have the tools of all others."""
-    missing = [name for name in names if not shutil.which(name)]
-    if missing:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not installed")
+    if missing := [name for name in names if not shutil.which(name)]:
+        _do_without(f"{missing[0]} is not installed. `make tools` or .ci/run installs it")
     repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "runner-bin", names))
 
 
@@ -31,7 +33,7 @@ def use_maven(repo):
     """Debian's packages have the plugins, so nothing is downloaded."""
     use_tools(repo, "mvn", "java", "which")
     if not Path(DEBIANS_JARS, "org/apache/maven/surefire/surefire-junit4").exists():
-        pytest.skip("needs junit4, libsurefire-java and Debian's compiler and resources plugins for Maven")
+        _do_without("needs junit4, libsurefire-java and Debian's compiler and resources plugins for Maven")
     jars = shutil.copytree(DEBIANS_JARS, Path(repo.env["HOME"], "jars"), ignore=_dangling)
     repo.env["MAVEN_OPTS"] = f"-Dmaven.repo.local={jars} -XX:TieredStopAtLevel=1"
 
@@ -56,28 +58,6 @@ def use_go(repo, cache):
 def use_cargo(repo):
     use_tools(repo, "cargo", "rustc", "rustdoc", "cc", "ld", "as")
     repo.env["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))
-
-
-def fetch_js_runners(path):
-    if not shutil.which("npm"):
-        pytest.skip("npm is not installed")
-    install = [
-        "npm",
-        "install",
-        "--ignore-scripts",
-        "--no-audit",
-        "--prefer-offline",
-        "--prefix",
-        path,
-        "jest@30",
-        "vitest@3",
-        "vite@6",
-        "mocha",
-        "turbo@2",
-        "typescript@5",
-    ]
-    subprocess.run(install, check=True, capture_output=True)
-    return path / "node_modules"
 
 
 def start(repo, command, files, config="", workflow="quick"):
