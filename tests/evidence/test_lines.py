@@ -249,6 +249,17 @@ def test_a_marked_run_that_disagrees_is_thrown_away(project):
 
 
 @pytest.mark.slow
+def test_a_changed_statement_that_we_cannot_parse_is_a_gap(project):
+    repo, files = project(), FIX | {"later.py": "def f[T = int](a):\n    return a\n"}
+    note = "the change at later.py:1 was not measured, since we cannot parse its syntax"
+    assert evidence(repo, files, lines=True) == {
+        "proves": ["testDouble"],
+        "unrun": ["later.py:2"],
+        "notes": [note],
+    }
+
+
+@pytest.mark.slow
 def test_other_languages_are_named_once_and_generated_code_is_no_finding(project):
     files = {
         "a.rb": "1",

@@ -209,7 +209,16 @@ func main() {
         "rustc -D warnings --edition 2024 a.rs && ./a",
         """
 const fn both(a: bool, b: bool) -> u8 { if a && b { 1 } else { 0 } }
+static LATE: fn() -> u8 = || { let a = 1; a + 1 };
+fn sized<const N: usize>() -> usize {
+    #[cfg(feature = "more")]
+    { N + 1 }
+    #[cfg(not(feature = "more"))]
+    { N }
+}
 fn main() {
+    println!("{}", LATE());
+    let _ = ([0; if 1 > 0 || 2 > 3 { 1 } else { 2 }], sized::<{ 1 + 1 }>());
     let (cell, late) = (std::cell::RefCell::new(both(true, true)), Some(3));
     if *cell.borrow() > 1 || cell.replace(2) == 1 { println!("1"); }
     if let Some(n) = late && n > 2 && let Some(m) = late && m > 5 { println!("{n}"); }

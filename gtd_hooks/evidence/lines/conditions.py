@@ -71,10 +71,10 @@ def _conditions(source: Source, hunks: list[range]) -> Iterator[Node]:
     due = [(child, source.root, False) for child in reversed(source.root.children)]
     while due:
         node, parent, is_inside = due.pop()
-        if not _is_near(node, hunks) or source.is_leaf(node) or language.cannot_run(node):
+        if not _is_near(node, hunks) or source.is_leaf(node) or node.is_error or language.cannot_run(node):
             continue
         is_inside = is_inside or language.is_statement(node, parent)
-        if is_inside:
+        if is_inside and not any(node.start_point.row in span for span in source.unparsed_rows):
             found = (one for one in language.conditions_in(node) if _is_near(one, hunks))
             yield from (without_brackets(one) for one in found if not one.has_error)
         due += [(child, node, is_inside) for child in reversed(node.children)]

@@ -64,6 +64,7 @@ class Lines:
     # None unless they were asked for.
     mutants: Mutated | None = None
     unmeasured: list[str] = field(default_factory=list)
+    unparsed: list[Place] = field(default_factory=list)
     # Why the marked run does not count, or counts only for statements.
     thrown_away: str = ""
     unwatched: str = ""
@@ -108,6 +109,9 @@ class Lines:
             yield Gap(f"the changed conditions were not measured: {self.unwatched}", [UNDECIDED])
         if self.statements and self.mutants and not self.mutants.tried:
             yield Gap("no mutant was tried, so we cannot tell whether the tests hold the change", [UNHELD])
+        if self.unparsed:
+            places = few(list(map(str, self.unparsed)), _MOST_PLACES)
+            yield Gap(f"the change at {places} was not measured, since we cannot parse its syntax", kinds)
         if self.unmeasured:
             # A shell script beside the code hides nothing. Code in the tests' own language may.
             tested = {PurePath(path).suffix for path in test_files} - {""}

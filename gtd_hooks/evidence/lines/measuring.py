@@ -18,6 +18,7 @@ def measure_lines(
     code: ChangedCode, markers: Markers, changed_tests: Collection[Test], *, is_red: bool
 ) -> Lines:
     lines = Lines(len(code.statements), unmeasured=code.unmeasured, thrown_away=markers.disagreement)
+    lines.unparsed = code.unparsed
     if markers.disagreement:
         return lines
     unreached, lines.unwatched = _ranges(code, markers.reached), markers.unwatched

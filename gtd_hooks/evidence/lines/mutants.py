@@ -128,8 +128,8 @@ def _with_another_token(statement: Statement, leaf: Node, text: str) -> _Mutant:
         shown = parent
     content = statement.source.content
     before, after = content[shown.start_byte : leaf.start_byte], content[leaf.end_byte : shown.end_byte]
-    before, after = (b"...%s" % before[-37:] if before[40:] else before), after.partition(b"\n")[0]
-    written = (before + text.encode() + after).decode(errors="replace")
+    start = before if len(before) < 60 else b"[...] " + before[-50:].partition(b" ")[2]
+    written = (start + text.encode() + after.partition(b"\n")[0]).decode(errors="replace")
     return _Mutant(statement, leaf, text, f"with {quoted(written)}")
 
 

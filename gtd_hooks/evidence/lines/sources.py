@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 from tree_sitter import Node
@@ -27,6 +28,16 @@ class Source:
     language: Language
     content: bytes
     root: Node
+
+    @cached_property
+    def unparsed_rows(self) -> list[range]:
+        due, spans = [self.root], []
+        for node in due:
+            if node.is_error or node.is_missing:
+                spans.append(range(node.start_point.row, node.end_point.row + 1))
+            elif node.has_error:
+                due += node.children
+        return spans
 
     def with_insertions(self, insertions: Iterable[Insertion]) -> bytes:
         """Where several meet, the inner one closes first and opens last."""
@@ -92,11 +103,19 @@ def language_of(path: str) -> Language | None:
 
 
 def source_in(repo: Repo, tree: str, path: str) -> Source | None:
-    """A file that is not there is empty. None if we cannot parse it."""
+    """A file that is not there is empty. None unless we can parse all of it."""
+    source = partly_parsed_in(repo, tree, path)
+    return None if source is None or source.root.has_error else source
+
+
+def partly_parsed_in(repo: Repo, tree: str, path: str) -> Source | None:
+    """It may have `unparsed_rows`, as where the language is newer than our grammar."""
     language, info = language_of(path), repo.objects.blob_info(tree, path)
     if language is None or (info and info.size > MOST_BYTES):
         return None
-    return parsed(path, language, repo.read_file(info.oid, path) if info else b"")
+    content = repo.read_file(info.oid, path) if info else b""
+    root = language.parse(content)
+    return None if root.is_error else Source(path, language, content, root)
 
 
 def parsed(path: str, language: Language, content: bytes) -> Source | None:

@@ -1,15 +1,27 @@
 import json
+import re
 
 import tree_sitter_javascript
 from tree_sitter import Node
 
-from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
+from gtd_hooks.evidence.lines.languages.language import (
+    Insertion,
+    Language,
+    is_kept_from_tests,
+    nodes_in,
+    text_of,
+    without_brackets,
+)
 
 # It has no `require` and no `import`, so it suits both kinds of module, and no test's mock gets it.
 # A test may spy on `fs` itself, so the marker calls a function that programs hardly use.
 _MARKER = (
     "void ({0}.process.gtd{1} || ({0}.process.gtd{1} = 1, "
     '{0}.process.getBuiltinModule("fs").lutimesSync({2}, 1, 1)))'
+)
+# The last one holds tests, and no code.
+_NEVER_IN_A_TEST = re.compile(
+    r"require\.main *===? *module|module *===? *require\.main|import\.meta\.(main|vitest)"
 )
 
 
@@ -46,8 +58,10 @@ class JavaScript(Language):
         return parent.type == "else_clause" or super().needs_braces(node, parent)
 
     def cannot_run(self, node: Node) -> bool:
-        condition = text_of(self.condition_of(node))
-        return any(sign in condition for sign in ("process.platform", "require.main", "import.meta.vitest"))
+        members = (part for part in nodes_in(self.condition_of(node)) if part.type == "member_expression")
+        if "process.platform" in map(text_of, members):
+            return True
+        return is_kept_from_tests(node, _is_never_in_a_test)
 
     def mark(self, statement: Node, number: int, file: str) -> Insertion:
         if statement.parent and statement.parent.type == "arrow_function":
@@ -56,6 +70,10 @@ class JavaScript(Language):
 
     def marker(self, number: int, file: str) -> str:
         return _MARKER.format(self.global_object, number, json.dumps(file))
+
+
+def _is_never_in_a_test(condition: Node | None) -> bool:
+    return bool(condition and _NEVER_IN_A_TEST.fullmatch(text_of(without_brackets(condition))))
 
 
 JAVASCRIPT = JavaScript(tree_sitter_javascript.language, ".js", ".mjs", ".cjs", ".jsx")

@@ -73,7 +73,7 @@ class Language(ABC):
         """Whether no test could be expected to run what is in this node, at least not on this machine."""
         return False
 
-    def is_for_this_machine(self, path: str, source: bytes) -> bool:
+    def is_for_this_machine(self, path: str, root: Node) -> bool:
         return True
 
     def mark(self, statement: Node, number: int, file: str) -> Insertion:
@@ -129,6 +129,15 @@ def nodes_in(top: Node | None) -> Iterator[Node]:
 
 def quoted(code: str) -> str:
     return f"`{shortened(code, 80)}`"
+
+
+def is_kept_from_tests(node: Node, is_never_true: Callable[[Node | None], bool]) -> bool:
+    """Whether it is the body of an `if` that no test can enter, or such an `if` with no `else`."""
+    if node.type == "if_statement":
+        has_else = node.child_by_field_name("alternative") is not None
+        return not has_else and is_never_true(node.child_by_field_name("condition"))
+    parent = node.parent if node.type in ("block", "statement_block") else None
+    return parent is not None and is_never_true(parent.child_by_field_name("condition"))
 
 
 def text_of(node: Node | None) -> str:

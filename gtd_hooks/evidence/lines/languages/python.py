@@ -3,7 +3,13 @@ import re
 import tree_sitter_python
 from tree_sitter import Node
 
-from gtd_hooks.evidence.lines.languages.language import Insertion, Language, text_of
+from gtd_hooks.evidence.lines.languages.language import (
+    Insertion,
+    Language,
+    is_kept_from_tests,
+    nodes_in,
+    text_of,
+)
 
 # `posix` is built in, and a test that patches `os` or `open` does not reach it. The marker's value is None.
 # It notes each of pytest's tests that reaches it, up to a limit.
@@ -13,12 +19,13 @@ _MARKER = (
     "(p.environ.get(b'PYTEST_CURRENT_TEST', b''), p.__dict__.setdefault('gtd{0}', {{*()}})))"
     "(__import__('posix'))"
 )
-_OF_ANOTHER_SETTING = re.compile(
-    r"TYPE_CHECKING|__name__ *==|version_info|sys\.platform|\bos\.name|platform\.(system|python_impl)"
-    r"|\b_?(PY\d+\w*|(IS_)?(PYPY|WINDOWS|WIN))\b"
+_NEVER_IN_A_TEST = re.compile(r"""(\w+\.)?TYPE_CHECKING|__name__ *== *["']__main__["']""")
+_TELLS_THE_PLATFORM = re.compile(
+    r"sys\.(version_info|platform|implementation)|version_info|os\.name|platform\.(system|python_implementation)"
 )
-_ONLY_DECLARES = re.compile(r"@[\w.]*(abstract\w+|overload)\b")
-_STANDS_IN = re.compile(r"\.\.\.$|raise NotImplementedError|(\w+\.)?assert_never\(")
+_PLATFORM_FLAG = re.compile(r"(\w+\.)?_?(PY\d+\w*|(IS_)?(PYPY|WINDOWS|WIN))")
+_ONLY_DECLARES = re.compile(r"@(\w+\.)?(abstract(method|property|classmethod|staticmethod)|overload)")
+_STANDS_IN = re.compile(r"\.\.\.$|raise NotImplementedError\b|(\w+\.)?assert_never\(")
 _FIRST_EXPRESSION = (
     "with_clause",
     "with_item",
@@ -55,24 +62,26 @@ class Python(Language):
     def is_remark(self, node: Node) -> bool:
         if node.type == "expression_statement" and node.child_count == 1:
             only = node.children[0]
-            return only.type in ("string", "concatenated_string") and not text_of(only).startswith(("f", "F"))
+            is_text = only.type in ("string", "concatenated_string")
+            return is_text and all(part.type != "interpolation" for part in nodes_in(only))
         return node.is_extra
 
     def cannot_run(self, node: Node) -> bool:
         match node.type:
-            case "if_statement" | "elif_clause":
-                return bool(_OF_ANOTHER_SETTING.search(text_of(node.child_by_field_name("condition"))))
+            case "if_statement" | "elif_clause" if _asks_for_the_platform(node):
+                return True
             case "except_clause":
                 return text_of(node.child_by_field_name("value")) in ("ImportError", "ModuleNotFoundError")
             case "decorated_definition":
-                return any(_ONLY_DECLARES.match(text_of(part)) for part in node.children[:-1])
-            case "class_definition":
-                return bool(re.search(r"\bProtocol\b", text_of(node.child_by_field_name("superclasses"))))
+                return any(
+                    _ONLY_DECLARES.fullmatch(text_of(part).partition("#")[0].strip())
+                    for part in node.children[:-1]
+                )
             case "expression_statement" | "raise_statement":
                 first = node.children[0]
                 is_a_type = first.type == "assignment" and not first.child_by_field_name("right")
                 return is_a_type or bool(_STANDS_IN.match(text_of(node)))
-        return False
+        return is_kept_from_tests(node, lambda test: bool(_NEVER_IN_A_TEST.fullmatch(text_of(test))))
 
     def mark(self, statement: Node, number: int, file: str) -> Insertion:
         """A statement with a block cannot follow a semicolon, so its first expression gets the marker."""
@@ -95,6 +104,21 @@ class Python(Language):
             return super().conditions_in(node)
         parts = [part for part in node.named_children if not part.is_extra]
         return parts[1:2] if node.type == "conditional_expression" else parts
+
+
+def _asks_for_the_platform(statement: Node) -> bool:
+    """We cannot tell which branch the project's Python takes. A flag counts only where its truth is asked."""
+    for node in nodes_in(statement.child_by_field_name("condition")):
+        parent = node.parent
+        if node.type not in ("identifier", "attribute") or not parent:
+            continue
+        is_a_field = node == parent.child_by_field_name("attribute")
+        if not is_a_field and _TELLS_THE_PLATFORM.fullmatch(text_of(node)):
+            return True
+        is_asked = parent == statement or parent.type in ("not_operator", "boolean_operator")
+        if is_asked and _PLATFORM_FLAG.fullmatch(text_of(node)):
+            return True
+    return False
 
 
 PYTHON = Python(tree_sitter_python.language, ".py")

@@ -23,9 +23,6 @@ class TypeScript(JavaScript):
         casts = (node for node in nodes_in(condition) if node.type in _CASTS)
         return all(joined_by(cast.children[0]) is None for cast in casts)
 
-    def is_for_this_machine(self, path: str, source: bytes) -> bool:
-        return not path.endswith((".d.ts", ".d.mts", ".d.cts"))
-
 
 TYPESCRIPT = TypeScript(tree_sitter_typescript.language_typescript, ".ts", ".mts", ".cts")
 TSX = TypeScript(tree_sitter_typescript.language_tsx, ".tsx")
