@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from gtd_hooks.evidence.lines.languages.language import Insertion, joined_by, text_of, without_brackets
-from gtd_hooks.evidence.lines.sources import Source
+from gtd_hooks.evidence.lines.sources import Source, hunk_of
 
 # Such an operand only keeps a bad value from the next one. Naming it was seldom of use.
 _GUARD = re.compile(
@@ -71,17 +71,13 @@ def _conditions(source: Source, hunks: list[range]) -> Iterator[Node]:
     due = [(child, source.root, False) for child in reversed(source.root.children)]
     while due:
         node, parent, is_inside = due.pop()
-        if not _is_near(node, hunks) or source.is_leaf(node) or node.is_error or language.cannot_run(node):
+        if hunk_of(node, hunks) is None or source.is_leaf(node) or node.is_error or language.cannot_run(node):
             continue
         is_inside = is_inside or language.is_statement(node, parent)
         if is_inside and not any(node.start_point.row in span for span in source.unparsed_rows):
-            found = (one for one in language.conditions_in(node) if _is_near(one, hunks))
+            found = (one for one in language.conditions_in(node) if hunk_of(one, hunks) is not None)
             yield from (without_brackets(one) for one in found if not one.has_error)
         due += [(child, node, is_inside) for child in reversed(node.children)]
-
-
-def _is_near(node: Node, hunks: list[range]) -> bool:
-    return any(hunk.start - 1 <= node.end_point.row and node.start_point.row <= hunk.stop for hunk in hunks)
 
 
 def _meanings(source: Source, hunks: list[range]) -> Iterator[tuple[tuple[str, ...], bool]]:

@@ -18,8 +18,8 @@ _AT_A_PROJECTS_TOP = re.compile(
 )
 _ANYWHERE = re.compile(r"(^|/)(node_modules/|\.)|\.(min|stories)\.[cm]?[jt]sx?$|\.(pyi|d\.[cm]?ts)$")
 _GENERATED = re.compile(
-    r"(?<!\S)@generated\b|generated\b.*\bdo not (edit|modify)\b|\bdo not (edit|modify)\b.*generated\b"
-    r"|^\W*(this (file|code) (is|was|has been) )?(auto(matically)?[- ]?)?generated (by|from|with)\b",
+    r"(?<!\S)@generated\b|generated\b.*\bdo not edit\b|\bdo not edit\b.*generated\b"
+    r"|^\W*((?-i:Generated)|(this file (is|was) |auto(matically)?[- ]?)+generated) (by|from|with)\b",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 # Any other file may be code in a language that we do not know.

@@ -1,6 +1,7 @@
 """One version of a source file, parsed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -121,6 +122,12 @@ def partly_parsed_in(repo: Repo, tree: str, path: str) -> Source | None:
 def parsed(path: str, language: Language, content: bytes) -> Source | None:
     root = language.parse(content)
     return None if root.has_error else Source(path, language, content, root)
+
+
+def hunk_of(node: Node, hunks: list[range]) -> int | None:
+    """The index of the first that it lies in, or on the line before or after."""
+    index = bisect_left(hunks, node.start_point.row, key=lambda hunk: hunk.stop)
+    return index if index < len(hunks) and hunks[index].start - 1 <= node.end_point.row else None
 
 
 def content_of(literal: Node) -> str:

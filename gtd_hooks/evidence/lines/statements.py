@@ -1,6 +1,5 @@
 """The statements that a change has added or altered."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from gtd_hooks.evidence.lines.conditions import Operand, new_operands
 from gtd_hooks.evidence.lines.languages.language import Insertion
 from gtd_hooks.evidence.lines.left_out import is_runnable_code
 from gtd_hooks.evidence.lines.measured import Place
-from gtd_hooks.evidence.lines.sources import MOST_BYTES, Source, language_of, partly_parsed_in
+from gtd_hooks.evidence.lines.sources import MOST_BYTES, Source, hunk_of, language_of, partly_parsed_in
 from gtd_hooks.git.changes import renames_between
 from gtd_hooks.git.diffs import hunks_between
 from gtd_hooks.git.repo import Repo
@@ -145,23 +144,18 @@ class _Near(NamedTuple):
 
 def _near(source: Source, hunks: list[range]) -> Iterator[_Near]:
     """Each statement and clause that has a token of its own in a hunk, or on the line before or after one."""
-    language, stops = source.language, [hunk.stop for hunk in hunks]
-
-    def hunk_of(node: Node) -> int | None:
-        index = bisect_left(stops, node.start_point.row)
-        return index if index < len(hunks) and hunks[index].start - 1 <= node.end_point.row else None
-
+    language = source.language
     due = [(child, source.root, 0) for child in source.root.children]
     while due:
         node, parent, depth = due.pop()
-        if hunk_of(node) is None or (source.is_leaf(node) and not language.is_statement(node, parent)):
+        if hunk_of(node, hunks) is None or (source.is_leaf(node) and not language.is_statement(node, parent)):
             continue
         if node.is_error or language.cannot_run(node):
             continue
         is_statement = language.is_statement(node, parent)
         if is_statement or node.type in language.CLAUSES:
             leaves = list(own_leaves(source, node))
-            touched = [(index, leaf) for leaf in leaves if (index := hunk_of(leaf)) is not None]
+            touched = [(index, leaf) for leaf in leaves if (index := hunk_of(leaf, hunks)) is not None]
             if touched:
                 is_inside = any(leaf.start_point.row in hunks[index] for index, leaf in touched)
                 key = (touched[0][0], depth, *filter(None, map(source.token, leaves)))
