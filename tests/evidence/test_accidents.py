@@ -1,7 +1,6 @@
 """A kill at any step, or a full disk, changes nothing in the checkout and needs no recovery."""
 
 import errno
-import io
 import itertools
 import os
 import shutil
@@ -9,12 +8,11 @@ import subprocess
 
 import pytest
 
-from gtd_hooks.checks.branch import evidence_for_branch
+from gtd_hooks.checks.branch import Request, evidence_for_branch
 from gtd_hooks.evidence.copy.files import Loan
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.support import storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.logs import Output
 from tests.evidence.languages import FIX
 from tests.evidence.test_runners import JUNIT
 from tests.support.projects import PYTEST, checking, copy_of, evidence, hand_in, not_measured, stamps, start
@@ -65,8 +63,8 @@ def gather_until(repo, last_step, accident):
             setattr(owner, name, failing(getattr(owner, name)))
         try:
             with Repo(str(repo.path)) as opened:
-                found = evidence_for_branch(opened, "main", Output(io.TextIOWrapper(io.BytesIO()))).evidence
-            assert [test.name for test in [*found.proves, *found.lost]] == ["new", "gone"]
+                found = evidence_for_branch(opened, Request("main")).evidence
+            assert [one.test.name for one in [*found.of("proves"), *found.of("lost")]] == ["new", "gone"]
         except (OSError, GtdError):
             os._exit(9)
         os._exit(9 if next(steps) > last_step else 0)
