@@ -7,11 +7,14 @@ from tests.support.sandbox import STAND_IN
 
 BLOCKS = blocks("docs/recipes.md", "sh")
 URGENT, BUMP, WORK, FROM_FILES, FROM_ISSUES = BLOCKS[:5]
-SET_UP, AUTHOR, REVIEWER, PULL, ADOPT, RED, GATE, CHANGE = BLOCKS[5:]
+SET_UP, AUTHOR, REVIEWER, PULL, ADOPT, RED, GATE, CHANGE = BLOCKS[5:-2]
+FINDINGS, PULL_REQUEST = BLOCKS[-2:]
 # A stand-in for `gh`, with one issue under each label.
 GH = """case "$*" in
 "issue list --label gtd:quick "*) echo 7 ;;
 "issue list --label gtd:tdd "*) echo 9 ;;
+"pr view "*) echo 5 ;;
+"api --paginate repos/{owner}/{repo}/pulls/5/comments --jq "*) echo "app:1-1: Why?" ;;
 "issue view "*) printf 'Title %s\\n\\nBody\\n' "$3" ;;
 *) exit 1 ;;
 esac"""
@@ -110,3 +113,11 @@ def test_a_squash_with_a_given_message_is_done_again_as_undo_says(project):
 def test_a_reviewer_without_hooks_is_told(project):
     play(project, "gtd start Tabs; gtd-loop; gtd uninstall")
     assert "would not fire" in project.gtd("next").err
+
+
+@pytest.mark.slow
+def test_findings_for_an_editor_and_a_pull_requests_comments(project):
+    project.env["PATH"] += f":{project.script('../bin/gh', GH).parent}"
+    project.script("../bin/vim", 'test "$1" = -q && test -f "$2"')
+    play(project, "gtd start Tabs; gtd-loop\n" + FINDINGS + PULL_REQUEST)
+    assert "### app:1\n\nWhy?" in project.gtd("next").out

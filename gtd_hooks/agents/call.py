@@ -1,13 +1,16 @@
 """One call of the agent, and the session that it may resume."""
 
+import contextlib
 import difflib
 import os
 import re
 import shutil
 import subprocess
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from gtd_hooks.agents.clients.client import Client, Request
 from gtd_hooks.agents.clients.custom import Custom
@@ -123,13 +126,18 @@ class Agent:
             Path(path).write_bytes(encode(prompt))
             client = self._client(directory, path, dollars)
             environment |= self._variables(prompt, path) | client.variables()
-            with open(path, "rb") as stdin, client.prepared(), activity.showing(client.read) as (tick, deeds):
+            with (
+                open(path, "rb") as stdin,
+                client.prepared(),
+                activity.showing(client.read) as (show, deeds),
+                _stdout_of(client, activity.log, show) as (stdout, tick),
+            ):
                 status = run_child(
                     [self._program, *client.arguments()],
                     directory=self._repo.root,
                     environment=environment,
                     stdin=stdin if client.reads_stdin else subprocess.DEVNULL,
-                    stdout=activity.log,
+                    stdout=stdout,
                     stderr=activity.log,
                     timeout=timeout,
                     tick=tick,
@@ -181,6 +189,28 @@ class Agent:
             is_steering = change.status == "M" and change.path.startswith(STEERING_DIRECTORY)
             if is_steering and path.is_file() and path.read_bytes().strip() in (b"", b"DELETE"):
                 path.unlink()
+
+
+@contextlib.contextmanager
+def _stdout_of(
+    client: Client, log: IO[bytes], show: Callable[[], None]
+) -> Iterator[tuple[IO[bytes], Callable[[], None]]]:
+    """And a tick, which copies a custom command's answer to the log. That is kept apart from its stderr."""
+    if not isinstance(client, Custom):
+        yield log, show
+        return
+    with open(client.answer_file, "ab") as stdout, open(client.answer_file, "rb") as answer:
+
+        def tick() -> None:
+            end = os.fstat(answer.fileno()).st_size
+            while answer.tell() < end:
+                log.write(answer.read(1 << 16))
+            show()
+
+        try:
+            yield stdout, tick
+        finally:
+            tick()
 
 
 def _next_check(position: Position) -> str | None:

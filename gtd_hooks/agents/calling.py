@@ -39,7 +39,7 @@ def agent_turn(position: Position, settings: Settings, budget: Budget, choices: 
             warn("gtd: warning: this agent reported no cost, so --max-cost cannot stop it.")
         outcome = hand_in(position, turn, settings, call.client.words, _trailers(agent, calls))
         if outcome is None:
-            said = "".join(f"\n  | {line}" for line in as_note(call.client.words).splitlines())
+            said = "".join(f"\n  | {line}" for line in as_note(repo, call.client.words).splitlines())
             last = call.ending.rpartition("\n")[2]
             raise NoProgress(
                 position.state, f"the agent changed nothing.{said}\n{last if said else call.ending}"

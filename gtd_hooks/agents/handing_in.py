@@ -8,14 +8,16 @@ from gtd_hooks.agents.settings import Settings
 from gtd_hooks.agents.turn import OpenTurn
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import Refused
+from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.identity import LOOP_TURN, Identity
+from gtd_hooks.masking.mask import Mask
 from gtd_hooks.support.clip import clip
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import harmless, say
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
 
 _RETRIES = 2
-_MOST_IN_A_NOTE = 2000
+_MOST_IN_A_NOTE = 4000
 _REFUSAL = """
 
 ## Your last try was refused
@@ -33,8 +35,9 @@ class SentBack:
     addition: str
 
 
-def as_note(words: str) -> str:
-    return clip(harmless(words).strip(), _MOST_IN_A_NOTE)
+def as_note(repo: Repo, words: str) -> str:
+    """It is masked first, since half of a secret would no longer be known for one."""
+    return clip(harmless(Mask.of(repo).text(words)).strip(), _MOST_IN_A_NOTE)
 
 
 def hand_in(
@@ -43,7 +46,7 @@ def hand_in(
     """None if the agent changed nothing. `words` are its closing ones."""
     repo = position.repo
     identity = Identity(turn.actor, "this is the agent's turn", LOOP_TURN)
-    note = "\n\n".join(filter(None, [*turn.notes, as_note(words)]))
+    note = "\n\n".join(filter(None, [*turn.notes, as_note(repo, words)]))
     minutes = min(filter(None, [settings.turn_minutes, settings.max_minutes]), default=None)
     step = Step(identity, note, trailers, turn.paths, settings.author, time_left=minutes and minutes * 60)
     with lifecycle.halting(repo, turn):

@@ -27,6 +27,7 @@ from gtd_hooks.agents.turn import (
     forget_turn,
     stored_turn,
 )
+from gtd_hooks.cycle.marked_files import places_of, unsent_marks
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules
 from gtd_hooks.git.changes import changed_paths, pending_changes, pending_paths
@@ -34,7 +35,7 @@ from gtd_hooks.git.index import require_no_conflict
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.keeping.copies import move_old_snapshots
 from gtd_hooks.keeping.held import Fingerprint, content, fingerprint
-from gtd_hooks.support import storage
+from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline, labelled, say
 from gtd_hooks.turns.taking import require_no_inner_repository
@@ -222,6 +223,12 @@ def _require_room(position: Position, turn: OpenTurn) -> None:
         fact = f'"{state.name}" does not allow these in the agent\'s turn, so the agent was not called:'
         way_on = f"Commit or stash them, or run the loop with: --uncommitted {LEAVE}"
         raise GtdError(fact, *labelled("yours", describe_changes(stray)), way_on)
+    swept = {change.path for change in included}
+    if marks := swept and places_of(file for file in unsent_marks(position.context()) if file.path in swept):
+        raise GtdError(
+            f"your REVIEW: comments would pass for the agent's code, so it was not called: {few(marks, 10)}",
+            f'To send them: {hints.gtd("aside")} -a -m "See my comments"',
+        )
     if turn.persons_files.get(file := _file_to_write(position)) == LEAVE:
         way_on = (
             turn.how_to_include

@@ -13,7 +13,7 @@ from gtd_hooks.git.revisions import first_parents_since, is_ancestor
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, few, labelled, say
+from gtd_hooks.support.terminal import count, few, labelled, say, shell_quote
 
 # Marks the moves of HEAD that the loop's agent makes, in the reflog.
 REFLOG_ACTION = "gtd-loop agent"
@@ -78,12 +78,20 @@ def take_back_own_commits(repo: Repo, turn: OpenTurn, ended_at: int | None) -> s
 
 
 def _require_branch(repo: Repo, turn: OpenTurn) -> None:
-    if repo.branch() != turn.branch:
-        was = (turn.branch or turn.head or "").removeprefix("refs/heads/")
-        raise TurnIsOver(
-            f"the agent left {was}, so no turn was taken. Its work is where it put it.\n"
-            f"Go back to {was}, and {turn.holder.again}."
-        )
+    if repo.branch() == turn.branch:
+        return
+    was, head = (turn.branch or turn.head or "").removeprefix("refs/heads/"), repo.head()
+    now = repo.branch_name() or f"the detached commit {(head or '')[:7]}"
+    back = f"git switch {'' if turn.branch else '--detach '}{shell_quote(was)}"
+    if head and turn.head and head != turn.head and is_ancestor(repo, turn.head, head):
+        back = f"git switch --detach && git reset --soft {turn.head[:12]} && {back}"
+    elif head != turn.head:
+        back += " --merge"
+    raise TurnIsOver(
+        f"the agent left {was} for {now}, so no turn was taken. Its work is there.",
+        f"To bring it back, uncommitted: {back}",
+        f"Then, to make it part of the agent's turn, {turn.how_to_include}",
+    )
 
 
 def _may_be_a_persons_move(repo: Repo, turn: OpenTurn, commits: list[Commit], ended_at: int | None) -> bool:

@@ -170,8 +170,9 @@ def _samples(variables: dict[str, str]) -> dict[str, object]:
     return {
         **dict.fromkeys([*VALUES, *COSTLY_VALUES, *OF_A_REVIEW], "sample"),
         **dict.fromkeys(OF_A_PATH, lambda path: "sample"),
-        **{name: ["sample"] for name in ("asides", "remarkedFiles", "checkCommands")},
+        **{name: ["sample"] for name in ("asides", "remarkedFiles", "checkCommands", "commentsInCode")},
         "notes": [entry],
+        "comments": [entry | dict.fromkeys(("file", "line", "place", "code", "changed"), "sample")],
         "versions": lambda path: [entry],
         "vars": Vars(variables, lambda: "sample"),
     }

@@ -3,6 +3,7 @@ import sys
 import click
 
 from gtd_hooks.cli.common import json_option, present, print_json
+from gtd_hooks.cycle.comments import as_data, open_comments
 from gtd_hooks.cycle.loose_ends import unchecked_code
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.repo import Repo
@@ -44,6 +45,7 @@ def command(as_json: bool) -> None:
                 model=context.model(),
                 file=context.file(),
                 mode=state.mode,
+                comments=[as_data(one) for one in open_comments(context)] or None,
                 finale=state.is_finale or None,
             )
         )

@@ -19,6 +19,9 @@ def command(words: tuple[str, ...], file: BinaryIO | None, for_a_test: bool) -> 
 
     A reply never approves. With no TEXT and no file, git's editor opens. Your edits to the plan or the review
     are sent with the reply.
+
+    A line "path:line: text" or "path:first-last: text" is a comment on those lines. So is a comment that you
+    have added to the code, if it starts with "REVIEW:". Those are taken out of the files, and need no TEXT.
     """
     if words and file:
         raise click.UsageError("Give TEXT or -F, not both.")

@@ -1,13 +1,16 @@
 import sys
+from collections.abc import Sequence
 
 import click
 
 from gtd_hooks.cli.common import json_option
 from gtd_hooks.cli.step import report_turn
+from gtd_hooks.cycle.position import Position
+from gtd_hooks.machine.workflow import State
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import warn
-from gtd_hooks.turns.check import run_check, run_without_a_step
+from gtd_hooks.turns.check import checks_to_run_again, run_check, run_without_a_step
 from gtd_hooks.turns.locks import repo_to_write
 
 
@@ -17,7 +20,7 @@ from gtd_hooks.turns.locks import repo_to_write
 def command(no_step: bool, as_json: bool) -> int:
     """Run the current state's check or script, and commit its verdict.
 
-    If the cycle waits for an approval and the code has changed, it runs the last check again.
+    At a review, it runs the check again, as you may want after installing something.
     """
     if no_step and as_json:
         raise click.UsageError("--no-step has no JSON to print.")
@@ -30,8 +33,13 @@ def command(no_step: bool, as_json: bool) -> int:
                 # As from a script: neither green nor red.
                 error.exit_code = 127
                 raise
-        checked = run_check(repo, output)
-        for line in checked.warnings:
-            warn(line)
+        before = Position.at_head(repo)
+        checks: Sequence[State | None] = checks_to_run_again(before) or [None]
+        for again in checks:
+            checked = run_check(repo, output, again=again)
+            for line in checked.warnings:
+                warn(line)
+            if Position.at_head(repo).state.name != before.state.name:
+                break
         report_turn(repo, checked.taken, as_json=as_json)
     return 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+from gtd_hooks.cycle.comments import for_templates, places_of_marks
 from gtd_hooks.cycle.remarks import (
     asides,
     hand_edits,
@@ -83,6 +84,8 @@ COSTLY_VALUES: dict[str, Callable[[Moment], object]] = {
     "lastDiff": last_diff,
     "handEdits": hand_edits,
     "notes": notes,
+    "comments": for_templates,
+    "commentsInCode": places_of_marks,
     "asides": asides,
     "remarkedFiles": remarked_files,
     "needsRecheck": needs_recheck,

@@ -125,6 +125,13 @@ class CommitFacts:
         at = self._position()
         return find_unchecked(self.repo, at.workflow, at.cycle, self.content)
 
+    def marks_left(self, *, is_persons: bool) -> list[str]:
+        from gtd_hooks.cycle.marked_files import marks_between, marks_left, places_of
+
+        context = self._context()
+        own = marks_between(context, self.parent, self.content) if is_persons else []
+        return places_of(marks_left(context, self.content) or own)
+
     def carries_feedback(self) -> bool:
         if self._position().state.mode != "review":
             return False

@@ -17,6 +17,8 @@ from gtd_hooks.support.terminal import at_terminal, few, inline, labelled, shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from gtd_hooks.git.repo import Repo
     from gtd_hooks.machine.cycle import Commit, Cycle
     from gtd_hooks.machine.facts import BrokenRules, Facts, Proposal, Unchecked
@@ -118,6 +120,11 @@ def _explain_ending(refusal: Refusal) -> list[str] | None:
                 "Its report must be part of the turn. If one of your hooks unstages that, mend the hook.",
                 f"To run the check again: {hints.gtd('run')}",
             ]
+        case verdicts.MARKS_LEFT:
+            at_a_review = refusal.move and refusal.move.source.takes_approval
+            way_on = f"To take them out, check that, and approve: {hints.gtd('approve')}"
+            fact, by_hand = marks_would_land(refusal.faults)
+            return [fact, way_on if at_a_review else by_hand]
         case verdicts.NOT_RUN:
             return [
                 f'the check "{refusal.name}" has no recorded run of this code, so this turn cannot pass it',
@@ -225,6 +232,13 @@ def _unaccepted(commit: Commit, identity: Identity) -> list[str]:
     ]
 
 
+def marks_would_land(places: Sequence[str]) -> list[str]:
+    return [
+        f"a reviewer's REVIEW: comments are still in the code, and would land: {few(list(places), 10)}",
+        f'Delete them, and commit that: {hints.gtd("aside")} -a -m "Take out the comments"',
+    ]
+
+
 def changed_since_check(unchecked: Unchecked) -> str:
     what = few(unchecked.paths) or "that turn was rewritten"
     return f"code has changed since the last check ({unchecked.check.commit.oid[:7]}): {what}"
@@ -235,12 +249,13 @@ def describe_changes(changes: list[Change]) -> list[str]:
 
 
 def routes(state: State) -> list[str]:
-    """One aligned line for each way out of `state`."""
-    width = max((len(edge.pattern.text) for edge in state.edges), default=0)
+    """One aligned line for each way out of `state`. Where all are described, the reader needs no pattern."""
+    is_described = all(edge.describe for edge in state.edges)
+    changes = [edge.pattern.in_words if is_described else edge.pattern.text for edge in state.edges]
+    width = max(map(len, changes), default=0)
     return [
-        f"{edge.pattern.text:<{width}}  → {edge.target}"
-        + (f": {edge.describe.strip()}" if edge.describe else "")
-        for edge in state.edges
+        f"{change:<{width}}  → {edge.target}" + (f": {edge.describe.strip()}" if edge.describe else "")
+        for change, edge in zip(changes, state.edges, strict=True)
     ]
 
 

@@ -42,7 +42,11 @@ def to_review(
 
 
 def is_the_readers(view: CycleView, turn: Turn) -> bool:
-    return turn.is_persons and turn.commit.author.lower().endswith(f"<{view.repo.author_email.lower()}>")
+    return turn.is_persons and is_the_readers_commit(view, turn.commit)
+
+
+def is_the_readers_commit(view: CycleView, commit: Commit) -> bool:
+    return commit.author.lower().endswith(f"<{view.repo.author_email.lower()}>")
 
 
 def readers_review(view: CycleView) -> Turn | None:
@@ -120,6 +124,16 @@ def all_turns(repo: Repo, workflow: Workflow, cycle: Cycle) -> list[Turn]:
         assert line.merged_by
         at.setdefault(line.merged_by.oid, []).extend(line.turns)
     return [turn for commit in cycle.commits for turn in at.get(commit.oid, ())]
+
+
+def written_by_people(view: CycleView) -> list[Commit]:
+    """Their turns and asides, with those that were merged in. A merge or a pick holds others' work."""
+    commits = view.cycle.peoples_commits
+    for line in side_lines(view.repo, view.config.workflow, view.cycle):
+        commits += [commit for commit in line.cycle.peoples_commits if commit in line.commits]
+    return [
+        c for c in commits if not (c.parents[1:] or c.trailers.get(messages.ASIDE) in messages.OPERATIONS)
+    ]
 
 
 def _may_be_in_a_cycle(message: str) -> bool:

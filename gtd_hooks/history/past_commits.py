@@ -55,6 +55,9 @@ class PastFacts(CommitFacts):
     def last_run(self) -> dict[str, str]:
         return {}
 
+    def marks_left(self, *, is_persons: bool) -> list[str]:
+        return []
+
     def _load_after(self) -> Position | BrokenRules:
         rulebook = self._rulebooks.tracked(self.content)
         return rules_at(self.repo, self.parent, rulebook.loaded) if rulebook else self.before

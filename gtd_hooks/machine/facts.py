@@ -50,6 +50,9 @@ if TYPE_CHECKING:
         def unchecked(self) -> Unchecked | None:
             """Its code that the cycle's last check did not see. None also if no check is recorded."""
 
+        def marks_left(self, *, is_persons: bool) -> list[str]:
+            """Where its code has `REVIEW:` comments that people have added. No past turn is asked this."""
+
         def carries_feedback(self) -> bool:
             """Whether the state's review, as the commit has it, asks for anything."""
 

@@ -140,9 +140,22 @@ def _as_it_will_stand(verdict: Verdict, proposal: Proposal, facts: Facts) -> Ver
     new = facts.after() if _setup_changes(facts) else None
     if isinstance(new, Rules) and not new.workflow.declares(*named):
         return Refusal(verdicts.TURN_DROPPED, actors=named[:1], name=named[1])
+    if refusal := _refuse_marks(verdict.move, named[1], facts):
+        return refusal
     if (variable := proposal.identity.agent_variable) and _is_not_an_agents_to_take(verdict):
         verdict.trailers = {**verdict.trailers, messages.AGENT: variable}
     return verdict
+
+
+def _refuse_marks(move: Move | None, target: str, facts: Facts) -> Refusal | None:
+    """A cycle that ends at its initial state may never be squashed."""
+    rules = facts.before
+    assert isinstance(rules, Rules)
+    may_end = rules.mid_cycle and (target == rules.workflow.initial.name or (move and move.edge.approves))
+    left = facts.marks_left(is_persons=move is None or move.source.awaits_person) if may_end else []
+    if left and (move is None or move.target.initial or is_approval(move, facts)):
+        return Refusal(verdicts.MARKS_LEFT, faults=left, move=move)
+    return None
 
 
 def _is_not_an_agents_to_take(turn: Verdict) -> bool:

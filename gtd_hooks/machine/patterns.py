@@ -49,6 +49,16 @@ class Pattern:
         """The one path that this pattern spells out, if it does."""
         return self.glob.text if self.glob.is_literal and not (self.inverted or self.is_clean) else None
 
+    @property
+    def in_words(self) -> str:
+        if self.is_clean:
+            return "no change"
+        verb = {"A": "add", "M": "edit", "D": "delete", "*": "change"}[self.status]
+        if self.glob.text.endswith("/**"):
+            return f"{verb} a file {'outside' if self.inverted else 'in'} {self.glob.text[:-2]}"
+        what = "any file" if self.glob.text == "**" else self.glob.text
+        return f"{verb} {'anything but ' * self.inverted}{what}"
+
     def names(self, path: str) -> bool:
         """Whether the glob covers `path`, whatever happened to it."""
         return not self.is_clean and self.glob.matches(path) != self.inverted

@@ -213,7 +213,7 @@ def _ways_on(position: Position) -> str:
         return finale_message(position.state)
     how = f"Make the changes, then: {hints.gtd('step')} {shell_quote(state.actor)}"
     lines = [*position.notices(), f"Run: {hints.gtd('run')}" if state.kind == "script" else how]
-    lines += ["The first of these patterns that the changes match decides (C is no change):"]
+    lines += ["The first of these that the changes match decides:"]
     lines += [f"  {route}" for route in routes(state)]
     if state.allow:
         lines.append(f"Only these paths may change: {', '.join(state.allow.texts)}")

@@ -106,7 +106,10 @@ class Stats:
             "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in table
         ]
         lines += ["", "Edges never taken:" if self._untaken else "Every edge was taken."]
-        return lines + [inline(f"  {name} → {e.target} ({e.pattern.text})") for name, e in self._untaken]
+        return lines + [
+            inline(f"  {name} → {e.target} ({e.pattern.in_words if e.describe else e.pattern.text})")
+            for name, e in self._untaken
+        ]
 
 
 def _cells(name: str, row: _Row) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ def foreseen_announcement(
 
 
 def edge_taken(move: Move) -> str:
-    how = move.edge.pattern.text
+    how = messages.one_line(move.edge.describe or move.edge.pattern.text)
     if move.source is move.target and move.actor != move.source.actor:
         how = move.edge.describe or "checked again, and green"
     if move.redirected:

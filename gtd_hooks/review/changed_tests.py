@@ -1,9 +1,11 @@
 """What a reviewer must know before believing a green check."""
 
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
 from gtd_hooks.cycle.foundation import foundation_of
+from gtd_hooks.cycle.line_history import UNDONE, LineHistory
 from gtd_hooks.cycle.rounds import this_round
 from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.cycle.view import CycleView
@@ -15,6 +17,7 @@ from gtd_hooks.project.set_up import SetUp, changes_set_up
 from gtd_hooks.support.terminal import few, first_rows, inline
 
 _MOST_LISTED = 200
+_IMPORT = re.compile(r"(?:import|from|use) |const .*= require\(")
 _VERBS = {"A": "added", "M": "changed", "D": "deleted"}
 
 
@@ -46,11 +49,24 @@ def _changes_to_the_tests(view: CycleView, set_up: SetUp, old: str, new: str) ->
     changes, is_test_file = _code_changes(view, old, new), view.config.test_globs.includes
     steering = [c for c in changes if _steers_tests(view, set_up, c, old, new)]
     tests = [c for c in changes if c.status != "A" and is_test_file(c.path) and c not in steering]
+    tests = [change for change in tests if change.status == "D" or _lost_a_line(view, change.path, old, new)]
     renames = _renames(view, old, new, [*tests, *steering])
     return [
         _listing("Existing test files that this cycle changed:", tests, renames),
         _listing("Changes to how the tests run:", steering, renames),
     ]
+
+
+def _lost_a_line(view: CycleView, path: str, old: str, new: str) -> bool:
+    """An import that only names more does not count. A file that we cannot read as lines does."""
+    history = LineHistory(view.repo)
+    before, after = history.version(old, path), history.version(new, path)
+    for removed, added in history.hunks(before, after):
+        words = set(re.findall(r"\w+", " ".join(after.code[added.start : added.stop])))
+        for line in before.code[removed.start : removed.stop]:
+            if line.strip() and not (_IMPORT.match(line) and words.issuperset(re.findall(r"\w+", line))):
+                return True
+    return not (before.code or after.code)
 
 
 def _code_changes(view: CycleView, old: str, new: str) -> list[Change]:
@@ -90,8 +106,17 @@ def _without_a_fix(view: CycleView, set_up: SetUp, old: str, new: str) -> str | 
         is_test_file(c.path) or c.path in were_tests or _steers_tests(view, set_up, c, old, new)
         for c in changes
     ):
-        return f"by changes to the tests, or to how they run, alone: {few([c.path for c in changes])}"
+        standing = [change.path for change in changes if not _is_undone(view, change.path, old, new)]
+        return f"by changes to the tests, or to how they run, alone: {few(standing)}" if standing else None
     return None
+
+
+def _is_undone(view: CycleView, path: str, old: str, new: str) -> bool:
+    objects, head = view.repo.objects, view.cycle.commits[-1].oid
+    fates = {fate for _, fate in LineHistory(view.repo).fates(old, new, path, head)}
+    return fates == {UNDONE} or objects.blob_id(old, path) == objects.blob_id(head, path) != objects.blob_id(
+        new, path
+    )
 
 
 def _renames(view: CycleView, old: str, new: str, changes: list[Change]) -> dict[str, str]:

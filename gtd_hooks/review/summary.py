@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from gtd_hooks.cycle.comments import comments_in
+from gtd_hooks.cycle.line_history import LineHistory
 from gtd_hooks.cycle.remarks import versions
 from gtd_hooks.cycle.rounds import all_turns, is_the_readers, readers_review, since_review, to_review
 from gtd_hooks.cycle.view import CycleView
@@ -10,11 +12,14 @@ from gtd_hooks.git.diffs import diffstat
 from gtd_hooks.machine.answers import APPROVED, Answer
 from gtd_hooks.machine.workflow import ACCEPTED
 from gtd_hooks.support import hints
+from gtd_hooks.support.clip import clip
 from gtd_hooks.support.terminal import inline, shell_quote
 
 _NO_CHANGE = ".gtd/NO_CHANGE.md"
 # One screen has room for this much. `gtd log` has the rest.
-_MOST_FILES, _MOST_NOTES, _MOST_LINES, _MOST_CHARACTERS = 10, 3, 8, 600
+_MOST_FILES, _MOST_NOTES = 10, 3
+# An admission may stand anywhere in an answer, so there is room for all that the loop keeps of one.
+_LONGEST_ANSWER, _LONGEST_REMARK = 5000, 600
 
 
 def changed_files(view: CycleView) -> str:
@@ -33,15 +38,22 @@ def what_was_said(view: CycleView, *, is_red: bool) -> Iterator[str]:
         -_MOST_NOTES:
     ]:
         who = "You" if is_the_readers(view, review) else inline(review.commit.author.partition(" <")[0])
-        yield _quoted(f"{who} said", review.note)
+        # Comments have rows of their own.
+        comments = {
+            comment.source.strip() for comment in comments_in(view, LineHistory(view.repo), review.commit)
+        }
+        if words := "\n".join(
+            line for line in review.note.split("\n") if line.strip() not in comments
+        ).strip():
+            yield _quoted(f"{who} said", words, _LONGEST_REMARK)
     said = _of_the_work(view, recent)
     if len(said) > _MOST_NOTES:
         yield f"  For what the agent said earlier: {hints.gtd('log')}"
-    yield "\n".join(_quoted("The agent says", text) for text in said[-_MOST_NOTES:])
+    yield "\n".join(_quoted("The agent says", text, _LONGEST_ANSWER) for text in said[-_MOST_NOTES:])
     if view.cycle.already_failing:
         yield f"This was already failing before the work began: {view.cycle.already_failing}"
     for reason in versions(view, ACCEPTED)[-1:] if is_red else ():
-        yield _quoted("The red check was accepted, for this reason", str(reason["text"]))
+        yield _quoted("The red check was accepted, for this reason", str(reason["text"]), _LONGEST_REMARK)
 
 
 def _of_the_work(view: CycleView, recent: set[str]) -> list[str]:
@@ -55,12 +67,10 @@ def _of_the_work(view: CycleView, recent: set[str]) -> list[str]:
     return [text for text in dict.fromkeys(said) if not any(text in other != text for other in said[-20:])]
 
 
-def _quoted(heading: str, text: str) -> str:
-    lines = [line for line in text.strip().split("\n") if line.strip()]
-    shown = "\n".join(lines[:_MOST_LINES])
-    shown = shown[:_MOST_CHARACTERS].rpartition(" ")[0] if len(shown) > _MOST_CHARACTERS else shown
-    if shown != "\n".join(lines):
-        shown += f" […] The rest is in {hints.gtd('log')}."
+def _quoted(heading: str, text: str, most: int) -> str:
+    shown = "\n".join(line for line in text.strip().split("\n") if line.strip())
+    if len(shown) > most:
+        shown = f"{clip(shown, most)}\n[All of it is in {hints.gtd('log')}.]"
     return f"  {heading}: {shown}".replace("\n", "\n  | ")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gtd_hooks.cycle.check_commands import set_up_of
+from gtd_hooks.cycle.comments import places_of_marks
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.costly_names import needs_recheck
 from gtd_hooks.cycle.rounds import readers_review
@@ -12,6 +13,7 @@ from gtd_hooks.evidence.rows import as_text
 from gtd_hooks.machine.answers import Answers
 from gtd_hooks.machine.workflow import DEFAULT_REPORT
 from gtd_hooks.review.changed_tests import for_the_reviewer
+from gtd_hooks.review.follow_up import comment_rows, lost_edit_rows
 from gtd_hooks.review.summary import changed_files, plain_git_for, what_was_said
 from gtd_hooks.support import hints
 
@@ -30,7 +32,8 @@ def _changed_tests(context: Context) -> str:
 def _round_summary(context: Context) -> str:
     if not context.cycle.commits:
         return ""
-    rows = as_text([*latest_evidence(context), *(("Guide", gap) for gap in gaps_in_the_guide(context))])
+    gaps = [("Guide", gap) for gap in gaps_in_the_guide(context)]
+    rows = as_text([*latest_evidence(context), *comment_rows(context), *lost_edit_rows(context), *gaps])
     paragraphs = [
         changed_files(context),
         rows,
@@ -65,6 +68,8 @@ def answers_at(context: Context) -> Answers:
 
 
 def _approve_command(context: Context) -> str:
+    if places_of_marks(context):
+        return hints.gtd("approve")
     if needs_recheck(context):
         return f"{hints.gtd('run')}    # first, since code has changed since the check"
     answer = answers_at(context).yes() if context.state.takes_approval else None
@@ -77,7 +82,9 @@ def _approve_command(context: Context) -> str:
 
 def _review_commands(context: Context) -> str:
     gtd, how = hints.gtd(), f"the same as: {_approve_command(context)}"
-    if needs_recheck(context):
+    if places_of_marks(context):
+        how = "first takes the REVIEW: comments out of the code, and checks that"
+    elif needs_recheck(context):
         how = f"first checks the changed code: {gtd} run"
     return (
         f"{gtd} diff        read {'what is new, or all with --all' if readers_review(context) else 'it'}\n"

@@ -7,7 +7,7 @@ from gtd_hooks.machine import messages
 from gtd_hooks.machine.judge import is_approval
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import few, shell_quote
+from gtd_hooks.support.terminal import count, few, inline, shell_quote
 from gtd_hooks.support.text import NotText, decode_text
 
 TYPE_CHECKING = False
@@ -25,8 +25,51 @@ def turn_notices(before: Position, verdict: Verdict, head: str, changes: list[Ch
     if path := _left_uncommitted(before, head):
         yield f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
     yield from _about_a_persons_turn(before, head, changes, is_plain=bool(move) and not verdict.may_approve)
+    if before.mid_cycle:
+        facts = CommitFacts(before.repo, before.commit, head, before=before)
+        yield from _about_comments(before, head, approves=move is not None and is_approval(move, facts))
+    if move and not (changes or before.state.takes_approval):
+        yield from _about_a_yes(before, move, head)
     if move and before.state.takes_approval and move.actor == before.state.actor:
         yield from _about_a_review(before, move, head)
+
+
+def _about_comments(before: Position, head: str, *, approves: bool) -> Iterator[str]:
+    from gtd_hooks.cycle.comments import Typed, comments_in, is_code_in
+    from gtd_hooks.cycle.line_history import LineHistory
+    from gtd_hooks.cycle.marked_files import places_of, unsent_marks
+
+    view, commit = before.context(), before.repo.objects.commit(head)
+    comments = list(comments_in(view, LineHistory(before.repo), commit))
+    if comments and not approves:
+        places = [f"{c.version.path}:{c.version.number(c.span.start)}" for c in comments]
+        yield f"gtd: {count(len(comments), 'comment')}, on {few(places, 10)}"
+    for line in commit.message.split("\n"):
+        typed = Typed.parse(line)
+        if typed and is_code_in(view, head, typed.path) and all(line != c.source for c in comments):
+            yield f"gtd: warning: there is no line {inline(typed.place)}, so that is sent as plain text."
+    if unsent := places_of(unsent_marks(view)):
+        reply = _with_the_note("reply", "", messages.note_of(commit.message), head)
+        yield f"gtd: warning: this turn lacks your REVIEW: comments at {few(unsent, 10)}"
+        yield f"To send them: {hints.gtd('undo')} && {hints.gtd('reply') if approves else reply}"
+
+
+def _about_a_yes(before: Position, move: Move, head: str) -> Iterator[str]:
+    """At a review, the same empty commit with words asks for changes."""
+    from gtd_hooks.review.template_names import answers_at
+
+    yes = answers_at(before.context()).yes()
+    note = messages.split_signatures(messages.note_of(before.repo.objects.commit(head).message))[0]
+    if note and yes and yes.edge is move.edge:
+        did = "accepts the plan" if before.state.mode == "qa" else "agrees"
+        yield f"gtd: this commit changes no file, so it {did}, whatever its message says."
+        yield f"To reply instead: {hints.gtd('undo')} && {_with_the_note('reply', '', note, head)}"
+
+
+def _with_the_note(command: str, flag: str, note: str, head: str) -> str:
+    if len(note) < 50 and "\n" not in note and (flag or not note.startswith("-")):
+        return f"{hints.gtd(command)} {flag}{shell_quote(note or 'Your message')}"
+    return f"git show -s --format=%b {head[:12]} | {hints.gtd(command)} -F -"
 
 
 def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *, is_plain: bool) -> list[str]:
@@ -39,9 +82,7 @@ def _about_a_persons_turn(before: Position, head: str, changes: list[Change], *,
             f"will not reach the agent.\nTo take the turn back, and write it as UTF-8: {hints.gtd('undo')}"
         )
     if code and before.mid_cycle and is_plain:
-        message = f"git show -s --format=%b {head[:12]} | {hints.gtd('aside')} -F -"
-        if len(note) < 50 and "\n" not in note:
-            message = f"{hints.gtd('aside')} -m {shell_quote(note or 'Your message')}"
+        message = _with_the_note("aside", "-m ", note, head)
         what = "a request for changes" if before.state.takes_approval else "your answer"
         lines.append(
             f'gtd: this commit of {few(code)} counts as {what} at "{before.state.name}".\n'

@@ -24,15 +24,17 @@ SIGNED_OFF = "Signed-off-by: "
 
 
 def drafted(position: Position) -> str:
-    """The first turn's note, or else its request. Then the decisions."""
+    """The request, what its turn said besides, and the decisions."""
     turns, texts = position.cycle.turns, requests(position)
     trailers: dict[str, str] = {}
     for line in (line for turn in turns for line in messages.split_signatures(turn.note)[1]):
         # One change has one id, however many turns a hook gave theirs.
         trailers.setdefault(_identity_of(line), line)
-    opening = messages.split_signatures(turns[0].note)[0] or next(iter(texts), "Finish a cycle")
+    note = messages.split_signatures(turns[0].note)[0]
+    opening = next(iter(texts), note or "Finish a cycle")
     paragraphs = [
         *_subject_and_body(opening, texts[1:]),
+        "" if messages.one_line(note) in messages.one_line(opening) else note,
         decisions_as_text(position),
         "\n".join(trailers.values()),
     ]

@@ -7,6 +7,7 @@ from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.decisions import decisions_as_text
 from gtd_hooks.cycle.foundation import Foundation, foundation_of
 from gtd_hooks.cycle.loose_ends import unchecked_code
+from gtd_hooks.cycle.marked_files import without_marks
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
 from gtd_hooks.git.commits import committer_name
@@ -76,7 +77,9 @@ def plan_squash(
     draft, files_read = _draft(position, options)
     foundation = foundation_of(repo, cycle)
     message_files = files_read.intersection(touched_by(repo, (cycle.last_turn or cycle.turns[0]).commit))
-    tree, left_out = squashed_tree(repo, foundation.tree, tip.tree, cycle.state, message_files)
+    # A later commit may be the one that deletes them.
+    unmarked = without_marks(position.context(), tip.tree) if later else tip.tree
+    tree, left_out = squashed_tree(repo, foundation.tree, unmarked, cycle.state, message_files)
     closing = changed_paths(repo, head, tip.oid) if head != tip.oid and not later else []
     series = Parts([], [Part(tree)], cycle.adopted)
     is_split = position.config.split if options.split is None else options.split

@@ -1,8 +1,9 @@
 """Refusing a squash that may not go ahead."""
 
 from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.marked_files import marks_left, places_of
 from gtd_hooks.cycle.position import Position
-from gtd_hooks.cycle.refusals import for_people, stop_here
+from gtd_hooks.cycle.refusals import for_people, marks_would_land, stop_here
 from gtd_hooks.git.refs import remote_branches_with
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.revisions import is_ancestor
@@ -41,6 +42,13 @@ def require_whole(cycle: Cycle, action: str) -> None:
             f"cannot {action}: this shallow clone ends inside the cycle, so its base is unknown.\n"
             "To fetch the rest: git fetch --unshallow"
         )
+
+
+def require_no_marks(position: Position, content: str) -> None:
+    """Not even by force."""
+    if left := places_of(marks_left(position.context(), content)):
+        fact, way_on = marks_would_land(left)
+        raise Objected(f"refusing to squash: {fact}", way_on)
 
 
 def require_no_merge_of(repo: Repo, cycle: Cycle, later: list[Commit]) -> None:

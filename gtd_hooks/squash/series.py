@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from gtd_hooks.cycle.foundation import Foundation, on_foundation, picked
+from gtd_hooks.cycle.marked_files import without_marks
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.remarks import changes_file, text_at
 from gtd_hooks.git.changes import changed_paths, touched_by
@@ -117,7 +118,7 @@ class Splitter:
         return not (commit.parents[1:] or re.search(r"(^|[!:] )gtd\([^()]+\): ", commit.subject))
 
     def _tree_after(self, commit: Commit) -> str | None:
-        """With all that was merged in, and no steering file. None if that conflicts."""
+        """With all that was merged in, and no steering file or reviewer's comment. None if that conflicts."""
         repo, base = self._repo, self._foundation.tree
         paths = touched_by(repo, commit)
         if not commit.parents[1:] and len(self._steering(paths)) == len(paths):
@@ -126,7 +127,8 @@ class Splitter:
         if merged.conflicted:
             return None
         steering = self._steering(changed_paths(repo, base, merged.tree))
-        return tree_with(repo, merged.tree, tree_entries(repo, base, steering)) if steering else merged.tree
+        tree = without_marks(self._position.context(), merged.tree)
+        return tree_with(repo, tree, tree_entries(repo, base, steering)) if steering else tree
 
     def _steering(self, paths: list[str]) -> list[str]:
         workflow, objects = self._position.workflow, self._repo.objects

@@ -27,6 +27,7 @@ from gtd_hooks.squash.new_commits import with_later_commits, write_series
 from gtd_hooks.squash.plan import SquashOptions, plan_squash
 from gtd_hooks.squash.refusing import (
     objections_to_squashing,
+    require_no_marks,
     require_no_merge_of,
     require_no_objection,
     require_permission,
@@ -140,6 +141,7 @@ def _squash(
     later = first_parents_since(repo, position.commit, head) if is_below and head else []
     on_top = list(map(repo.objects.commit, later))
     require_no_merge_of(repo, cycle, on_top)
+    require_no_marks(position, (on_top or cycle.commits)[-1].oid)
     plan = plan_squash(position, head, on_top, options)
     if options.dry_run:
         return Squashed(cycle.commits[-1].oid, dry_run_report(plan, options))

@@ -8,13 +8,13 @@ _PROGRAM = r"(?:git|mkdir|GTD_ACTOR=\S+|(?:\S*/)?gtd(?:-loop|-squash)?)"
 # It follows an indent or a colon, and runs to the end of its line.
 _COMMAND = re.compile(rf"(?:^  |: )({_PROGRAM}(?: .*)?)$")
 _VERB = re.compile(rf'^({_PROGRAM} \S+(?: --?\w+)?(?: "…")?)  +')
-_ROW = re.compile(r"^  (?:\| |(?:Tests|Proves|Look at|Also|Guide) +|(?=The agent says|You said))")
+_ROW = re.compile(r"^  (?:\| |(?:Tests|Proves|Look at|Also|Guide|Comments) +|(?=The agent says|You said))")
 _SHELL_WORD = re.compile(r"""(?:'[^']*'|"[^"]*"|\S)+""")
 _BOLD, _RED, _GREEN, _YELLOW, _CYAN = 1, 31, 32, 33, 36
 _COLOURS = (
     (r"^(Ready for your review:.*|--- .* ---)$", _BOLD),
     (r"^  (Proves) ", _GREEN),
-    (r"^  (Look at|Guide) ", _YELLOW),
+    (r"^  (Look at|Guide|Comments) ", _YELLOW),
     (r"^(THE CHECK IS RED|Warning:|gtd: warning:)", _RED),
     (r" \| +\d+ (\++)-*$", _GREEN),
     (r" \| +\d+ \S*?(-+)$", _RED),

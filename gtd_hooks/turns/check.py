@@ -13,6 +13,7 @@ from gtd_hooks.cycle.facts import note_run
 from gtd_hooks.cycle.loose_ends import check_to_repeat
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules, routes
+from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.git.changes import ignored_paths, pending_changes, pending_paths
 from gtd_hooks.git.index import is_free, set_index, staging, tree_entries, write_work_tree
 from gtd_hooks.git.operations import require_no_operation
@@ -21,7 +22,7 @@ from gtd_hooks.git.stashes import stashed_paths
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.patterns import Change
-from gtd_hooks.machine.workflow import State
+from gtd_hooks.machine.workflow import MUST_FAIL, State
 from gtd_hooks.masking.mask import Mask
 from gtd_hooks.masking.turn_texts import mask_files, safe_trailers
 from gtd_hooks.support import hints
@@ -50,10 +51,21 @@ def script_to_run(position: Position) -> State | None:
     return position.workflow.states.get(check_to_repeat(position) or "")
 
 
-def run_check(repo: Repo, output: Output, *, time_left: float | None = None) -> CheckTurn:
+def checks_to_run_again(position: Position) -> list[State]:
+    """At a review whose code has been checked. What is installed may have changed since."""
+    workflow = position.workflow
+    if not (position.state.takes_approval and position.mid_cycle) or script_to_run(position):
+        return []
+    ran = [workflow.states[run.script or ""] for run in last_runs(position.repo, workflow, position.cycle)]
+    return [check for check in ran or filter(None, [workflow.main_check]) if check.evidence != MUST_FAIL]
+
+
+def run_check(
+    repo: Repo, output: Output, *, time_left: float | None = None, again: State | None = None
+) -> CheckTurn:
     """`time_left` may cut the state's own timeout short."""
     position = Position.at_head(repo)
-    state = script_to_run(position)
+    state = again or script_to_run(position)
     if state is None:
         raise CheckFailed(
             position,

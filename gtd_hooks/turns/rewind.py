@@ -3,6 +3,8 @@
 from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.context import Context
 from gtd_hooks.cycle.facts import UNDONE_CHOICE
+from gtd_hooks.cycle.foundation import foundation_of
+from gtd_hooks.cycle.marked_files import marks_left, places_of
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_person
 from gtd_hooks.git.changes import changed_paths, changes_between, touched_by
@@ -18,7 +20,8 @@ from gtd_hooks.machine.messages import MESSAGE
 from gtd_hooks.squash.refusing import require_whole
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
-from gtd_hooks.support.terminal import count, inline, labelled, shell_quote
+from gtd_hooks.support.terminal import count, few, inline, labelled, shell_quote
+from gtd_hooks.turns.uncommitted_marks import take_out
 
 
 def undo(repo: Repo, *, dry_run: bool) -> str:
@@ -57,6 +60,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     written = (
         f"{cycle.commits[-1].oid[:12]}:{shell_quote(request[0])}" if request else cycle.commits[0].oid[:12]
     )
+    marked = marks_left(position.context(), cycle.commits[-1].oid)
     lines = [
         f'{verb} the cycle at "{position.state.name}" ({count(len(cycle.turns), "turn")}), back to {base}.',
         *labelled("and aside", [aside.label for aside in cycle.asides], most=100),
@@ -64,6 +68,7 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
         *(["Files that belong to this cycle, or would start a new one, are not staged:"] if unstage else []),
         *labelled("put away", request, most=100),
         *labelled("unstaged", [path for path in unstage if path not in request]),
+        *([f"The REVIEW: comments are taken out of it: {few(places_of(marked), 10)}"] if marked else []),
         f"To read the request: git show {written}",
         *_pushed_note(repo, cycle.commits[0].oid),
         f"To take it back: {hints.gtd('undo')}",
@@ -77,7 +82,11 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
         carry=request,
         unstage=unstage,
     )
-    return move.report if dry_run else relocate(repo, move)
+    if dry_run:
+        return move.report
+    report = relocate(repo, move)
+    take_out(repo, marked, foundation_of(repo, cycle).tree)
+    return report
 
 
 def _request_files(position: Position) -> tuple[list[str], list[str]]:

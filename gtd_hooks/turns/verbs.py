@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gtd_hooks.config.committer import committer
+from gtd_hooks.cycle.foundation import foundation_of
 from gtd_hooks.cycle.loose_ends import check_to_repeat, edited_code
+from gtd_hooks.cycle.marked_files import marks_left, places_of, unmarked_entries, unsent_marks
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import require_person, rewriting_the_request, routes
 from gtd_hooks.cycle.remarks import added_passages, text_at
@@ -21,6 +23,7 @@ from gtd_hooks.git.index import (
     require_no_conflict,
     scratch_index,
     set_index,
+    staging,
     tree_entries,
 )
 from gtd_hooks.git.objects import STAGED
@@ -39,6 +42,7 @@ from gtd_hooks.support.text import read_text
 from gtd_hooks.turns.check import run_check
 from gtd_hooks.turns.overrides import aside
 from gtd_hooks.turns.taking import Step, TakenTurn, take_turn
+from gtd_hooks.turns.uncommitted_marks import take_out, with_comments
 
 _DRAFT = "REPLY_EDITMSG"
 
@@ -59,11 +63,19 @@ def approve(repo: Repo, note: str, *, with_edits: bool = False) -> TakenTurn:
         raise GtdError(f'{what}: {hints.gtd("approve")} -m "..."')
     for file in filter(None, {answers.file, answer.change.path if answer.change else None} - {path}):
         _require_no_unsent_words(position, file)
+    if unsent := places_of(unsent_marks(position.context())):
+        raise GtdError(
+            f"your REVIEW: comments are not sent, and this would leave them behind: {few(unsent, 10)}",
+            f"Delete them, or send them: {hints.gtd('reply')}",
+        )
     edits = edited_code(position)
     if edits and with_edits:
         position = _with_an_aside(position)
     elif edits:
-        _say_left_out(position, edits)
+        again = f"{hints.gtd('undo')}, then {hints.gtd('approve -a')}"
+        _say_left_out(edits, again if position.state.takes_approval else None)
+    if position.state.takes_approval:
+        position = _without_marks(position)
     position = _checked_again(position)
     # A reason that is in its file need not be in the message too.
     return _take(position, answer, "" if needs_words(answer) else note, note or "Approved", approves=True)
@@ -92,10 +104,27 @@ def _with_an_aside(position: Position) -> Position:
     return Position.at_head(repo)
 
 
-def _say_left_out(position: Position, edits: list[str]) -> None:
+def _without_marks(position: Position) -> Position:
+    """An aside takes out those that the agent has left."""
+    repo, head = position.repo, position.cycle.commits[-1].oid
+    marked = marks_left(position.context(), head)
+    if not marked:
+        return position
+    with staging(repo, head, []) as index:
+        index.put(unmarked_entries(repo, tree_entries(repo, head, [file.path for file in marked]), marked))
+        take_out(repo, marked, foundation_of(repo, position.cycle).tree)
+        if aside(repo, ["--quiet", "--message", "Take out the review's comments"], index.env)[0]:
+            raise GtdError(
+                "the REVIEW: comments are taken out, but that was not committed, so nothing was approved."
+            )
+    say(f"Took the REVIEW: comments out of {few(places_of(marked), 10)}, as an aside.")
+    return Position.at_head(repo)
+
+
+def _say_left_out(edits: list[str], way_on: str | None) -> None:
     warn(f"gtd: your uncommitted edits to {few(edits, 10)} are no part of this.")
-    if position.state.takes_approval:
-        warn(f"To include them: {hints.gtd('undo')}, then {hints.gtd('approve -a')}")
+    if way_on:
+        warn(f"To include them: {way_on}")
 
 
 def needs_words(yes: Answer | None) -> bool:
@@ -103,14 +132,16 @@ def needs_words(yes: Answer | None) -> bool:
 
 
 def reply(repo: Repo, text: str | None, *, for_a_test: bool = False) -> TakenTurn:
-    """With no `text`, the editor opens."""
+    """With no `text` and no comment in the code, the editor opens."""
     position = _persons_turn(repo, "reply")
     answers = answers_at(position.context())
     is_edited = any(p.change.path == answers.file and p.change.status != "D" for p in pending_changes(repo))
     answer = _required(position, answers.reply(in_the_file=is_edited or for_a_test), for_a_test=for_a_test)
     draft = repo.own_file(_DRAFT)
     if text is None:
-        text = _from_the_editor(position, draft)
+        text = "" if unsent_marks(position.context()) else _from_the_editor(position, draft)
+    typed, marked = text, unsent_marks(position.context())
+    text = with_comments(position, typed, marked)
     if not (text.strip() or (is_edited and answer.written_file)):
         raise GtdError("the reply is empty, so nothing was committed.")
     if is_edited and answers.file and not answer.written_file:
@@ -118,13 +149,18 @@ def reply(repo: Repo, text: str | None, *, for_a_test: bool = False) -> TakenTur
     # As a quotation, no line of it can pass for a question or for a ticked box.
     words = f"## Reply\n\n{textwrap.indent(text.strip(), '> ', lambda line: True)}" if text.strip() else ""
     try:
-        return _take(position, answer, text, words, approves=False)
+        taken = _take(position, answer, text, words, approves=False)
     except GtdError as error:
         os.makedirs(repo.own_file(), exist_ok=True)
-        replace_file(draft, text.encode(errors="replace"))
+        replace_file(draft, typed.encode(errors="replace"))
         raise GtdError(
             f"{error}\nTo send your reply again: {hints.gtd('reply')} -F {shell_quote(draft)}"
         ) from None
+    # Only now that a commit holds them.
+    take_out(repo, marked, position.commit)
+    if edits := edited_code(position):
+        _say_left_out(edits, f'{hints.gtd("aside")} -a -m "..."')
+    return taken
 
 
 def _required(position: Position, answer: Answer | None, *, for_a_test: bool) -> Answer:

@@ -211,7 +211,7 @@ def test_an_uncommitted_config_stays_out_of_the_turn_unasked(empty):
 
 
 @pytest.mark.parametrize(
-    "output", ["Reading files\\n\\nI mended it.\\n", '{"type": "result", "result": "I mended it."}\\nBye']
+    "output", ['I mended it.\\n{"usage": {}}\\n', '{"type": "result", "result": "I mended it."}\\nBye']
 )
 def test_a_commands_closing_words_are_the_note(building, output):
     building.gtd("loop", "--once", "--command", f"echo x > src/app; printf '{output}'")

@@ -68,7 +68,8 @@ def test_an_agent_can_run_it_in_its_own_turn(project):
     repo.gtd("start", "Mend Double")
     assert "`gtd evidence` tests your uncommitted work" in repo.gtd("next").out
     repo.at("../fix").write(FIX)
-    agent = "cp -r ../fix/. . && gtd evidence | tee ~/seen && printf '\\nDouble is mended.'"
+    agent = "cp -r ../fix/. . && gtd evidence > ~/seen && echo Double is mended."
     review = repo.gtd("loop", "--command", agent).out
     assert "testDouble fails without this change" in repo.read("../seen")
-    assert "The agent says: Double is mended." in review
+    # Its progress went to stderr, which is no part of the answer.
+    assert "The agent says: Double is mended.\n\n" in review

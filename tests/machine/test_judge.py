@@ -49,6 +49,7 @@ def outcome(messages, actor, changes, workflow=WORKFLOW, faults=(), **options):
         file_faults=lambda: list(faults),
         squash_message=lambda state: "A message",
         undone_choice=lambda: None,
+        marks_left=lambda is_persons: [],
     )
     result = judge(Proposal(Identity(actor, ""), **options), facts)
     return result.reason if isinstance(result, outcomes.Refusal) else result.subject or "ordinary"

@@ -45,6 +45,7 @@ def outcome(messages, identity, changes, is_broken=False, **options):
         changes=lambda: [Change(*change.split()) for change in changes],
         not_from_the_trunk=lambda paths: [path for path in paths if path != "trunks-rules"],
         undone_choice=lambda: None,
+        marks_left=lambda is_persons: [],
     )
     result = judge(Proposal(identity, **options), facts)
     if isinstance(result, verdicts.Refusal):
@@ -155,4 +156,9 @@ def test_each_reason_to_refuse_a_commit_has_its_words():
         "WRONG_STATE",
     }
     assert reasons - reasons_in("cycle/refusals.py") == only_replayed
-    assert reasons - reasons_in("history/past_commits.py") == {"BROKEN_CONFIG", "NOT_RUN", "UNDECLARED"}
+    assert reasons - reasons_in("history/past_commits.py") == {
+        "BROKEN_CONFIG",
+        "MARKS_LEFT",
+        "NOT_RUN",
+        "UNDECLARED",
+    }

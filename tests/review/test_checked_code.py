@@ -39,7 +39,6 @@ def test_after_a_rebase_the_approval_waits_for_a_green_check(reviewing):
     assert all(part in refusal for part in ("since the last check", ": lib", "gtd run"))
     repo.gtd("step", "human", status=1)
     assert repo.gtd("run", "--json").json == {"state": "await-review", "subject": "gtd(check): await-review"}
-    assert "nothing scripted to run" in repo.gtd("run", status=1).err
     repo.commit()
     assert repo.state == "squashing"
     repo.gtd("verify", "--strict")

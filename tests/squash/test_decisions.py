@@ -88,5 +88,6 @@ def test_an_answer_in_a_plan(default, by_reply):
     write(default, [*cycle[4 * by_reply :], turn("human", "idle", {".gtd/REVIEW.md": None})])
     default.gtd("squash")
     assert default.message.split("\n\n")[1:] == [
-        'Decisions:\n- Where are the counts kept?\n  "in SQLite, to survive a restart."'
+        "No new dependencies, please.",
+        'Decisions:\n- Where are the counts kept?\n  "in SQLite, to survive a restart."',
     ]

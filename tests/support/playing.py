@@ -96,7 +96,7 @@ class Game:
         self.state = "idle"
 
     def _arrive(self, result, expected):
-        source, target, pattern = re.search(r"gtd: (\S+) → (\S+) \(([^;)]+)", result.text).groups()
+        source, target, how = re.search(r"gtd: (\S+) → (\S+) \(([^;)]+)", result.text).groups()
         assert (source, target) == (self.state, expected)
-        self.edges |= {(source, pattern)} if source != target else set()
+        self.edges |= {(source, how)} if source != target else set()
         self.state = target

@@ -189,7 +189,7 @@ def test_every_edge_is_taken(empty, name, play):
     play(game)
     workflow = load_uncached(Sources("/", unsaved={"/.gtdrc": f"workflow: {name}".encode()})).workflow
     assert game.edges == {
-        (state.name, edge.pattern.text) for state in workflow.states.values() for edge in state.edges
+        (state.name, edge.describe) for state in workflow.states.values() for edge in state.edges
     }
 
 
