@@ -7,7 +7,7 @@ from gtd_hooks.git.diffs import diff_between, inserted_lines, unfiltered
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit, Turn
-from gtd_hooks.machine.workflow import STEERING_DIRECTORY
+from gtd_hooks.machine.workflow import ACCEPTED, STEERING_DIRECTORY
 from gtd_hooks.steering.words import words_in
 from gtd_hooks.support.text import decode_text
 
@@ -130,14 +130,16 @@ def last_diff(view: CycleView) -> str:
 
 
 def hand_edits(view: CycleView) -> str:
-    """What people have changed since an agent last took a turn. The request is no edit."""
+    """What people have changed since an agent last took a turn. A request or an acceptance is no edit."""
     cycle = view.cycle
     last = next(
         (t.commit for t in reversed(cycle.turns) if t.follows_edge and t.source.kind == "prompt"), None
     )
     since = set(cycle.commits[cycle.commits.index(last) + 1 if last else 1 :])
     return "".join(
-        readable_diff(view.repo, c) for c in cycle.peoples_commits if c in since and len(c.parents) < 2
+        readable_diff(view.repo, c, ACCEPTED)
+        for c in cycle.peoples_commits
+        if c in since and len(c.parents) < 2
     )
 
 
