@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The tests take these before any others, once `make tools` has installed them.
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo tools test test-slow test-all test-agents test-forge lint bench picture
+.PHONY: demo tools test test-slow test-all test-agents test-forge lint bench picture freeze
 
 demo: .venv/.runtime
 	@$(BIN)/gtd demo
@@ -40,6 +40,9 @@ bench: .venv/.bench
 picture: .venv/.picture
 	$(BIN)/python -m docs.review_picture
 
+freeze: .venv/.test .tools/releases/$(RELEASE)/.installed
+	$(BIN)/python -m tests.release.freeze .tools/releases/$(RELEASE) $(ARGS)
+
 # Debian's python3 comes without ensurepip; there, the python3-venv package provides it.
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
@@ -55,6 +58,15 @@ $(BIN)/pip:
 
 .tools/agents/.installed: tests/real_clients/install.sh | $(BIN)/pip
 	tests/real_clients/install.sh $(CURDIR)/.tools/agents
+	@touch $@
+
+.tools/releases/$(RELEASE)/.installed: | $(BIN)/pip
+	$(if $(RELEASE),,$(error Name the released commit: make freeze RELEASE=COMMIT))
+	git cat-file -e '$(RELEASE)^{commit}'
+	mkdir -p $(@D)/source
+	git archive $(RELEASE) | tar -x -C $(@D)/source
+	$(BIN)/python -m venv --without-pip $(@D)/venv
+	$(BIN)/pip --python $(@D)/venv install --quiet $(@D)/source pytest
 	@touch $@
 
 .tools/gitea/bin/gitea: | $(BIN)/pip

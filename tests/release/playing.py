@@ -1,4 +1,4 @@
-"""Playing a cycle with whichever installation is there, and comparing what two of them answer."""
+"""Playing a cycle with a release or with today's code, and comparing what the two answer."""
 
 from tests.support.sandbox import STAND_IN
 
@@ -39,25 +39,35 @@ def finish(repo):
 
 
 def answers(repo):
-    """The JSON of every command that reads, but for the wording of prompts and the passing of time."""
+    """The JSON of every command that reads."""
     found = {name: repo.gtd(name, "--json").json for name in ("status", "next", "log", "stats", "list")}
-    found["verify"] = repo.gtd("verify", "--strict", "--json").json
-    found["next"]["content"] = bool(found["next"]["content"])
-    found["stats"]["neverTaken"] = {str(sorted(edge.items())): True for edge in found["stats"]["neverTaken"]}
-    found["stats"]["states"] = {row["state"]: row for row in found["stats"]["states"]}
-    for cycle in found["list"]["cycles"]:
-        cycle["waitingSeconds"] = type(cycle["waitingSeconds"])
-    return found
+    return found | {"verify": repo.gtd("verify", "--strict", "--json", status=None).json}
 
 
-def as_far_as(new, old):
-    """`new` without the keys that `old` lacks: a release may add some."""
+def assert_same_answers(repo, before):
+    """But for the wording of prompts, and the passing of time."""
+    now = answers(repo)
+    for found in (now, before):
+        found["next"]["content"] = bool(found["next"]["content"])
+        stats = found["stats"]
+        stats["neverTaken"] = {str(sorted(edge.items())): True for edge in stats["neverTaken"]}
+        stats["states"] = {row["state"]: row for row in stats["states"]}
+        for cycle in found["list"]["cycles"]:
+            cycle["waitingSeconds"] = type(cycle["waitingSeconds"])
+    assert_same(now, before)
+
+
+def assert_same(new, old):
+    assert _as_far_as(new, old) == old
+
+
+def _as_far_as(new, old):
+    """`new` without the keys that `old` lacks, and with its wording of faults and notes."""
     if isinstance(new, dict) and isinstance(old, dict):
-        return {key: as_far_as(value, old[key]) for key, value in new.items() if key in old}
+        reworded = {
+            key: old[key] for key in ("details", "message") if key in new and key in old and "kind" in old
+        }
+        return {key: _as_far_as(value, old[key]) for key, value in new.items() if key in old} | reworded
     if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
-        return list(map(as_far_as, new, old))
+        return list(map(_as_far_as, new, old))
     return new
-
-
-def hook_scripts(repo):
-    return {path.name: path.read_bytes() for path in (repo.path / ".git/hooks").iterdir()}

@@ -6,7 +6,8 @@ import tomllib
 import pytest
 import yaml
 
-from tests.release.conftest import RELEASES
+from tests.release.playing import assert_same
+from tests.release.thawing import goes_on_from, story
 from tests.support.sandbox import CHECKOUT
 
 FLAGS = """
@@ -22,14 +23,16 @@ print(json.dumps([
     for choice in getattr(option.type, "choices", [""])
 ] + list(commands)))
 """
-TEMPLATE_NAMES = """state actor vars.a startCommit currentCommit previousCommit processDiff lastDiff lastActor
-notes[0].actor notes[0].state notes[0].text
-read('app') exists('app') remarks('app') reviewFeedback('none') weakenedTests gtd state|quote
-state|clip(2)"""
-NAMES_OF_FORMAT_2 = """alreadyFailing toRoot roundDiff diffBase lastReview checkCommands needsRecheck
-versions('app') handEdits notes[0].left notes[0].byPerson notes[0].thisRound asides remarkedFiles
-approveCommand roundSummary|length>0"""
-NAMES_OF_FORMAT_3 = "request decisions openQuestions evidence testFiles reviewCommands|length>0"
+# By the release that brought them.
+TEMPLATE_NAMES = {
+    "0.1": """state actor vars.a startCommit currentCommit previousCommit processDiff lastDiff lastActor
+        notes[0].actor notes[0].state notes[0].text read('app') exists('app') remarks('app')
+        reviewFeedback('none') weakenedTests gtd state|quote state|clip(2)""",
+    "0.2": """alreadyFailing toRoot roundDiff diffBase lastReview checkCommands needsRecheck versions('app')
+        handEdits notes[0].left notes[0].byPerson notes[0].thisRound asides remarkedFiles approveCommand
+        roundSummary|length>0""",
+    "0.3": "request decisions openQuestions evidence testFiles reviewCommands|length>0",
+}
 
 
 def keys_in(schema, path=""):
@@ -58,47 +61,45 @@ def surface(repo, root):
     }
 
 
-def test_nothing_is_gone(empty, installation):
-    released = surface(empty, installation.release)
+def steps(repo):
+    """Takes a turn and runs a check, with dates that give the commits the same ids each time."""
+    dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "@1780000000 +0000")
+    repo.write({"app": "new\n"})
+    commands = [["step", "agent"], ["step", "human", "-m", "A note"], ["run"], ["next"], ["run"], ["step"]]
+    results = [repo.gtd(*command, "--json", status=None, env=dates) for command in commands]
+    return [[result.status, sorted(result.json) if result.status else result.json] for result in results]
+
+
+@story("surface")
+def surface_and_steps(repo, release):
+    names = [name for since, text in TEMPLATE_NAMES.items() if release.is_in(since) for name in text.split()]
+    message = "|".join(f"{{{{ {name} }}}}" for name in names)
+    states = {
+        "idle": {"initial": True, "actor": "human", "message": "Start", "on": {"M app": "checking"}},
+        "checking": {"actor": "check", "script": "true", "on": {"C": "review"}},
+        "review": {"actor": "human", "message": message, "model": "m", "file": "app", "mode": "qa"},
+    }
+    repo.configure(json.dumps({"workflow": {"states": states}, "vars": {"a": "b"}}), {"app": "old\n"})
+    base = repo.head
+    said = {"surface": sorted(surface(repo, release.source)), "steps": steps(repo)}
+    repo.git("reset", "-q", "--hard", base)
+    return said
+
+
+@goes_on_from("surface")
+def test_nothing_is_gone(thawed, before):
     samples = {
         "squash --force  takes no value",
         ".workflow.states.*.retry.reset",
         "hook gtd-verify pre-push",
         "gtd-hook",
     }
-    assert samples < released
-    installation.upgrade()
-    assert released - surface(empty, CHECKOUT) == set()
+    assert samples < set(before["surface"])
+    assert set(before["surface"]) - surface(thawed, CHECKOUT) == set()
 
 
 @pytest.mark.slow
-def test_templates_and_the_commands_that_step_answer_as_before(empty, installation, release):
-    names = " ".join([TEMPLATE_NAMES, NAMES_OF_FORMAT_2, NAMES_OF_FORMAT_3][: RELEASES.index(release) + 1])
-    message = "|".join(f"{{{{ {name} }}}}" for name in names.split())
-    states = {
-        "idle": {"initial": True, "actor": "human", "message": "Start", "on": {"M app": "checking"}},
-        "checking": {"actor": "check", "script": "true", "on": {"C": "review"}},
-        "review": {"actor": "human", "message": message, "model": "m", "file": "app", "mode": "qa"},
-    }
-    empty.configure(json.dumps({"workflow": {"states": states}, "vars": {"a": "b"}}), {"app": "old\n"})
-    base = empty.head
-    dates = dict.fromkeys(["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"], "@1780000000 +0000")
-
-    def play():
-        empty.git("reset", "-q", "--hard", base)
-        empty.write({"app": "new\n"})
-        commands = [
-            ["step", "agent"],
-            ["step", "human", "-m", "A note"],
-            ["run"],
-            ["next"],
-            ["run"],
-            ["step"],
-        ]
-        results = [empty.gtd(*command, "--json", status=None, env=dates) for command in commands]
-        return [(r.status, r.json.keys() if r.status else r.json) for r in results]
-
-    released = play()
-    assert [status for status, _ in released] == [1, 0, 0, 0, 1, 2]
-    installation.upgrade()
-    assert play() == released
+@goes_on_from("surface")
+def test_templates_and_the_commands_that_step_answer_as_before(thawed, before):
+    assert [status for status, _ in before["steps"]] == [1, 0, 0, 0, 1, 2]
+    assert_same(steps(thawed), before["steps"])
