@@ -31,6 +31,8 @@ _COMPARISONS = ("comparison_operator", "binary_expression")
 _WHOLE = re.compile(r"0|[1-9](_?[0-9]){0,17}")
 # A number in one of these is a name or a type.
 _NO_VALUES = ("field_expression", "literal_type", "array_type")
+# A buffer that is one too large does no harm.
+_ALLOCATES = re.compile(r"(\bvec!\[.*;|\b(with_capacity|reserve|make)\(|\bnew \w+\[)[^;{]*$")
 # In a language with no compiler, any other failure to load comes from running the mutant.
 _NOT_COMPILED = re.compile(rf"SyntaxError|TS\d{{4}}|{STEP_FAILED}")
 
@@ -65,7 +67,7 @@ def run_mutants(
 ) -> Mutated:
     """`suite` is the time that all tests take, in seconds."""
     reached = () if markers.disagreement else markers.reached
-    mutants = _in_order(code, [statement for statement in code.statements if statement in reached])
+    mutants = mutants_of(code, [statement for statement in code.statements if statement in reached])
     found, runs = Mutated(len(mutants)), _Runs(run, markers, passing, suite)
     deadline = time.monotonic() + max(_LEAST_SECONDS_FOR_ALL, _TIMES_THE_SUITE_FOR_ALL * suite)
     with contextlib.suppress(Incomplete):
@@ -85,7 +87,7 @@ def run_mutants(
     return found
 
 
-def _in_order(code: ChangedCode, statements: list[Statement]) -> list[_Mutant]:
+def mutants_of(code: ChangedCode, statements: list[Statement]) -> list[_Mutant]:
     """Boundaries, then numbers, then the rest. Each kind is spread over the whole change."""
     rows = {source.path: set(changed) for source, changed in code.rows}
     statements = [one for one in statements if not _NOT_WORTH_A_RUN.match(text_of(one.node))]
@@ -114,8 +116,12 @@ def _with_a_boundary_moved(statement: Statement, leaf: Node) -> Iterator[_Mutant
 
 
 def _with_a_number_changed(statement: Statement, leaf: Node) -> Iterator[_Mutant]:
-    is_a_value = leaf.parent and leaf.parent.type not in _NO_VALUES
-    if leaf.type in statement.source.language.NUMBERS and is_a_value and _WHOLE.fullmatch(text_of(leaf)):
+    if leaf.type not in statement.source.language.NUMBERS or not _WHOLE.fullmatch(text_of(leaf)):
+        return
+    before = statement.source.content[leaf.start_byte - leaf.start_point.column : leaf.start_byte].decode(
+        errors="replace"
+    )
+    if leaf.parent and leaf.parent.type not in _NO_VALUES and not _ALLOCATES.search(before):
         yield _with_another_token(statement, leaf, str(int(text_of(leaf)) + 1))
 
 
