@@ -125,8 +125,14 @@ def _lost_receipts(results: list[Audited], commits: list[Commit], signer: Signer
         for result in results
         if result.commit in commits
         for old in readable_receipts(result.commit.message)
-        if old not in result.real and old.signer.lower() not in signer.person
+        if old not in _worth_keeping(result) and old.signer.lower() not in signer.person
     ]
+
+
+def _worth_keeping(result: Audited) -> list[Receipt]:
+    """Any other would mislead, or is for another branch."""
+    elsewhere = [old for old, flaw in result.ignored if flaw.kind == "target"]
+    return [old for old in result.real if old not in elsewhere]
 
 
 def _other_bases(repo: Repo, branch: Branch, first: Commit) -> list[str]:
@@ -223,8 +229,8 @@ def _with_receipt(receipt: Receipt | None, result: Audited, message: str) -> str
     """It replaces the signer's own stale ones. Misleading ones go too, and the oldest past the limit."""
     if receipt is None:
         return message
-    stale = [old for old, flaw in result.ignored if old.signer == receipt.signer or flaw.kind == "target"]
-    kept = [old for old in result.real if old not in stale]
+    stale = [old for old, _ in result.ignored if old.signer == receipt.signer]
+    kept = [old for old in _worth_keeping(result) if old not in stale]
     lines = [line for one in [*kept[1 - MOST_RECEIPTS :], receipt] for line in one.as_trailer]
     if trailer_texts(message):
         message = without_receipts(message)

@@ -171,15 +171,13 @@ class _Audit:
 
     def _verdict(self, commit: Commit, trusted: str) -> Audited:
         """In the middle of an approval that changes the rules, both the old and the new ones hold."""
-        if newer := self._changes.halfway(trusted, commit):
-            result = self._by_the_rules_at(newer, commit)
-            # Up to 0.4, only the new ones held. They still do for a landed part of that approval.
-            if result.flaw or (
-                self._judge.has_landed(commit.oid) and self._changes.were_approved_with(commit)
-            ):
-                return result
-        result = self._by_the_rules_at(trusted, commit)
-        if result.flaw and result.flaw.kind in _OF_RULES and (why := self._changes.why_left_out(commit)):
+        newer = self._changes.halfway(trusted, commit)
+        result = self._by_the_rules_at(newer or trusted, commit)
+        # Up to 0.4, only the new ones held. They still do for a landed part of that approval.
+        if newer and not result.flaw:
+            is_settled = self._judge.has_landed(commit.oid) and self._changes.were_approved_with(commit)
+            result = result if is_settled else self._by_the_rules_at(trusted, commit)
+        if result.flaw and result.flaw.kind in _OF_RULES and (why := self._changes.which_rules_held(commit)):
             result.flaw = replace(result.flaw, text=f"{result.flaw.text}. {why}")
         return result
 
@@ -237,7 +235,7 @@ class LateApprovals:
         self._naming: dict[str, list[tuple[LateApproval, Commit]]] = {}
         for oid in reversed(commits):
             for approval in judge.late_approvals(oid):
-                # A merge passes the gate with no look at its message.
+                # A merge may only quote one.
                 if len((carrier := self._view.objects.commit(oid)).parents) == 1:
                     for named in approval.statement.commits:
                         self._naming.setdefault(named, []).append((approval, carrier))

@@ -10,7 +10,13 @@ from functools import cache, cached_property
 from gtd_hooks.config.approvals import MOST_RECEIPTS
 from gtd_hooks.git.changes import changes_between
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commit_dates, has_changed_word, is_ancestor, single_parent_commits
+from gtd_hooks.git.revisions import (
+    commit_dates,
+    commits_in,
+    has_changed_word,
+    is_ancestor,
+    single_parent_commits,
+)
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.machine.patterns import Change
@@ -109,6 +115,17 @@ class CommitJudge:
         """Some rules are the gate's alone, since earlier releases let honest commits land against them."""
         return not self.scope.is_the_gate and oid in self._dates_on_the_trunk
 
+    def bears_on_the_rules(self, commit: Commit) -> bool:
+        """Also by a file that is a set-up file only elsewhere in the range, which a merge can join it to."""
+        blob_id, parent = self.view.objects.blob_id, commit.parent
+        edited = (blob_id(commit.oid, path) != blob_id(parent, path) for path in self._setup_paths if parent)
+        return self.editions.changed_by(commit) or any(edited)
+
+    @cached_property
+    def _setup_paths(self) -> set[str]:
+        in_range = commits_in(self.view, [self.scope.tip, f"^{self.scope.left}"]) or []
+        return {path for oid in (self.scope.left, *in_range) for path in self.editions.at(oid).files}
+
     def read_history(self) -> None:
         """Note the receipts that have landed, those of the range, and those that a backport may rest on."""
         view, left, tip = self.view, self.scope.left, self.scope.tip
@@ -155,10 +172,12 @@ class CommitJudge:
         commit, message, real = result.commit, result.commit.message, []
         if len(commit.parents) < 2 and self.scope.is_rehearsal:
             message = without_receipts(message)
-        elif len(commit.parents) < 2:
+        else:
+            # A forge may quote the message of the commit that it merges.
+            change = self.view.objects.commit(commit.parents[1]) if commit.parents[1:] else commit
             receipts = readable_receipts(raw_message(self.view, commit.oid))[:MOST_RECEIPTS]
             signed = (one for one in receipts if self._is_signed(one, policy))
-            real = [one for one in signed if not self._difference(one.statement, commit, policy)]
+            real = [one for one in signed if not self._difference(one.statement, change, policy)]
         late = [one for one in self.late_approvals(commit.oid) if self._is_signed(one, policy)]
         flaw = result.flaw or flaw_in_message(message, [*real, *late])
         return replace(result, status=FAILED if flaw else result.status, flaw=flaw, real=real)
@@ -301,7 +320,7 @@ class CommitJudge:
             text = "it was approved together with later commits, and one of those is missing or has changed"
             fix = f"Land them together. For a backport, give --trunk for main too. {APPROVE_AGAIN}"
             return Flaw("series", text, fix)
-        needs_the_rest = self.editions.changed_by(commit) and not self.has_landed(commit.oid)
+        needs_the_rest = not self.has_landed(commit.oid) and self.bears_on_the_rules(commit)
         if needs_the_rest and not self.rest_of(approved, commit, policy).ends:
             text = "it changes the rules, so even a backport needs the later commits of its approval"
             return Flaw("series", text, f"Land them together. {APPROVE_AGAIN}")

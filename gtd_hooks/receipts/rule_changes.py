@@ -32,8 +32,8 @@ class RuleChanges:
         self._unfinished: dict[str, set[_Begun]] = {}
 
     def begin(self, passed: Audited, policy: Policy) -> None:
-        commit = passed.commit
-        if any(one.statement.next != NONE for one in passed.receipts) and self._editions.changed_by(commit):
+        commit, goes_on = passed.commit, any(one.statement.next != NONE for one in passed.receipts)
+        if goes_on and self._judge.bears_on_the_rules(commit):
             rests = {one: self._judge.rest_of(one.statement, commit, policy) for one in passed.receipts}
             self._begun[commit.oid] = _Begun(commit, policy, rests)
 
@@ -44,7 +44,7 @@ class RuleChanges:
         if cause := self._taint_under(commit) or (has_bad_change and commit.oid):
             self._tainted[commit.oid] = cause
         begun = self._unfinished_under(commit).union(filter(None, [self._begun.get(commit.oid)]))
-        self._unfinished[commit.oid] = {change for change in begun if not self._is_whole(change, commit)}
+        self._unfinished[commit.oid] = {change for change in begun if not self._is_whole(change, commit.oid)}
 
     def count_at(self, oid: str) -> bool:
         """Whether all the changes in the history of this commit count."""
@@ -55,7 +55,8 @@ class RuleChanges:
         view, editions, sides = self._view, self._editions, commit.parents[1:]
         if commit.oid in self._tainted:
             return trusted
-        if self._unfinished[commit.oid]:
+        # A branch may start in the middle of an approval that has ended on the trunk.
+        if not all(self._is_whole(change, trusted) for change in self._unfinished[commit.oid]):
             brings_rules = sides and self.count_at(sides[0]) and editions.changed_by(commit)
             both = editions.combined(trusted, sides[0]) if brings_rules else trusted
         elif trusted in commit.parents or (
@@ -76,26 +77,27 @@ class RuleChanges:
         both = self._editions.combined(trusted, commit.parents[0])
         return both if self._editions.at(both).config else None
 
-    def why_left_out(self, commit: Commit) -> str | None:
-        """A sentence on a change under `commit` by which it was not judged."""
+    def which_rules_held(self, commit: Commit) -> str | None:
+        """In words, if a change under `commit` does not count, or not yet."""
         if cause := self._taint_under(commit):
             return f"The rules are from before {cause[:7]}, which changes them and has not passed"
         if changes := sorted(change.commit.oid for change in self._unfinished_under(commit)):
-            return f"The rules from before {changes[0][:7]} hold up to the last commit of its approval"
+            both = f"The rules from before and after {changes[0][:7]} both hold until its approval ends"
+            return f"{both}. To avoid that, approve and land that commit first"
         return None
 
     def were_approved_with(self, commit: Commit) -> bool:
         """Whether it is a part of each approval that it lies in the middle of."""
-        return all(self._is_whole(one, commit, or_has_it=True) for one in self._unfinished_under(commit))
+        return all(self._is_whole(one, commit.oid, or_has_it=True) for one in self._unfinished_under(commit))
 
-    def _is_whole(self, change: _Begun, commit: Commit, *, or_has_it: bool = False) -> bool:
-        """Enough of its approvals must have ended by `commit`. A spare one cannot hold the change back."""
+    def _is_whole(self, change: _Begun, oid: str, *, or_has_it: bool = False) -> bool:
+        """Enough of its approvals must have ended by `oid`. A spare one cannot hold the change back."""
         ended = [
             receipt
             for receipt, rest in change.rests.items()
             if not rest.ends
-            or (or_has_it and commit.oid in rest.commits)
-            or any(is_ancestor(self._view, end, commit.oid) for end in rest.ends)
+            or (or_has_it and oid in rest.commits)
+            or any(is_ancestor(self._view, end, oid) for end in rest.ends)
         ]
         paths = changes_between(self._view, change.commit.parent, change.commit.oid)
         return not change.policy.shortfall(ended, paths, may_be_exempt=False)

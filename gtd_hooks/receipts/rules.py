@@ -178,7 +178,7 @@ def homes_of(repo: Repo, target: str, trunk: Trunk) -> list[Trunk]:
         homes = likely_trunks(repo)[:1]
     else:
         refs = [*(f"refs/remotes/{remote}/{target}" for remote in remote_names(repo)), f"refs/heads/{target}"]
-        homes = [Trunk(ref.split("/", 2)[2], oid, ref) for ref in refs if (oid := repo.resolve(ref))][:1]
+        homes = [Trunk(ref.split("/", 2)[2], oid, ref) for ref in refs if (oid := repo.resolve(ref))]
     # A fork has a branch of the same name, on which work may wait.
     is_remote = bool(trunk.ref and trunk.ref.startswith("refs/remotes/"))
     twin = branch_named(repo, trunk.ref) if trunk.ref and is_remote else None

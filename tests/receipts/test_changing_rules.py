@@ -112,6 +112,55 @@ def test_mains_new_rules_count_in_the_middle_of_an_approval(team, halves):
     assert failed(team, "rel..main", "--trunk", "main") == []
 
 
+@pytest.mark.parametrize("switch", ["has landed", "is put in the middle"])
+def test_nor_by_half_an_approval_of_a_file_that_becomes_the_signers(team, switch):
+    repo = team.set_up(files={"people": team.listing("ann")})
+    start = repo.head
+    repo.commit_unhooked({"people": team.listing("ann", "eve")}, "Too many")
+    repo.commit_unhooked({"people": team.listing("ann", "bob")}, "The right ones")
+    team.sign_as("ann")
+    repo.gtd("approve", "--yes")
+    last = repo.head
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    rules = team.reconfigured(signers="./people")
+    if switch == "has landed":
+        team.on_main(rules)
+        repo.git("merge", "-q", "main")
+    else:
+        team.approved(rules)
+    team.approved({"app": "by a key that was never meant"}, "eve")
+    repo.git("cherry-pick", last)
+    assert team.faults() == ["signer"]
+    repo.git("branch", "-f", "main")
+    assert team.faults(f"{start}..main") == ["signer"]
+
+
+def test_a_branch_from_the_middle_of_an_approval_that_has_landed_may_change_the_rules(team):
+    repo = team.set_up()
+    start = repo.head
+    repo.commit_unhooked({".gtd-signers": team.listing("ann", "bob")}, "Enrol")
+    repo.commit_unhooked({"later": "1"}, "Later")
+    team.sign_as("ann")
+    repo.gtd("approve", "--yes")
+    repo.git("branch", "-f", "main")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    team.approved(team.reconfigured(exempt=["docs/**"]))
+    repo.commit_unhooked({"docs/guide": "new"}, "Docs")
+    assert failed(team) == []
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "topic")
+    assert failed(team, f"{start}..main") == []
+
+
+def test_a_key_that_its_own_approval_revokes_is_told_the_way(team):
+    repo = team.set_up()
+    repo.commit_unhooked({".gtd-signers": team.listing("bob")}, "Hand over")
+    repo.commit_unhooked({"later": "1"}, "Later")
+    team.sign_as("ann")
+    said = repo.gtd("approve", "--yes").out
+    assert "approve and land that commit first" in " ".join(said.split())
+
+
 # For each step of a series: the directory that is exempt after it, or None if it only changes code.
 STEPS = st.sampled_from(["a", "b", "c", None])
 

@@ -64,3 +64,13 @@ def test_approving_removes_a_receipt_for_an_older_version_and_keeps_a_real_one(t
     assert repo.gtd("approve", "--yes").out.count("loses a receipt of bob@example.com") == 2
     commits = team.verify("main..topic", "--strict", status=0)["commits"]
     assert [len(commit["approvals"]) for commit in commits] == [1, 1, 2]
+
+
+def test_a_merge_may_quote_the_receipt_that_it_brings(team):
+    """A forge makes a description of the one commit's message, and the merge's message of that."""
+    repo = team.set_up()
+    side = team.approved({"app": "new"})
+    description = repo.message
+    repo.git("reset", "-q", "--hard", "main")
+    repo.git("merge", "-q", "--no-ff", side, "-m", f"Merge a pull request\n\n{description}")
+    assert team.faults() == []

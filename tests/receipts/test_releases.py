@@ -85,3 +85,19 @@ def test_nothing_is_signed_if_no_approval_could_make_it_pass(team, repo, flaw):
         team.on_main({**owners, "app": None, "billing/app": LINES})
     repo.git("push", "-q", "origin", "main", "topic")
     assert flaw in refusal(repo, "origin/topic", "--push")
+
+
+def test_a_forks_older_release_does_not_hide_what_has_landed(team, repo):
+    repo.git("clone", "-q", "--bare", "../origin.git", "../fork.git")
+    repo.git("remote", "add", "-f", "contributor", team.home / "fork.git")
+    hotfix(repo, 5)
+    assert "has landed on origin/release" in refusal(
+        repo, "origin/release", "--trunk", "origin/main", "--push"
+    )
+
+
+def test_a_colleagues_receipt_for_another_branch_does_not_go_unsaid(team, repo):
+    repo.commit_unhooked({"app": "fixed"}, "Fix")
+    repo.gtd("approve", "--yes", "--trunk", "origin/release")
+    team.sign_as("bob")
+    assert "loses a receipt of ann@example.com" in repo.gtd("approve", "--yes", "--trunk", "origin/main").out
