@@ -1,17 +1,20 @@
 """What `gtd approve REF` refuses, before anyone is shown a commit or asked to sign."""
 
+import os
 from dataclasses import replace
 from functools import cache
 
 from gtd_hooks.git.publishing import Branch
 from gtd_hooks.git.repo import Repo
-from gtd_hooks.git.revisions import commits_in, is_ancestor
+from gtd_hooks.git.revisions import commits_in, has_changed_word, is_ancestor
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.receipts import ssh
 from gtd_hooks.receipts.audit import audit_range
 from gtd_hooks.receipts.format import DEFAULT_BRANCH, Approval, readable_late_approvals, readable_receipts
 from gtd_hooks.receipts.judging import Audited, Scope
-from gtd_hooks.receipts.rules import Trunk, homes_of, target_in_words
+from gtd_hooks.receipts.policy import Policy
+from gtd_hooks.receipts.rules import Editions, Trunk, homes_of, target_in_words
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, shell_quote
@@ -67,6 +70,34 @@ def require_it_could_pass(repo: Repo, scope: Scope, results: list[Audited], trun
         if flaw := result.flaw:
             fix = flaw.fix if flaw.kind in ("rules", "message") else rebase
             raise GtdError(f"{result.commit.oid[:7]} cannot be approved: {flaw.text}.", fix)
+
+
+def require_known_keys(repo: Repo, scope: Scope, results: list[Audited], policy: Policy) -> None:
+    """Approving removes a receipt whose key is not listed. One that never was may be a new colleague's."""
+    path = os.path.relpath(policy.signers_path, repo.root)
+    for result in results:
+        for old in (old for old, flaw in result.ignored if flaw.kind == "signer"):
+            if not has_changed_word(repo, [scope.tip, *scope.trunks], path, ssh.key_of(old.signature)):
+                raise GtdError(
+                    f"{result.commit.oid[:7]} has a receipt of {inline(old.signer)}, whose key is not known.",
+                    "If that key was added lately, bring the trunk up to date with: git fetch --all",
+                    "Otherwise have the author remove that trailer from the message.",
+                )
+
+
+def require_the_key_stays(repo: Repo, commits: list[Commit], person: set[str]) -> None:
+    editions = Editions(repo)
+
+    def is_listed(oid: str | None) -> bool:
+        policy = editions.at(oid).policy if oid else None
+        return bool(policy and any(map(policy.lists, person)))
+
+    for commit in commits[:-1]:
+        if is_listed(commit.parent) and not is_listed(commit.oid):
+            raise GtdError(
+                f"{commit.oid[:7]} revokes your key, so it cannot approve the commits after that one.",
+                "Approve and land the branch up to that commit first, or have another person approve it.",
+            )
 
 
 def require_no_other_target(results: list[Audited]) -> None:

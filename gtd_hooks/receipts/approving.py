@@ -24,8 +24,10 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.approvable import (
     require_approvable,
     require_it_could_pass,
+    require_known_keys,
     require_no_other_target,
     require_none_has_landed,
+    require_the_key_stays,
 )
 from gtd_hooks.receipts.audit import audit_range
 from gtd_hooks.receipts.format import (
@@ -75,6 +77,8 @@ def approve_branch(
     lacking = [result.commit for result in results if _lacks_approval(result, policy, signer, actor)]
     lines = [f"{inline(name)} needs nothing more from you."]
     if commits := _to_sign(repo, results, lacking, trunk):
+        require_known_keys(repo, scope, results, policy)
+        require_the_key_stays(repo, commits, signer.person)
         what = f"{count(len(commits), 'commit')} for {target_in_words(scope.targets[0])}"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
         warnings += warnings_on_new_rules(repo, policy, branch.tip)

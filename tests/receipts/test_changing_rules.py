@@ -95,7 +95,8 @@ def test_an_approval_that_has_landed_by_its_own_new_rules_keeps_its_verdict(team
     repo.commit_unhooked({"app": "new"}, "Edit")
     team.sign_as("bob")
     repo.gtd("approve", "--yes")
-    assert failed(team) == ["Edit"]
+    (fault,) = team.verify()["faults"]
+    assert fault["subject"] == "Edit" and "approve and land that commit first" in str(fault)
     repo.git("branch", "-f", "main")
     assert failed(team, f"{start}..main") == []
 
@@ -150,15 +151,6 @@ def test_a_branch_from_the_middle_of_an_approval_that_has_landed_may_change_the_
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "topic")
     assert failed(team, f"{start}..main") == []
-
-
-def test_a_key_that_its_own_approval_revokes_is_told_the_way(team):
-    repo = team.set_up()
-    repo.commit_unhooked({".gtd-signers": team.listing("bob")}, "Hand over")
-    repo.commit_unhooked({"later": "1"}, "Later")
-    team.sign_as("ann")
-    said = repo.gtd("approve", "--yes").out
-    assert "approve and land that commit first" in " ".join(said.split())
 
 
 # For each step of a series: the directory that is exempt after it, or None if it only changes code.

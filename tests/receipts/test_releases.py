@@ -101,3 +101,24 @@ def test_a_colleagues_receipt_for_another_branch_does_not_go_unsaid(team, repo):
     repo.gtd("approve", "--yes", "--trunk", "origin/release")
     team.sign_as("bob")
     assert "loses a receipt of ann@example.com" in repo.gtd("approve", "--yes", "--trunk", "origin/main").out
+
+
+def test_nor_if_the_branch_revokes_the_key_before_its_last_commit(team, repo):
+    repo.commit_unhooked({".gtd-signers": team.listing("cy")}, "Hand over")
+    repo.commit_unhooked({"app": "new"}, "Later")
+    assert "revokes your key" in refusal(repo, "topic")
+    repo.git("reset", "-q", "--hard", "HEAD~")
+    assert "all the approvals" in repo.gtd("approve", "--yes").out
+
+
+def test_a_trunk_that_is_out_of_date_does_not_cost_a_new_colleagues_receipt(team, repo):
+    stale = repo.git("rev-parse", "origin/main")
+    team.on_main({".gtd-signers": team.listing("ann", "cy")})
+    team.approved({"app": "new"}, "bob", "cy")
+    repo.git("push", "-q", "origin", "main", "topic")
+    repo.git("update-ref", "refs/remotes/origin/main", stale)
+    assert "git fetch" in refusal(repo, "origin/topic", "--push")
+    repo.git("fetch", "-q")
+    assert "loses a receipt of bob" in repo.gtd("approve", "--yes", "origin/topic", "--push").out
+    (commit,) = repo.gtd("verify", "--receipts", "origin/main..origin/topic", "--json").json["commits"]
+    assert [one["signer"] for one in commit["approvals"]] == ["cy@example.com", "ann@example.com"]
