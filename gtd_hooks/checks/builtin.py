@@ -24,8 +24,10 @@ from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.finding_kinds import STRICT_KINDS
 from gtd_hooks.machine.workflow import INFORM, MUST_FAIL, OFF, REQUIRE, State, Workflow
+from gtd_hooks.support import hints
 from gtd_hooks.support.logs import Output
 from gtd_hooks.support.shell import NoVerdict
+from gtd_hooks.support.terminal import shell_quote
 
 SHALLOW = "this shallow clone lacks the commit that the change started from"
 UNSHALLOW = "To fetch it: git fetch --unshallow"
@@ -157,16 +159,18 @@ def _unless_accepted(position: Position, check: State, trial: Trial, checked: Ch
     # The next turn may be a person's.
     evidence = without_comparing(trial) if check.evidence == OFF else gather(trial)
     checked.rows = rows_of(evidence, is_accepted=old.are_accepted)
-    if old.are_accepted and (advice := _required_and_lacking(check, evidence)):
+    if advice := _required_and_lacking(check, evidence, is_red=not old.are_accepted):
         return [replace(failures[0], why=advice, output=[])]
     checked.old = old
     return [] if old.are_accepted else failures
 
 
-def _required_and_lacking(check: State, evidence: Evidence) -> tuple[str, ...]:
+def _required_and_lacking(check: State, evidence: Evidence, *, is_red: bool = False) -> tuple[str, ...]:
     lacking = shortfall(evidence, check.fail_on or STRICT_KINDS) if check.evidence == REQUIRE else None
-    if lacking and not lacking.what_to_do():
-        raise Incomplete(str(lacking))
+    if lacking and not (is_red or lacking.what_to_do()):
+        passed = next(edge.target for edge in check.edges if check.passes_by(edge))
+        way_on = f"Close that gap, or go on without the check: {hints.gtd('goto')} {shell_quote(passed)}"
+        raise NoVerdict(f"has no verdict, since {str(lacking).rstrip('.')}.", way_on)
     return lacking.what_to_do() if lacking else ()
 
 

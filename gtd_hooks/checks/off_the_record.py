@@ -69,7 +69,7 @@ def fails_only_as_before(
             if run.results.failing:
                 whole = Trial(lab, run, commit).past_the_failures()
                 run.results.merge(whole.results)
-                run.failures += [] if "junit" in whole.results.runners else whole.failures
+                run.failures += whole.failures
             return run
 
     now = run_on(position.commit)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gtd_hooks.evidence.table import FAILS, PASSES, Cell, Row, Seen
 
 _OUT_OF_REACH = (Seen.NOT_REACHED, Seen.NOT_REACHED)
+_DOES_NOT_RUN = {Seen.SKIPPED, Seen.ABSENT}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,10 @@ def _is_settled(answers: tuple[Seen, ...]) -> bool:
 
 
 IS_BROKEN = Claim({Cell.BASE: PASSES, Cell.OLD_TESTS: FAILS})
-IS_DODGED = Claim({Cell.BASE: FAILS, Cell.OLD_TESTS: FAILS, Cell.NOW: {*PASSES, Seen.SKIPPED, Seen.ABSENT}})
+IS_DODGED = Claim({Cell.BASE: FAILS, Cell.OLD_TESTS: FAILS, Cell.NOW: {*PASSES, *_DOES_NOT_RUN}})
+# The code decides that, as through a condition for skipping, or a list of parameters.
+IS_SWITCHED_OFF = Claim({Cell.BASE: {Seen.FAILED}, Cell.OLD_TESTS: _DOES_NOT_RUN, Cell.NOW: _DOES_NOT_RUN})
+DODGES = (IS_DODGED, IS_SWITCHED_OFF)
 # Its database may be down today, so the base need not give the same outcome twice.
 IS_GONE = Claim({Cell.BASE: {*PASSES, *FAILS, Seen.SKIPPED}, Cell.NOW: {Seen.ABSENT}})
 IS_SKIPPED = Claim({Cell.BASE: PASSES, Cell.NOW: {Seen.SKIPPED}})

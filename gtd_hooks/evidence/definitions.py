@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -27,7 +28,34 @@ _OF_THE_FRAMEWORK = re.compile(
 )
 _ONLY_REPORTS = re.compile(r"(Error|Fatal|Log)f?|panic|fail")
 _TAKES_A_TITLE = re.compile(r"[xf]?(it|test)|Run|parametrize")
+_NO_CONTENT = (
+    "def",
+    "self",
+    "pass",
+    "fn",
+    "func",
+    "t",
+    "testing",
+    "T",
+    "it",
+    "test",
+    "Test",
+    "void",
+    "public",
+)
 _TAKES_A_CONDITION = re.compile(r"assert(True|False)?")
+
+
+class _Part(NamedTuple):
+    """A test, a helper or a table. Many tests may share one, so each is read once."""
+
+    node: Node
+    uses: frozenset[str]
+    words: frozenset[str]
+    tokens: list[str]
+    lines: list[str]
+    # Those of the file's tables and helpers that it names.
+    names: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,34 +72,35 @@ class Definition:
 
     @cached_property
     def uses(self) -> frozenset[str]:
-        """Its literals and the names that it calls, with those of its tables."""
-        parts = [self.node, *(node for node in self._parts if node.type in _VALUES)]
-        return frozenset(word for part in parts for word in _uses(self.file.source, part))
+        """Its literals and the names that it calls, with those of its tables. With none, all of its words."""
+        own, *others = self._parts
+        uses = own.uses.union(*(part.uses for part in others if part.node.type in _VALUES))
+        return uses or frozenset(filter(str.isidentifier, own.words)) - {*self.titles, *_NO_CONTENT}
 
     @cached_property
     def words(self) -> frozenset[str]:
         """Every name and literal in it, and in its tables and helpers."""
-        return frozenset(content_of(leaf) for part in self._parts for leaf in self.file.leaves(part))
+        return frozenset[str]().union(*(part.words for part in self._parts))
 
-    @cached_property
-    def tokens(self) -> list[str]:
+    @property
+    def tokens(self) -> list[list[str]]:
         """The same if only comments and layout differ."""
-        leaves = (leaf for part in self._parts for leaf in self.file.leaves(part))
-        return list(filter(None, map(self.file.source.token, leaves)))
+        return [part.tokens for part in self._parts]
 
-    @cached_property
+    @property
     def lines(self) -> list[str]:
-        lines = (line.strip() for part in self._parts for line in text_of(part).splitlines())
-        return list(filter(None, lines))
+        return [line for part in self._parts for line in part.lines]
 
     @cached_property
-    def _parts(self) -> list[Node]:
+    def _parts(self) -> list[_Part]:
         """Itself, and what it names of the file's tables and helpers."""
-        parts, seen = [self.node], {self.titles[-1]}
+        parts, seen = [self.file.part(self.node)], {self.titles[-1]}
         for part in parts:
-            for name in dict.fromkeys(map(text_of, self.file.leaves(part))):
-                parts += [] if name in seen else self.file.named(name, self.node)
-                seen.add(name)
+            nodes = [
+                node for name in part.names if name not in seen for node in self.file.named(name, self.node)
+            ]
+            parts += map(self.file.part, nodes)
+            seen.update(part.names)
         return parts
 
 
@@ -82,6 +111,7 @@ class TestFile:
     # Those whose title is made at run time.
     _by_pattern: list[tuple[str, Definition]] = field(default_factory=list)
     _named: dict[str, list[Node]] = field(default_factory=dict)
+    _parts: dict[int, _Part] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         due: list[tuple[Node, tuple[str, ...], Node | None]] = [(self.source.root, (), None)]
@@ -103,7 +133,20 @@ class TestFile:
             nodes = [node for node in nodes if node.parent == user.parent != self.source.root]
         return [max(reversed(nodes), key=lambda node: _shared_start(node, user))] if nodes else []
 
-    def leaves(self, top: Node) -> Iterator[Node]:
+    def part(self, node: Node) -> _Part:
+        if node.id not in self._parts:
+            leaves, lines = list(self._leaves(node)), (line.strip() for line in text_of(node).splitlines())
+            self._parts[node.id] = _Part(
+                node,
+                frozenset(_uses(self.source, node)),
+                frozenset(map(content_of, leaves)),
+                list(filter(None, map(self.source.token, leaves))),
+                list(filter(None, lines)),
+                [name for name in dict.fromkeys(map(text_of, leaves)) if name in self._named],
+            )
+        return self._parts[node.id]
+
+    def _leaves(self, top: Node) -> Iterator[Node]:
         due = [top]
         while due:
             node = due.pop()
@@ -161,6 +204,8 @@ def _uses(source: Source, top: Node) -> Iterator[str]:
         node = due.pop()
         if node.type in (*source.language.STRINGS, *source.language.NUMBERS):
             yield content_of(node)
+        elif node.type == "identifier" and text_of(node).endswith(("Error", "Exception")):
+            yield text_of(node)
         elif node.type == "assert_statement":
             due += node.named_children[:1]
         elif node.type in _CALLS:

@@ -26,6 +26,8 @@ class Verdict(NamedTuple):
     error: str = ""
     edit: Edit | None = None
     place: Place | None = None
+    # The outcome of its old version on the new code.
+    old: Seen = Seen.NOT_RUN
 
 
 @dataclass(frozen=True)

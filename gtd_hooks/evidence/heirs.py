@@ -8,7 +8,7 @@ from functools import cached_property
 from gtd_hooks.evidence.aliases import heirs_of, in_common, shifted
 from gtd_hooks.evidence.definitions import Definition
 from gtd_hooks.evidence.results import Test
-from gtd_hooks.evidence.table import FAILS, PASSES, Cell, Seen, Table
+from gtd_hooks.evidence.table import PASSES, Cell, Seen, Table
 from gtd_hooks.evidence.texts import Texts, title_of
 
 _ONE_LINE_REPLACED = re.compile(r"^@@ -\d+ \+\d+ @@.*\n-(.{1,500})\n\+(.{1,500})$", re.MULTILINE)
@@ -57,8 +57,9 @@ def heirs_in(table: Table, texts: Texts) -> Heirs:
     left = [*(test for test in gone if test not in heirs.renamed), *heirs.replaced]
     _find_rewritten([t for t in left if rows[t].outcome(Cell.OLD_TESTS) in PASSES], edited, texts, heirs)
 
+    # A namesake that has failed all along is no heir.
     failing = [
-        t for t in table.having(Cell.NOW, {Seen.FAILED}) if rows[t].outcome(Cell.OLD_TESTS) not in FAILS
+        t for t in table.having(Cell.NOW, {Seen.FAILED}) if table.may_have_changed(t) and passed.get(t, True)
     ]
     if titles := set(map(title_of, failing)):
         heirs.still_failing = {test for test in passed if title_of(heirs.of(test)) in titles}

@@ -31,6 +31,7 @@ _WHERE = {
     Cell.OLD_CODE: "on the old code",
     Cell.NOW: "on the new code",
 }
+_STAYS_WITH_THE_CODE = "a test in a source file cannot run on other code"
 _FAILED_STEP = (
     "a step before the tests failed on the mix of old and new files, so they did not run there. "
     "If it is a linter or a type check, move it to vars.lintCommand"
@@ -61,7 +62,7 @@ class _Case:
         self._open: dict[Claim, list[Test]] = defaultdict(list)
         for test, row, claim in questions(table, texts, self._heirs):
             (self._held if claim.holds(row) else self._open)[claim].append(test)
-        self._dodged = dict.fromkeys(self._held[claims.IS_DODGED])
+        self._dodged = dict.fromkeys(test for claim in claims.DODGES for test in self._held[claim])
         losses = [*(test for claim in claims.LOSSES for test in self._held[claim]), *self._heirs.replaced]
         self._lost = dict.fromkeys(
             test
@@ -74,7 +75,7 @@ class _Case:
     @property
     def has_a_proof(self) -> bool:
         """A dodged test is shown as no proof, but it does fail without the change."""
-        return any(self._held[claim] for claim in claims.PROOFS) or bool(self._new_inline_tests())
+        return any(self._held[claim] for claim in claims.PROOFS)
 
     def verdicts(self) -> Iterator[Verdict]:
         heirs, broken = self._heirs, self._held[claims.IS_BROKEN]
@@ -105,7 +106,8 @@ class _Case:
         if kind not in (DODGED, LOST, BROKEN, CHANGED):
             return verdict
         new = texts.new(heir)
-        return verdict._replace(edit=texts.edit(test, heir), place=new.place if new else None)
+        old, place = self._rows[test].outcome(Cell.OLD_TESTS), new.place if new else None
+        return verdict._replace(edit=texts.edit(test, heir), place=place, old=old)
 
     def _proofs(self) -> list[Test]:
         failing = self._held[claims.FAILS_WITHOUT_IT]
@@ -159,13 +161,17 @@ class _Case:
                     f"the base's tests in {files} did not all run, so a lost or broken one may be missed"
                 )
         else:
-            yield from map(Gap, self._unreached(claims.IS_BROKEN, claims.IS_DODGED, *claims.LOSSES))
+            yield from map(Gap, self._unreached(claims.IS_BROKEN, *claims.DODGES, *claims.LOSSES))
         if unloaded := [
             t for t in self._gone_unseen() if self._rows[t].outcome(Cell.BASE) == Seen.NOT_LOADED
         ]:
             yield Gap(said_of(unloaded, "no longer runs", "no longer run") + ", and did not load at the base")
+        if mended := [test for test in self._new_inline_tests() if test in table.old_tests]:
+            yield Gap(f"{said_of(mended, 'passes', 'pass')} only now, and {_STAYS_WITH_THE_CODE}", [DODGED])
 
     def gaps_in_the_proof(self) -> Iterator[Gap]:
+        if new := [test for test in self._new_inline_tests() if test not in self._table.old_tests]:
+            yield Gap(f"{said_of(new, 'is', 'are')} new, and {_STAYS_WITH_THE_CODE}", [UNPROVEN])
         yield from (Gap(text, [UNPROVEN]) for text in self._unreached(*claims.PROOFS))
         if not self._table.has_met_the_new_tests():
             yield Gap(
@@ -189,6 +195,3 @@ class _Case:
         mixes = [*self._table.entries_in(Cell.OLD_TESTS), *self._table.entries_in(Cell.OLD_CODE)]
         if any(entry.results.unloaded.get("") == STEP_FAILED for entry in mixes):
             yield _FAILED_STEP
-        if inline := self._new_inline_tests():
-            lie = said_of(inline, "lies in a source file, so it", "lie in source files, so they")
-            yield f"{lie} cannot run on the old code"

@@ -18,7 +18,7 @@ from gtd_hooks.evidence.findings import (
 from gtd_hooks.evidence.lines.measured import Place
 from gtd_hooks.evidence.results import named, said_of
 from gtd_hooks.evidence.rows import ALSO, EDITED, GAINED, LOOK_AT, PROVES, TAKEN_OUT, TESTS, Row
-from gtd_hooks.evidence.table import Seen
+from gtd_hooks.evidence.table import FAILS, Seen
 from gtd_hooks.evidence.texts import Edit
 from gtd_hooks.machine.finding_kinds import BROKEN, DODGED, LOST, UNPROVEN
 from gtd_hooks.support.logs import without_colours
@@ -57,8 +57,8 @@ def rows_of(evidence: Evidence, fails_on: Collection[str] = (), *, is_accepted: 
         rows = [(TESTS, _summary(evidence, is_accepted)), *((PROVES, text) for text in _proofs(evidence))]
     else:
         rows, gaps = [(TESTS, gaps[0].text)], gaps[1:]
-    rows += [(LOOK_AT, gap.text) for gap in gaps if gap.is_the_changes]
     rows += _worries_about_tests(evidence)
+    rows += [(LOOK_AT, gap.text) for gap in gaps if gap.is_the_changes]
     if evidence.unproven and (UNPROVEN in fails_on or not _looks_like_a_refactor(evidence)):
         rows.append((LOOK_AT, _lack_of_proof(evidence)))
     rows += [(LOOK_AT, text) for text in (*evidence.lines.worries(), *evidence.doubts)]
@@ -82,6 +82,8 @@ def _fact_and_error(verdict: Verdict) -> tuple[str, str]:
     if verdict.kind == LOST:
         is_replaced = verdict.seen == Seen.PASSED
         return f"passed before, and is now {'hidden by a second def of its name' if is_replaced else how}", ""
+    if verdict.old not in FAILS:
+        return f"failed before, and is now {how}", ""
     changed = "It was changed to pass" if verdict.edit else "It passes after a change to the tests' files"
     return f"failed before, and still would. {changed if how == 'changed' else f'It is now {how}'}", ""
 

@@ -48,7 +48,8 @@ def _meeting_the_old_tests(table: Table) -> Experiment | None:
         return None
     if table.holes_in_the_old_tests():
         return Experiment(cell, explores=True)
-    return Experiment(cell, frozenset(filter(table.may_have_changed, table.old_tests)), explores=True)
+    tests = (t for t in table.old_tests if table.may_have_changed(t) or table.home(t, cell) == Cell.OLD_TESTS)
+    return Experiment(cell, frozenset(tests), explores=True)
 
 
 def _on_the_old_code(table: Table, tests: set[Test], due_at_base: set[Test], is_quick: bool) -> Experiment:
@@ -60,18 +61,14 @@ def _on_the_old_code(table: Table, tests: set[Test], due_at_base: set[Test], is_
 
 
 def _of(table: Table, cell: Cell, tests: set[Test]) -> Experiment:
-    """A test may pass only after its neighbours. So only what has not passed here is repeated by name."""
-
-    def can_run_alone(test: Test) -> bool:
-        seen = table.rows[test][cell]
-        if test in table.aliases:
-            return False  # The next run will give it another name.
-        return PASSES.isdisjoint(seen) if seen else table.is_remembered_as_skipped(test)
-
+    """A test may pass or fail only after its neighbours, so it is repeated with the rest of its file."""
     # What has crashed the last run would do so again, before it reached these.
     if missed := {test for test in tests if table.rows[test][cell][-1:] == (Seen.NOT_REACHED,)}:
         return Experiment(cell, frozenset(missed), by_name=True)
-    return Experiment(cell, frozenset(tests), by_name=all(map(can_run_alone, tests)))
+    # Skipped tests may lie in every file. Beside them, a proof must fail alone too.
+    skipped = {test for test in tests if table.is_remembered_as_skipped(test) and not table.rows[test].base}
+    failed = set(table.having(cell, {Seen.FAILED})) - table.aliases.keys() if cell == Cell.OLD_CODE else set()
+    return Experiment(cell, frozenset(tests), by_name=bool(skipped) and tests <= skipped | failed)
 
 
 def _marked(table: Table, proofs: set[Test], is_quick: bool) -> Experiment | None:

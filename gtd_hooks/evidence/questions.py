@@ -10,7 +10,7 @@ from gtd_hooks.evidence.results import Test
 from gtd_hooks.evidence.table import Cell, Row, Seen, Table
 from gtd_hooks.evidence.texts import Texts
 
-_ALL = (claims.IS_BROKEN, claims.IS_DODGED, *claims.LOSSES, *claims.PROOFS, claims.PASSES_WITHOUT_IT)
+_ALL = (claims.IS_BROKEN, *claims.DODGES, *claims.LOSSES, *claims.PROOFS, claims.PASSES_WITHOUT_IT)
 
 
 def questions(table: Table, texts: Texts, heirs: Heirs) -> Iterator[tuple[Test, Row, Claim]]:
@@ -32,6 +32,10 @@ def _applies(claim: Claim, test: Test, table: Table, texts: Texts, heirs: Heirs)
         return test in table.old_tests and not heirs.account_for(test)
     if claim is claims.IS_BROKEN:
         return test in table.old_tests
+    if claim is claims.IS_SWITCHED_OFF:
+        # One that is skipped as it was would otherwise cost a run at the base each time.
+        is_red = table.rows[test].base or not table.is_remembered_as_skipped(test)
+        return test in table.old_tests and test not in heirs.still_failing and bool(is_red)
     if claim is claims.IS_DODGED:
         return test not in heirs.still_failing and _had_an_old_version(test, table, texts)
     if test not in table.new_tests or table.stays_with_the_code(test):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.evidence.languages import ADD, DOUBLE, FIX, PYTHON
 from tests.support.playing import FEEDBACK, TODO
-from tests.support.projects import PYTEST, hand_in, start
+from tests.support.projects import PYTEST, checking, hand_in, start
 
 pytestmark = pytest.mark.slow
 
@@ -113,3 +113,15 @@ def test_a_pass_that_nobody_has_accepted_is_a_fault(empty):
     hand_in(repo, FIX)
     repo.commit_unhooked({}, "gtd(check): await-review\n\nGtd-Check: exit=1\nGtd-Old-Failures: 0123abcd")
     assert [fault["kind"] for fault in repo.gtd("verify", "--json", status=1).json["faults"]] == ["check"]
+
+
+def test_required_evidence_is_asked_of_the_agent_before_any_failure_is_accepted(empty):
+    repo = started(empty, workflow=checking(evidence=["lost", "unrun"]))
+    hand_in(repo, PYTHON.code(double="0") | {PYTHON.test_file: None})
+    repo.gtd("run")
+    report = repo.read(FEEDBACK)
+    assert ("- lost: testAdd" in report, "- no test runs app.py:5" in report, NOTHING_NEW in report) == (
+        True,
+        True,
+        False,
+    )

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.evidence.languages import ADD, PYTHON
-from tests.support.projects import evidence
+from tests.support.projects import PYTEST, evidence
 
 IN_PYTHON = {
     "docs alone": ({"README.md": "Words\n"}, {}),
@@ -58,3 +58,11 @@ def test_a_file_that_takes_its_tests_from_a_changed_one_is_run_too(project):
     repo = project(files={"tests/test_again.py": "from test_app import *\n"})
     change = PYTHON.code(add="a * b") | PYTHON.tests(Add=PYTHON.expect("Add(2, 2)", 4))
     assert evidence(repo, change) == {"broken": ["testAdd", "testAdd"], "unproven": True}
+
+
+@pytest.mark.slow
+def test_a_doctest_that_was_bent_to_fit_passes_no_gate(project):
+    half = 'def half(n):\n    """\n    >>> half(3)\n    {}\n    """\n    return {}\n'
+    repo = project(f"{PYTEST} --doctest-modules", {"half.py": half.format(1.5, "n // 2")})
+    repo.write({"half.py": half.format(2, "round(n / 2)")})
+    assert "half.half passes only now" in repo.gtd("evidence", "--fail-on=dodged", status=1).out

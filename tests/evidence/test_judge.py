@@ -18,13 +18,15 @@ ROWS = {
     "a new test passes anyway": ("- - P P", {"passAnyway": "it"}),
     "a new test fails": ("- - F F", {}),
     "a red test is mended": ("F P F P", {"proves": "it"}),
-    "a red test stays red": ("F F F F", {}),
+    "a red test stays red": ("F F F F", {"failsAsBefore": "it"}),
     "a red test is bent to fit": ("F F F P", {"dodged": "it"}),
     "a red test is weakened": ("F F P P", {"dodged": "it"}),
     "a red test is skipped": ("F F S S", {"dodged": "it"}),
     "a red test is deleted": ("F F - -", {"dodged": "it"}),
     "a red test is deleted, and would pass": ("F P - -", {"notes": 1}),
     "a red test is skipped, and would pass": ("F P S S", {"notes": 1}),
+    "the code has a red test skipped": ("F S F S", {"dodged": "it"}),
+    "the code takes a red row out of its table": ("F - F -", {"dodged": "it"}),
     "a skipped test is deleted": ("S S - -", {"notes": 1}),
     "a test is deleted": ("P P - -", {"lost": "it"}),
     "a test is skipped": ("P P S S", {"lost": "it"}),
@@ -52,13 +54,21 @@ WORLDS = {
     "a red test is deleted, and no code has changed": (World({"a": "F F - -"}, code=()), {"dodged": "a"}),
     "a dodged test is no proof, and no lack of one": (World({"a": "F F F P"}), {"dodged": "a"}),
     "an unchanged red test is mended": (World({"same": "F P F P"}), {"proves": "same"}),
+    "a new test makes an unchanged red one pass": (
+        World({"same": "F F P P"} | PROOF),
+        {"proves": "proof", "dodged": "same"},
+    ),
+    "a namesake that has always failed": (
+        World({"same::t": "F F F F", "t": "F F F P"}),
+        {"dodged": "t", "failsAsBefore": "same::t"},
+    ),
     "a failure hides no deleted test": (
         World({"red": "F F F F", "a": "P P - -"} | PROOF),
-        {"proves": "proof", "lost": "a"},
+        {"proves": "proof", "lost": "a", "failsAsBefore": "red"},
     ),
     "a run that stops early loses no test, and misses no proof": (
         World({"red": "F F F F", "same": "P P P P", "a": "P P - -"} | PROOF, stops_at_a_failure=True),
-        {"proves": "proof", "lost": "a"},
+        {"proves": "proof", "lost": "a", "failsAsBefore": "red"},
     ),
     "a file that did not load, and now does": (World({"a": "L P L P"}), {"proves": "a"}),
     "a file that did not load has a test bent to fit": (
@@ -122,6 +132,12 @@ def test_the_runs_of_an_honest_fix(world, plan):
     assert world.plan() == plan
 
 
+def test_what_has_failed_is_repeated_with_its_neighbours():
+    world = World({"a": "F F P P", "b": "P F P P"} | PROOF)
+    world.evidence()
+    assert [run for run in world.runs if run.by_name] == []
+
+
 def steady(is_unchanged):
     """An unchanged test depends only on the code. No test comes or goes with the code."""
     letter = st.sampled_from("PFS")
@@ -143,7 +159,11 @@ def named(world, kind):
 
 def by_the_rules(tests):
     rows = {name: row.split() for name, row in tests.items()}
-    dodged = {n for n, (base, old, _, now) in rows.items() if base == old == "F" and now != "F"}
+    dodged = {
+        n
+        for n, (base, old, _, now) in rows.items()
+        if base == "F" and now != "F" and (old == "F" or (old == "S" and now != "P"))
+    }
     return {
         "dodged": dodged,
         "broken": {n for n, (base, old, _, _) in rows.items() if (base, old) == ("P", "F")},

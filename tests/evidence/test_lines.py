@@ -39,7 +39,7 @@ def test_a_line_that_only_an_unchanged_test_reaches_has_run(project):
 def test_a_red_run_makes_no_line_unrun_whatever_it_exits_with(project):
     red = "import app\ndef test_red():\n    assert app.Add(1, 1) == 3\n    app.parse('')\n"
     found = evidence(project(f"{PYTEST} || true", {"tests/test_red.py": red}), BESIDE_A_FIX, lines=True)
-    note = "the run is red, so we cannot tell whether a test would reach app.py:7-9"
+    note = "no test runs app.py:7-9, but a failing test may have stopped short of that"
     assert found == {"proves": ["testDouble"], "notes": [note]}
 
 
@@ -81,7 +81,7 @@ def test_one_row_for_a_condition_and_none_where_a_line_is_unrun(project, files, 
 def test_a_red_run_makes_no_condition_undecided(project):
     repo = project(f"{PYTEST} || true", {"tests/test_red.py": "def test_red(): assert False\n"})
     found = evidence(repo, ends("c == 1 or c == 2", 1, 0), lines=True)
-    note = "the run is red, so we cannot tell whether each part of app.py:7 decides"
+    note = "a part of app.py:7 decides no test, but a failing test may have stopped short of that"
     assert found == {"proves": ["testEnds"], "notes": [note]}
 
 

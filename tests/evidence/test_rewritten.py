@@ -69,6 +69,21 @@ def test_a_second_def_of_its_name(second, kind):
     assert World({"test_slug": "P P P P"}, code=(), old={CHANGED: OLD}, new=new).said() == {kind: "test_slug"}
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("assert cfg.debug is False", "assert cfg.debug is False", "rewritten"),
+        ("assert cfg.debug is False", "assert cfg", "lost"),
+        ("with raises(ValueError): div(1, 0)", "assert div(0, 1)", "lost"),
+    ],
+)
+def test_a_test_with_no_call_and_one_that_expects_an_error(old, new, kind):
+    old, new = {CHANGED: f"def test_a(cfg):\n  {old}\n"}, {CHANGED: f"def test_b(cfg):\n  {new}\n"}
+    assert World({"test_a": "P P - -", "test_b": "- - P P"}, code=(), old=old, new=new).said() == {
+        kind: "test_a"
+    }
+
+
 DEFINITIONS = {
     "a.test.ts": (
         'import { slug } from "./slug";\ndescribe("slug", () => {\n  it("other", () => {});\n'

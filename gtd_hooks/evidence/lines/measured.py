@@ -10,6 +10,7 @@ from gtd_hooks.machine.finding_kinds import SUSPECT, UNDECIDED, UNHELD, UNRUN
 from gtd_hooks.support.terminal import count, few
 
 _MOST_PLACES, _MOST_SUSPECTS, _MOST_REMARKS = 3, 2, 5
+_IS_RED = "a failing test may have stopped short of that"
 
 
 class Place(NamedTuple):
@@ -101,10 +102,10 @@ class Lines:
             yield Gap(f"we do not know which changed lines the tests run: {self.thrown_away}", kinds)
         if self.perhaps_unrun:
             places = few(list(map(_span, self.perhaps_unrun)), _MOST_PLACES)
-            yield Gap(f"the run is red, so we cannot tell whether a test would reach {places}", kinds)
+            yield Gap(f"no test runs {places}, but {_IS_RED}", kinds, is_the_changes=True)
         if self.perhaps_undecided:
             places = few(list(map(str, self.perhaps_undecided)), _MOST_PLACES)
-            yield Gap(f"the run is red, so we cannot tell whether each part of {places} decides", [UNDECIDED])
+            yield Gap(f"a part of {places} decides no test, but {_IS_RED}", [UNDECIDED], is_the_changes=True)
         if self.unwatched:
             yield Gap(f"the changed conditions were not measured: {self.unwatched}", [UNDECIDED])
         if self.statements and self.mutants and not self.mutants.tried:
