@@ -1,3 +1,3 @@
 """Git hooks that referee turns between people, coding agents and checks."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
