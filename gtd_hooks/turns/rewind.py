@@ -84,9 +84,9 @@ def abandon(repo: Repo, *, dry_run: bool) -> str:
     )
     if dry_run:
         return move.report
-    report = relocate(repo, move)
+    # Before the move, so that running this again after a kill does all that is left.
     take_out(repo, marked, foundation_of(repo, cycle).tree)
-    return report
+    return relocate(repo, move)
 
 
 def _request_files(position: Position) -> tuple[list[str], list[str]]:
