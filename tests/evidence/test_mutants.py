@@ -91,7 +91,7 @@ def test_a_mutant_that_does_not_compile_was_not_tried_and_none_tried_is_a_gap(em
             "fn f() { let a: Vec<u8> = vec![0; b.0 + 1]; let c = b.0; }",
             ["with `let a: Vec<u8> = vec![1; b.0 + 1];`"],
         ),
-        ("a.go", "package a\nfunc f() { a := make([]int, 0, 8) }", []),
+        ("a.go", "package a\nfunc f() { a := make([]int, 0, 8); b := g(-1) }", []),
         ("A.java", "class A { int[] f() { return new int[8]; } }", []),
     ],
 )

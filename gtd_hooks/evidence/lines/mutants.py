@@ -29,8 +29,8 @@ _NOT_WORTH_A_RUN = re.compile(
 _MOVED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _COMPARISONS = ("comparison_operator", "binary_expression")
 _WHOLE = re.compile(r"0|[1-9](_?[0-9]){0,17}")
-# A number in one of these is a name or a type.
-_NO_VALUES = ("field_expression", "literal_type", "array_type")
+# A number in one of these is a name, a type, or a negative one that stands for "all" or "none".
+_NO_VALUES = ("field_expression", "literal_type", "array_type", "unary_expression", "unary_operator")
 # A buffer that is one too large does no harm.
 _ALLOCATES = re.compile(r"(\bvec!\[.*;|\b(with_capacity|reserve|make)\(|\bnew \w+\[)[^;{]*$")
 # In a language with no compiler, any other failure to load comes from running the mutant.
