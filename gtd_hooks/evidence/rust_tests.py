@@ -54,7 +54,7 @@ def is_test_module(path: str, source_at: Callable[[str], Source | None]) -> bool
     above = [f"{module.parent}.rs", *(str(module.parent / f"{name}.rs") for name in ("lib", "main", "mod"))]
     items = (item for source in filter(None, map(source_at, above)) for item in _items(source.root))
     is_declared_so = any(item.is_for_tests and item.key == ("mod_item", module.name) for item in items)
-    return is_declared_so or is_test_module(above[0], source_at)
+    return is_declared_so or (len(module.parts) > 1 and is_test_module(above[0], source_at))
 
 
 def _mixed(code: Source, module: Node, tests: Source | None, their_module: Node | None) -> bytes:

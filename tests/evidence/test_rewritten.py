@@ -150,7 +150,14 @@ def test_rusts_inline_tests_go_with_the_other_code():
 
 
 @pytest.mark.parametrize(
-    ("path", "expected"), [("src/macros.rs", True), ("src/macros/more.rs", True), ("src/inner.rs", False)]
+    ("path", "expected"),
+    [
+        ("src/macros.rs", True),
+        ("src/macros/more.rs", True),
+        ("src/inner.rs", False),
+        ("examples/app.rs", False),
+        ("build.rs", False),
+    ],
 )
 def test_a_module_that_only_the_tests_compile(path, expected):
     assert is_test_module(path, lambda name: lib("", "") if name == "src/lib.rs" else rust("")) == expected
