@@ -107,7 +107,9 @@ def _python(present: set[str], text: Callable[..., str]) -> Iterator[str]:
     elif from_tox := tox_command(text, lambda step: _in_python_environment(step, present, text)):
         yield from_tox
     elif _names_pytest(present, text):
-        yield _in_python_environment("pytest", present, text)
+        # Unlike the bare program, this puts the project's root on Python's path.
+        is_a_module = "-m pytest" in text(*_PYTHON_SETTINGS)
+        yield _in_python_environment("python -m pytest" if is_a_module else "pytest", present, text)
     elif "django" in text("manage.py").lower():
         yield _in_python_environment("python manage.py test", present, text)
 

@@ -18,6 +18,10 @@ DJANGO = {"manage.py": "from django.core import management", "app/tests.py": ""}
         ({"pyproject.toml": "[tool.poetry.group.dev]\npytest = '*'"}, "poetry run pytest"),
         ({"pyproject.toml": "[tool.pdm.scripts]\nlint = 'x'\ntest = 'pytest -x'"}, "pdm run test"),
         ({"uv.lock": "", "tests/test_a.py": ""}, "uv run pytest"),
+        (
+            {"uv.lock": "", "tox.ini": "[testenv]\ncommands = coverage run -m pytest"},
+            "uv run python -m pytest",
+        ),
         (DJANGO, "python3 manage.py test"),
         ({**DJANGO, "uv.lock": ""}, "uv run python manage.py test"),
         ({**DJANGO, **PYTEST}, "python3 -m pytest"),
