@@ -264,3 +264,10 @@ def test_watched_operands_pass_a_strict_compiler(request, tmp_path, go_cache, pa
     assert output_of(command, tmp_path / path, content, go_cache) == said
     fired = fired_in([*statements, *operands], tmp_path)
     assert [one.node.text.decode() for one in operands if one not in fired] == idle
+
+
+def test_a_linter_before_the_tests_lets_the_markers_pass(tmp_path):
+    python = marked("a.py", "print(1)", tmp_path)[2]
+    subprocess.run([sys.executable, "-m", "ruff", "check", "--isolated", "-n", "-"], input=python, check=True)
+    head = "#!/usr/bin/env node\n// @flow\n"
+    assert marked("a.js", f"{head}f()", tmp_path)[2].startswith(f"{head}/* eslint-disable */".encode())

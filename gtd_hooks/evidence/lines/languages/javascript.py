@@ -1,5 +1,6 @@
 import json
 import re
+from collections.abc import Iterator
 
 import tree_sitter_javascript
 from tree_sitter import Node
@@ -70,6 +71,11 @@ class JavaScript(Language):
 
     def marker(self, number: int, file: str) -> str:
         return _MARKER.format(self.global_object, number, json.dumps(file))
+
+    def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
+        """A linter before the tests would reject the markers. The file's own first comments stay first."""
+        code = (node for node in root.children if not node.is_extra and node.type != "hash_bang_line")
+        yield Insertion(0, next(code, root).start_byte, "", "/* eslint-disable */")
 
 
 def _is_never_in_a_test(condition: Node | None) -> bool:

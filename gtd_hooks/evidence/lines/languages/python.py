@@ -1,4 +1,5 @@
 import re
+from collections.abc import Iterator
 
 import tree_sitter_python
 from tree_sitter import Node
@@ -98,6 +99,10 @@ class Python(Language):
 
     def marker(self, number: int, file: str) -> str:
         return _MARKER.format(number, file)
+
+    def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
+        """A linter before the tests would reject the markers. ruff heeds this line too."""
+        yield Insertion(0, root.end_byte, "", "\n# flake8: noqa\n")
 
     def conditions_in(self, node: Node) -> list[Node]:
         if node.type not in ("if_clause", "conditional_expression"):
