@@ -47,7 +47,7 @@ def old_failures(
     if whole.failures and not ("junit" in whole.results.runners and trial.at_base.may_have_stopped):
         why = "With the command made to go on past the failing tests, a later step fails."
         return Failure(command.name, command.command, command.status, whole.failures[0].output, (why,))
-    if whole.results.broke_off or len(tests) > _MOST_RECORDED:
+    if whole.results.may_lack_tests or len(tests) > _MOST_RECORDED:
         return None
     return OldFailures(tests, all(_recorded(test) in accepted for test in tests))
 

@@ -22,7 +22,7 @@ from gtd_hooks.evidence.lines.suspects import suspects_in
 from gtd_hooks.evidence.memory import remember
 from gtd_hooks.evidence.plan import next_run
 from gtd_hooks.evidence.results import Outcome
-from gtd_hooks.evidence.runners.named import unread_runners
+from gtd_hooks.evidence.runners.named import too_old, unread_runners
 from gtd_hooks.evidence.suite import Suite
 from gtd_hooks.evidence.table import Table
 from gtd_hooks.evidence.texts import Texts
@@ -68,7 +68,7 @@ def gather(trial: Trial) -> Evidence:
 
 def without_comparing(trial: Trial) -> Evidence:
     """What the check's own run shows."""
-    doubts, gaps = list(mismatches(trial)), list(stale_builds(trial))
+    doubts, gaps = [*too_old(trial.now), *mismatches(trial)], list(stale_builds(trial))
     if edited := trial.own_run.edited:
         doubts.append(f"the check changed {few(edited)} in its copy, so it may have passed on other code")
     if not trial.now.are_read:
@@ -91,6 +91,8 @@ def _compare(trial: Trial, gaps: list[Gap]) -> Evidence:
             table.add(experiment, trial.perform(experiment, table))
         elif results := markers.run([test for test in table.new_tests if test in (experiment.tests or ())]):
             table.add(experiment, results)
+    if miscounts := table.miscounts():
+        gaps = [*gaps, Gap(f"we have not read every result: {miscounts[0]}")]
     evidence, lines = judge(table, texts, gaps), _lines(trial, table, code, markers)
     return replace(evidence, lines=lines, gaps=[*evidence.gaps, *lines.gaps(trial.now.test_files)])
 

@@ -12,13 +12,13 @@ from gtd_hooks.support import storage
 
 _MOST_KEPT = 20
 # Raise this when a reader names tests in another way, or when the stored row changes.
-_FORMAT = 2
+_FORMAT = 3
 
 
 def remember(repo: Repo, suite: Suite, tree: str, run: Run) -> None:
     """A run that went wrong may go better once something is installed, so it is not kept."""
     results = run.results
-    if results.unloaded or results.broke_off:
+    if results.unloaded or results.may_lack_tests:
         return
     rows = [
         (*test, outcome.value, test in results.inline, test in results.partly_skipped)

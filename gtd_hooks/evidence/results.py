@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gtd_hooks.support.terminal import few
+from gtd_hooks.support.terminal import count, few
 
 # Why no file loaded, as in `tsc && jest`.
 STEP_FAILED = "a step before the tests has failed"
@@ -48,6 +48,10 @@ class Results:
     unloaded: dict[str, str] = field(default_factory=dict)
     # What ended before it had reported all of its tests. A file that ran none belongs in `unloaded`.
     broke_off: set[str] = field(default_factory=set)
+    # How a runner's own totals differ from what we have read of it.
+    miscounts: list[str] = field(default_factory=list)
+    # The version of each runner that has told us.
+    versions: dict[str, str] = field(default_factory=dict)
     # Whether a failure may have ended the run early. In a further run, we let each runner go on if we can.
     may_have_stopped: bool = False
 
@@ -67,7 +71,17 @@ class Results:
         self.partly_skipped |= other.partly_skipped
         self.unloaded |= other.unloaded
         self.broke_off |= other.broke_off
+        self.miscounts += other.miscounts
+        self.versions |= other.versions
         self.may_have_stopped |= other.may_have_stopped
+
+    def compare(self, runner: str, total: int, read: int, what: str = "test") -> None:
+        if total != read:
+            self.miscounts.append(f"{runner} counts {count(total, what)}, and we read {read}")
+
+    @property
+    def may_lack_tests(self) -> bool:
+        return bool(self.broke_off or self.miscounts)
 
     @property
     def are_read(self) -> bool:

@@ -82,12 +82,12 @@ class Entry:
         """Whether it ran all that it could load."""
         results = self.results
         may_have_stopped = results.may_have_stopped or (self.experiment is OWN_RUN and results.is_red)
-        return results.are_read and not (may_have_stopped or results.broke_off)
+        return results.are_read and not (may_have_stopped or results.may_lack_tests)
 
     @cached_property
     def _finished_files(self) -> set[str]:
         """For a runner that we cannot make exit with 0. If it stops, it does so at a failure."""
-        if self.experiment is OWN_RUN or self.results.broke_off:
+        if self.experiment is OWN_RUN or self.results.may_lack_tests:
             return set()
         return {t.file for t in self.results.outcomes} - {t.file for t in self.results.having(Outcome.FAILED)}
 
@@ -160,6 +160,12 @@ class Table:
         unreached = old_files - {test.file for test in results.outcomes} if results.may_have_stopped else ()
         holes = {*results.unloaded, *results.broke_off, *unreached}
         return holes if results.are_read and (results.any_ran or not holes) else {""}
+
+    def miscounts(self) -> list[str]:
+        """The check's own run may have stopped at a failure. If we have run it again, that run counts."""
+        is_redone = any(entry.experiment.explores for entry in self.entries_in(Cell.NOW)[1:])
+        entries = self.entries[1:] if is_redone and self.entries[0].results.is_red else self.entries
+        return [miscount for entry in entries for miscount in entry.results.miscounts]
 
     @property
     def fullest_results(self) -> Results:

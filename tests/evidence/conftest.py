@@ -12,7 +12,10 @@ def go_cache():
 
 @pytest.fixture(scope="session")
 def js_runners():
-    return from_npm("js-runners", "jest@30", "vitest@3", "vite@6", "mocha", "turbo@2") / "node_modules"
+    return (
+        from_npm("js-runners", "jest@30", "vitest@3", "vite@6", "mocha", "ava@6", "turbo@2", "typescript@5")
+        / "node_modules"
+    )
 
 
 @pytest.fixture

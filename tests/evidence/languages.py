@@ -105,6 +105,12 @@ JEST = replace(
     skip="SKIP",
     other_files={"package.json": "{}"},
 )
+AVA = replace(
+    JEST,
+    command="node_modules/.bin/ava",
+    test_head=f'const it = require("ava");\n{JEST.test_head}',
+    test='\nit("test{0}", (t) => {{\n  t.pass();\n  {1};\n}});\n',
+)
 RUST = Language(
     "cargo test --workspace",
     "app/src/lib.rs",

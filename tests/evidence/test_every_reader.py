@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.evidence.languages import GO, JAVA, JAVASCRIPT, JEST, PYTHON, RUST, UNITTEST
+from tests.evidence.languages import AVA, GO, JAVA, JAVASCRIPT, JEST, PYTHON, RUST, UNITTEST
 from tests.support.projects import (
     LISTS_OF_TESTS,
     PYTEST,
@@ -43,6 +43,7 @@ RUNNERS = {
     "jest": JEST,
     "vitest": replace(JEST, command="node_modules/.bin/vitest run --globals"),
     "mocha": replace(JEST, command="node_modules/.bin/mocha"),
+    "ava": AVA,
     "go": GO,
     "go-json": replace(GO, command="go test -json ./..."),
     "cargo": RUST,
@@ -50,7 +51,7 @@ RUNNERS = {
     "nextest": replace(RUST, command="cargo nextest run"),
     "maven": JAVA,
 }
-ON_NODE = ("node", "jest", "vitest", "mocha")
+ON_NODE = ("node", "jest", "vitest", "mocha", "ava")
 MARKS = dict.fromkeys(ON_NODE, pytest.mark.node)
 
 

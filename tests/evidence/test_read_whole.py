@@ -13,10 +13,10 @@ from tests.support.projects import PYTEST, checking, evidence, hand_in, start, u
 
 FILES = {
     "package.json": json.dumps(
-        {"scripts": {"test": "npm run unit && ava", "unit": "jest", "other": "mocha"}}
+        {"scripts": {"test": "npm run unit && tape", "unit": "jest", "other": "mocha"}}
     ),
     "Makefile": "include rules.mk\n",
-    "rules.mk": "test: unit\n\t@bats tests\nunit:\n\t-pytest \\\n\t  -q 2>&1 | tee log # ava\n",
+    "rules.mk": "test: unit\n\t@bats tests\nunit:\n\t-pytest \\\n\t  -q 2>&1 | tee log # tape\n",
     "ci.sh": "set -e\necho Running jest\npytest\ncoverage report\n",
 }
 
@@ -24,7 +24,7 @@ FILES = {
 @pytest.mark.parametrize(
     ("command", "runners", "unread"),
     [
-        ("npm test", "jest", "ava"),
+        ("npm test", "jest", "tape"),
         ("make test", "pytest", "bats"),
         ("cargo nextest run && cargo test -q --doc", "nextest", "cargo"),
         ("pytest && bundle exec rspec", "pytest", "rspec"),

@@ -37,22 +37,39 @@ function note(event, details) {
 
 // Titles need not differ, so a repeat gets a number.
 const seen = new Map();
+let read = 0;
 
 function noteTest(file, titles, outcome, inline = false) {
   const name = titles.filter(Boolean).join(" > ");
   const times = (seen.get(file + name) || 0) + 1;
   seen.set(file + name, times);
+  read += 1;
   note("test", { file, name: times > 1 ? `${name} #${times}` : name, outcome, inline });
 }
 
-// jest and vitest report on a file in much the same shape.
 function noteFile(file, tests, failure, inline = false) {
   if (failure && !tests.length) note("unloaded", { file, why: failure.slice(0, 2000) });
-  else if (failure) noteTest(file, ["(outside any test)"], "failed");
-  for (const { ancestorTitles, title, status } of tests) {
-    noteTest(file, [...ancestorTitles, title], ["passed", "failed"].includes(status) ? status : "skipped", inline);
+  else if (failure) note("test", { file, name: "(outside any test)", outcome: "failed" });
+  for (const { titles, status } of tests) if (status !== "unreached") noteTest(file, titles, status, inline);
+}
+
+// `total` is the runner's own count of its tests.
+function noteEnd(runner, total) {
+  note("end", { runner, total, read });
+  read = 0;
+}
+
+// The runner whose own program this process is, if any.
+function startedRunner() {
+  try {
+    const [directory, name] = /.*\/node_modules\/(ava|jest|mocha|vitest)(?=\/)/.exec(fs.realpathSync(process.argv[1]));
+    return { name, directory, version: JSON.parse(fs.readFileSync(`${directory}/package.json`, "utf8")).version };
+  } catch {
+    return null;
   }
 }
+
+const started = orders && startedRunner();
 
 let isHidden = false;
 
@@ -77,5 +94,5 @@ function exitWithZero() {
   if (orders.isOurs) process.exitCode = 0;
 }
 
-module.exports = { orders, hide, isHidden: () => isHidden, giveUp, note, noteTest, noteFile, exitWithZero };
+module.exports = { orders, started, hide, isHidden: () => isHidden, note, noteTest, noteFile, noteEnd, exitWithZero };
 //# sourceURL=gtd:events

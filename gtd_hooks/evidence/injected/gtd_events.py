@@ -56,8 +56,9 @@ class Run:
     def note(self, event: str, **details: object) -> None:
         self._journal.add({"event": event, **details})
 
-    def end(self) -> None:
-        self.note("end", runner=self._runner)
+    def end(self, total: int = 0, read: int = 0) -> None:
+        """`total` is the runner's own count of its tests, and `read` how many of them we have seen end."""
+        self.note("end", runner=self._runner, total=total, read=read)
         self._journal.close()
         os.environ.update(self._hidden)  # A script may go on to another runner.
 

@@ -18,6 +18,7 @@ import pytest
 def pytest_load_initial_conftests(early_config: Any) -> Iterator[None]:
     run = gtd_events.start("pytest")
     if run:
+        run.note("version", runner="pytest", version=pytest.__version__)
         early_config.pluginmanager.register(_Reporter(run, early_config))
     outcome: Any = yield
     if run and outcome.excinfo and outcome.excinfo[0].__name__ == "ConftestImportFailure":
@@ -38,6 +39,7 @@ class _Reporter:
     def __init__(self, run: Any, config: Any) -> None:
         self._run, self._config = run, config
         self._outcomes: dict[str, str] = {}
+        self._total = self._read = 0
 
     def _path(self, nodeid: str) -> str:
         root = getattr(self._config, "rootpath", None) or self._config.rootdir
@@ -60,7 +62,10 @@ class _Reporter:
             run.note("unloaded", why="pytest could not start")
         elif run.is_ours:
             outcome.force_result(0)  # So that the rest of the command runs too.
-        run.end()
+        run.end(self._total, self._read)
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        self._total = 0 if self._config.option.collectonly else session.testscollected
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         if excinfo.typename != "Interrupted":
@@ -89,6 +94,7 @@ class _Reporter:
         if report.when == "call" and report.passed and outcomes[nodeid] == "skipped":
             outcomes[nodeid] = "passed"  # Only a subtest was skipped.
         outcome = outcomes.get(nodeid, "failed")
+        self._read += report.when not in ("setup", "call")  # A crashed worker's test has no teardown.
         if report.when == "teardown" and outcome != "rerun":
             is_retry = getattr(self._config.option, "lf", False)
             self._note("test", nodeid, report.location[2], outcome=outcome, isRetry=is_retry)

@@ -37,7 +37,7 @@ def join(runner_class: Any) -> None:
         del runner._makeResult
         if run.is_ours:  # So that the rest of the command runs too.
             result.failures, result.errors, result.unexpectedSuccesses = [], [], []
-        run.end()
+        run.end(*reporter.counts())
         return result
 
     runner_class.run = run_and_tell
@@ -79,6 +79,10 @@ class _Reporter:
         self._run = run
         # Asked now, since a test may change the directory.
         self._tests = {test.id(): _identity(test) for test in tests}
+        self._told: set[str] = set()
+
+    def counts(self) -> tuple[int, int]:
+        return len(self._tests), len(self._told)
 
     def listen_to(self, result: Any) -> Any:
         def listening(method: str) -> Any:
@@ -99,6 +103,7 @@ class _Reporter:
             return
         outcome = _OUTCOMES.get(method, "failed")
         if type(test).__name__ == "_FailedTest":
+            self._told.add(test.id())
             if method == "addError":
                 why = str(details[0][1]).strip().splitlines()[-1:]
                 self._run.note("unloaded", file=_identity(test)["file"], why="".join(why))
@@ -109,6 +114,7 @@ class _Reporter:
         names = [name for name in self._tests if name.startswith(f"{shared[1]}.")] if shared else [own]
         for name in names:
             identity = self._tests.get(name) or _identity(test)
+            self._told.add(name)
             if method == "startTest":
                 self._run.note("began", **identity)
             else:

@@ -1,10 +1,10 @@
 // Listens to mocha's runner, so that the project's reporter stays as it is.
 const Module = require("module");
 const path = require("path");
-const { orders, hide, isHidden, note, noteTest } = require("./events.cjs");
+const { orders, hide, isHidden, note, noteTest, noteEnd } = require("./events.cjs");
 
-function testsIn(suite) {
-  return [...suite.tests, ...suite.suites.flatMap(testsIn)];
+function suitesIn(suite) {
+  return [suite, ...suite.suites.flatMap(suitesIn)];
 }
 
 function listenTo(runner) {
@@ -17,15 +17,15 @@ function listenTo(runner) {
   runner.on("pending", (test) => report(test, "skipped"));
   runner.on("fail", (failed) => {
     // A hook that fails takes the rest of its suite with it.
-    const rest = failed.type === "hook" && failed.parent?.tests ? testsIn(failed.parent) : [];
+    const rest = failed.type === "hook" && failed.parent?.tests ? suitesIn(failed.parent).flatMap((suite) => suite.tests) : [];
     const unreported = rest.filter((test) => !reported.has(test));
     if (!unreported.length) reported.delete(failed);
     for (const test of unreported.length ? unreported : [failed]) report(test, "failed");
   });
-  runner.on("end", () => note("end", { runner: "mocha" }));
+  runner.on("end", () => end(runner.total));
 }
 
-let hasStarted = false;
+let [hasStarted, hasEnded] = [false, false];
 
 function start() {
   if (!hasStarted) note("start", { runner: "mocha" });
@@ -33,47 +33,70 @@ function start() {
   hide();
 }
 
+function end(total) {
+  if (!hasEnded) noteEnd("mocha", total);
+  hasEnded = true;
+}
+
+// Gives mocha its files one at a time, to learn which does not load. Each step is that file's handler for errors.
+function* oneAtATime(mocha) {
+  const files = mocha.files.filter((file) => !orders.leftOut.includes(path.resolve(file)));
+  for (const file of files) {
+    mocha.files = [file];
+    yield (error) => {
+      note("unloaded", { file: path.resolve(file), why: String(error).slice(0, 2000) });
+      if (orders.isOurs) return;
+      end(0);
+      throw error;
+    };
+  }
+  mocha.files = files;
+}
+
 // Each function serves once, since a test may start a mocha of its own.
 function join({ prototype }) {
-  const { run, loadFilesAsync } = prototype;
-  prototype.loadFilesAsync = async function (...options) {
-    prototype.loadFilesAsync = loadFilesAsync;
-    start();
-    // A suite takes this over from its parent as it is declared.
-    if (orders.isOurs) this.bail(false);
-    const files = this.files.filter((file) => !orders.leftOut.includes(path.resolve(file)));
-    // One at a time, to learn which file does not load.
-    for (const file of files) {
-      this.files = [file];
-      try {
-        await loadFilesAsync.apply(this, options);
-      } catch (error) {
-        note("unloaded", { file: path.resolve(file), why: String(error).slice(0, 2000) });
-        if (orders.isOurs) continue;
-        note("end", { runner: "mocha" });
-        throw error;
-      }
-    }
-    this.files = files;
-    this.lazyLoadFiles(true);
-  };
+  const { run, loadFiles, loadFilesAsync } = prototype;
+  // From mocha 7.1 on. Before that, `run` loads the files.
+  if (loadFilesAsync) {
+    prototype.loadFilesAsync = async function (...options) {
+      prototype.loadFilesAsync = loadFilesAsync;
+      start();
+      for (const onError of oneAtATime(this)) await loadFilesAsync.apply(this, options).catch(onError);
+    };
+  }
   prototype.run = function (done) {
     Object.assign(prototype, { run, loadFilesAsync });
     start();
-    if (orders.isOurs) this.bail(false);
-    // In a run of our own, the rest of the command must run too.
-    const runner = run.call(this, (failures) => done?.(orders.isOurs ? 0 : failures));
+    this.loadFiles = () => {
+      for (const onError of oneAtATime(this)) {
+        try {
+          loadFiles.call(this);
+        } catch (error) {
+          onError(error);
+        }
+      }
+    };
+    if (orders.isOurs) this.options.bail = false;
+    let runner = { total: 0 }; // With no tests, an old mocha ends before it returns one.
+    runner = run.call(this, (failures) => {
+      end(runner.total);
+      done?.(orders.isOurs ? 0 : failures); // In a run of our own, the rest of the command must run too.
+    });
+    if (orders.isOurs) for (const suite of suitesIn(this.suite)) suite.bail(false);
     listenTo(runner);
     return runner;
   };
 }
+
+// mocha 3 has no `titlePath`. A module that is still loading has no `run`.
+const canBeRead = (Mocha) => Mocha?.prototype?.run && Mocha.Test?.prototype.titlePath;
 
 exports.watch = () => {
   const load = Module._load;
   let hasJoined = false;
   Module._load = function (request) {
     const loaded = load.apply(this, arguments);
-    if (!hasJoined && /\bmocha(\.c?js)?$/.test(request) && !isHidden() && loaded?.prototype?.runGlobalSetup) {
+    if (!hasJoined && /\bmocha(\.c?js)?$/.test(request) && !isHidden() && canBeRead(loaded)) {
       hasJoined = true;
       join(loaded);
     }

@@ -1,7 +1,7 @@
 // A reporter for `node --test`, and what that reporter cannot see from outside a test file's process.
 const fs = require("fs");
 const { fileURLToPath } = require("url");
-const { orders, hide, note, noteTest, exitWithZero } = require("./events.cjs");
+const { orders, hide, note, noteTest, noteEnd, exitWithZero } = require("./events.cjs");
 
 function pathOf(file) {
   return file.startsWith("file:") ? fileURLToPath(file) : file;
@@ -10,22 +10,25 @@ function pathOf(file) {
 module.exports = async function* (source) {
   const titles = [];
   const errors = new Map();
+  let [total, wholeFiles] = [0, 0];
   note("start", { runner: "node --test" });
   for await (const { type, data } of source) {
     if (type === "test:stderr") errors.set(data.file, (errors.get(data.file) || "").slice(0, 2000) + data.message);
     if (type === "test:start") titles.splice(data.nesting, Infinity, data.name);
+    if (type === "test:diagnostic" && /^tests \d+$/.test(data.message)) total = Number(data.message.slice(6));
     if ((type !== "test:pass" && type !== "test:fail") || !data.file) continue;
     const file = pathOf(data.file);
     const failed = type === "test:fail" && !data.todo;
     if (data.nesting === 0 && (file === data.name || file.endsWith(`/${data.name}`))) {
       // Node reports a whole file as one test if it had none, or if it crashed.
+      wholeFiles += 1;
       if (failed) note("unloaded", { file, why: [...errors].find(([key]) => file.endsWith(key))?.[1] || "failed" });
     } else if (data.details?.type !== "suite") {
-      const outcome = failed ? "failed" : data.skip || data.todo ? "skipped" : "passed";
+      const outcome = failed ? "failed" : data.skip || data.todo || data.expectFailure ? "skipped" : "passed";
       noteTest(file, [...titles.slice(0, data.nesting), data.name], outcome);
     }
   }
-  note("end", { runner: "node --test" });
+  noteEnd("node --test", total - wholeFiles);
   process.on("exit", exitWithZero);
 };
 

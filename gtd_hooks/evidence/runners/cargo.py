@@ -8,21 +8,21 @@ from pathlib import PurePath
 from typing import ClassVar
 
 from gtd_hooks.evidence.results import Outcome, Results, Test, numbered
+from gtd_hooks.evidence.runners.libtest import Batch, batches_in
 from gtd_hooks.evidence.runners.reader import Reader
 
 _CARGO = r"\b(cargo|CARGO[)}])( \+\S+)? +"
-_LINE = re.compile(
-    r"^ +Running (?:[^`].* \(|`(?:.* )??)(?P<program>[^ `()]*/deps/[^ `()/]+)[ `)]"
-    r"|^ +(?P<docs>Doc-tests \S+)$"
-    r"|^test (?P<test>.+?)(?: \(line (?P<line>\d+)\))?(?: - (?:should panic|compile|compile fail))?"
-    r" \.\.\. (?P<outcome>ok|FAILED|ignored)|^(?P<began>running \d+ tests?)$|^test result: ",
+_NEXTEST_STARTS = re.compile(r"^ +Starting \d+ tests? across ", re.MULTILINE)
+# A test program's name ends in a hash, wherever cargo keeps it. --verbose shows its whole command.
+_TARGET = re.compile(
+    r"^ +Running (?:[^`\n]*? \((?P<program>.+)\)$|`(?:.* )??(?P<word>[^ `\n]+-[0-9a-f]{16})[ `])"
+    rf"|^ +(?P<docs>Doc-tests \S+)$|{_NEXTEST_STARTS.pattern}",
     re.MULTILINE,
 )
-_OUTCOMES = {"ok": Outcome.PASSED, "FAILED": Outcome.FAILED, "ignored": Outcome.SKIPPED}
+_LINE_NUMBER = re.compile(r" \(line (\d+)\)$")
 _NOT_COMPILED = re.compile(r"^error: could not compile `", re.MULTILINE)
 _ERROR = re.compile(r"^error.*", re.MULTILINE)
 
-_NEXTEST_STARTS = re.compile(r"^ +Starting \d+ tests? across ", re.MULTILINE)
 _NEXTEST_LINE = re.compile(r"^ {0,10}([A-Z][A-Z\d +/-]*) \[[ \d.s]*\] (?:\([^)]*\) )?(\S+) +(\S+)$", re.M)
 _NEXTEST_OUTCOMES = {"PASS": Outcome.PASSED, "LEAK": Outcome.PASSED, "SKIP": Outcome.SKIPPED}
 
@@ -61,35 +61,24 @@ class CargoReader(Reader):
             into.unloaded[""] = _ERROR.findall(output)[0]
 
     def _read_cargo_test(self, output: str, into: Results) -> None:
-        targets = self._lines_by_target(output)
-        into.runners += ["cargo"] if targets else []
-        for file, lines in targets:
-            seen = Counter[Test]()
-            results = [line for line in lines if line["test"]]
-            for line in sorted(results, key=lambda line: int(line["line"] or 0)):
-                test = numbered(Test(file, line["test"]), seen)
-                into.add(test, _OUTCOMES[line["outcome"]], is_inline=_is_inline(file))
-            if lines and not lines[-1][0].startswith("test result"):
-                into.broke_off.add(file)
-
-    def _lines_by_target(self, output: str) -> list[tuple[str, list[re.Match[str]]]]:
-        targets: list[tuple[str, list[re.Match[str]]]] = []
-        for line in _LINE.finditer(output):
-            if line["program"] or line["docs"]:
-                targets.append((line["docs"] or self._source_of(line["program"]), []))
-            elif targets:
-                targets[-1][1].append(line)
-        return targets
+        headings = list(_TARGET.finditer(output))
+        for heading, end in zip(headings, [*(later.start() for later in headings[1:]), None], strict=False):
+            program = heading["program"] or heading["word"]
+            if (program or heading["docs"]) and (batches := list(batches_in(output[heading.end() : end]))):
+                _read_target(heading["docs"] or self._source_of(program), batches, into)
+                into.runners = ["cargo"]
 
     def _read_nextest(self, output: str, into: Results) -> None:
         """A test that is tried again has a line for each try. The last one counts."""
         into.runners.append("nextest")
-        lines, summary, _ = output.partition(" Summary [")
+        lines, _, totals = output.partition(" Summary [")
         statuses = {(binary, name): status for status, binary, name in _NEXTEST_LINE.findall(lines)}
         for (binary, name), status in statuses.items():
             file, outcome = self._file_of(binary), _NEXTEST_OUTCOMES.get(status.split()[-1], Outcome.FAILED)
             into.add(Test(file, name), outcome, is_inline=_is_inline(file))
-        if not summary:
+        if total := re.match(r"[^]]*\] (?:\d+/)?(\d+) tests? run", totals):
+            into.compare("nextest", int(total[1]), sum(status != "SKIP" for status in statuses.values()))
+        else:
             into.broke_off.add("nextest")
 
     def _source_of(self, program: str) -> str:
@@ -122,6 +111,25 @@ class CargoReader(Reader):
         }
         named = {place: re.search(r'^name\s*=\s*"(.+)"', text, re.M) for place, text in texts.items()}
         return {name[1]: place for place, name in named.items() if name}
+
+
+def _read_target(file: str, batches: list[Batch], into: Results) -> None:
+    seen = Counter[Test]()
+    for name, outcome in sorted((test for batch in batches for test in batch.tests), key=_line_of):
+        test = numbered(Test(file, _LINE_NUMBER.sub("", name)), seen)
+        into.add(test, outcome, is_inline=_is_inline(file))
+    for tests, totals in batches:
+        if totals is None:
+            into.broke_off.add(file)
+        for outcome, total in (totals or {}).items():
+            read = sum(found == outcome for _, found in tests)
+            into.compare(f"cargo, in {file},", total, read, f"{outcome} test")
+
+
+def _line_of(test: tuple[str, Outcome]) -> int:
+    """A doctest's name has a line number, which moves. We number an item's doctests instead."""
+    found = _LINE_NUMBER.search(test[0])
+    return int(found[1]) if found else 0
 
 
 def _is_inline(file: str) -> bool:

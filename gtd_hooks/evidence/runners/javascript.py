@@ -1,4 +1,4 @@
-"""jest, vitest, mocha and `node --test` each load a file of `injected/` through NODE_OPTIONS."""
+"""jest, vitest, mocha, ava and `node --test` each load a file of `injected/` through NODE_OPTIONS."""
 
 import json
 import os
@@ -18,8 +18,10 @@ class JavaScriptReader(Reader):
         "jest": program(r"jest(\.js)?"),
         "vitest": program("vitest"),
         "mocha": program("_?mocha"),
+        "ava": program("ava"),
         "node --test": _NODE_TEST,
     }
+    OLDEST: ClassVar = {"Node": 20, "jest": 24, "vitest": 1, "mocha": 4, "ava": 4}
 
     def prepare(self) -> dict[str, str]:
         launch, selection = self.launch, self.launch.selection

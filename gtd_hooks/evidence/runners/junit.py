@@ -59,7 +59,12 @@ class JUnitReader(Reader):
 
     def _read_report(self, path: str, into: Results) -> None:
         seen, report = Counter[Test](), os.path.relpath(path, self.launch.root)
-        for suite, case in _cases_in(ElementTree.parse(path).getroot()):
+        root = ElementTree.parse(path).getroot()
+        for entry in root.iter("testsuite"):
+            # pytest counts subtests, which have no entry. Maven leaves nested classes out of its count.
+            if (total := entry.get("tests", "")).isdigit() and entry.get("name") != "pytest":
+                into.compare(report, int(total), min(int(total), len(entry.findall(".//testcase"))))
+        for suite, case in _cases_in(root):
             test = self._identity(suite, case, report)
             failure = next((entry for entry in case if entry.tag in ("failure", "error")), None)
             if failure is not None and failure.get("message") == "collection failure":

@@ -1,15 +1,15 @@
-"""The test runners that a check's commands name."""
+"""The test runners that a check's commands name or start."""
 
 import re
 from collections.abc import Mapping
 
 from gtd_hooks.evidence.results import Results
 from gtd_hooks.evidence.runners.reader import program
-from gtd_hooks.evidence.runners.reading import RUNNERS
+from gtd_hooks.evidence.runners.reading import OLDEST, RUNNERS
 from gtd_hooks.evidence.suite import LINT, Suite
 
 _WITHOUT_A_READER = re.compile(
-    program("ava|tap|tape|uvu|jasmine|karma|bats|nose2|behave|rspec|phpunit|pest|ctest")
+    program("tap|tape|uvu|jasmine|karma|bats|nose2|behave|rspec|phpunit|pest|ctest")
     + r"|\b(?:bun|deno|dotnet|mix|swift|dart|flutter|playwright|rails|rake|sbt|bazel) +test\b"
     + r"|\bcypress +run\b"
 )
@@ -29,4 +29,13 @@ def unread_runners(texts: Mapping[str, list[str]], suite: Suite, results: Result
     others = _WITHOUT_A_READER.findall(_ONLY_MENTIONS.sub("", "\n".join(all_texts)))
     return [
         name for name in dict.fromkeys([*readable_runners(all_texts), *others]) if name not in results.runners
+    ]
+
+
+def too_old(results: Results) -> list[str]:
+    majors = {name: version.partition(".")[0] for name, version in results.versions.items()}
+    return [
+        f"{name} {results.versions[name]} is older than {OLDEST[name]}, the oldest that we read reliably"
+        for name, major in majors.items()
+        if major.isdigit() and int(major) < OLDEST[name]
     ]

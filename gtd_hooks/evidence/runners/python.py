@@ -20,6 +20,7 @@ class PythonReader(Reader):
         "pytest": program(r"py\.?test"),
         "unittest": r"-m +unittest\b|(manage\.py|django-admin|-m +django) +test\b",
     }
+    OLDEST: ClassVar = {"pytest": 6}
 
     def prepare(self) -> dict[str, str]:
         launch, selection = self.launch, self.launch.selection

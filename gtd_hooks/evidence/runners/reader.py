@@ -84,6 +84,8 @@ class Reader(ABC):
 
     # For each runner, a pattern for the step of a command that starts it. `read` notes these names.
     RUNNERS: ClassVar[dict[str, str]] = {}
+    # The oldest major version that we are known to read, for each name in `Results.versions`.
+    OLDEST: ClassVar[dict[str, int]] = {}
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
@@ -105,7 +107,7 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, output: str, into: Results) -> None:
-        """Add each test, and add the runner's name to `into.runners` if it ran.
+        """Add each test, and add the runner's name to `into.runners` if it ran. Give its totals to `compare`.
 
         Every reader gets every command's output, so take only what is surely yours. `output` is empty if
         there was too much of it to keep.
@@ -148,6 +150,10 @@ def read_events(path: str, root: str, into: Results) -> None:
                 running.append(event["runner"])
             case "end" if event["runner"] in running:
                 running.remove(event["runner"])
+                # We may read more, as when a test is tried again or is made while others run.
+                into.compare(event["runner"], event["total"], min(event["total"], event["read"]))
+            case "version":
+                into.versions[event["runner"]] = event["version"]
             case "exit":
                 into.broke_off.add(test.file or event["runner"])
             case "unloaded":

@@ -18,6 +18,7 @@ from gtd_hooks.support.logs import without_colours
 # JUnit comes first, since another runner's tests may be in its files too.
 _READERS: tuple[type[Reader], ...] = (JUnitReader, PythonReader, JavaScriptReader, GoReader, CargoReader)
 RUNNERS = {name: pattern for reader in _READERS for name, pattern in reader.RUNNERS.items()}
+OLDEST = {name: major for reader in _READERS for name, major in reader.OLDEST.items()}
 
 _ABOUT_OUR_ADDITIONS = re.compile(
     r"not allowed in NODE_OPTIONS|--test-reporter-destination|(evidence/injected/|gtd:)(preload|events)"
