@@ -1,7 +1,9 @@
-"""Playing a bundled workflow, and noting the edges taken."""
+"""Playing a bundled workflow, and noting what each turn has changed."""
 
 import json
 import re
+
+from gtd_hooks.machine.patterns import Change
 
 TODO, REVIEW, FEEDBACK, MESSAGE = (f".gtd/{name}.md" for name in ("TODO", "REVIEW", "FEEDBACK", "COMMIT_MSG"))
 BAD_PLAN = "## Open Questions\n\n### Which?\n\nNo label "
@@ -26,7 +28,7 @@ def task(number):
 class Game:
     def __init__(self, repo, workflow, test_command=TEST_COMMAND, files=None):
         self.repo = repo
-        self.edges = set()
+        self.turns = []
         self.state = "idle"
         self._builds = 0
         config = {"workflow": workflow, "vars": {"testCommand": test_command}}
@@ -96,7 +98,9 @@ class Game:
         self.state = "idle"
 
     def _arrive(self, result, expected):
-        source, target, how = re.search(r"gtd: (\S+) → (\S+) \(([^;)]+)", result.text).groups()
+        source, target = re.search(r"gtd: (\S+) → (\S+) \(", result.text).groups()
         assert (source, target) == (self.state, expected)
-        self.edges |= {(source, how)} if source != target else set()
+        if source != target:
+            rows = self.repo.git("show", "--format=", "--name-status", "--no-renames").splitlines()
+            self.turns.append((source, [Change(*row.split("\t")) for row in rows]))
         self.state = target

@@ -188,8 +188,11 @@ def test_every_edge_is_taken(empty, name, play):
     game = Game(empty, name)
     play(game)
     workflow = load_uncached(Sources("/", unsaved={"/.gtdrc": f"workflow: {name}".encode()})).workflow
-    assert game.edges == {
-        (state.name, edge.describe) for state in workflow.states.values() for edge in state.edges
+    taken = {
+        (name, workflow.states[name].edge_fired_by(changes).pattern.text) for name, changes in game.turns
+    }
+    assert taken == {
+        (state.name, edge.pattern.text) for state in workflow.states.values() for edge in state.edges
     }
 
 
