@@ -121,7 +121,5 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         seen.add(item.function)
         params = item.callspec.params if hasattr(item, "callspec") else {}
-        if params.get("hooked", params.get("runner")) in ("pre-commit", "prek") or item.get_closest_marker(
-            "extra"
-        ):
+        if params.get("hooked", params.get("runner")) in ("pre-commit", "prek"):
             item.add_marker(pytest.mark.slow)

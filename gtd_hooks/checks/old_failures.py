@@ -43,8 +43,10 @@ def old_failures(
     if new := new_among(tests):
         why = f"With the command made to go on past its first failures, this fails too: {named(new)}"
         return Failure(command.name, command.command, command.status, [], (why,))
-    # We cannot make a runner that writes JUnit XML exit with 0.
-    if whole.failures and not ("junit" in whole.results.runners and trial.at_base.may_have_stopped):
+    # We cannot make every runner that writes JUnit XML go on, so we do not know what else would fail.
+    if whole.failures and "junit" in whole.results.runners:
+        return None
+    if whole.failures:
         why = "With the command made to go on past the failing tests, a later step fails."
         return Failure(command.name, command.command, command.status, whole.failures[0].output, (why,))
     if whole.results.may_lack_tests or len(tests) > _MOST_RECORDED:

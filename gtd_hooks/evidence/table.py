@@ -211,8 +211,13 @@ class Table:
             return cell
         if cell == Cell.OLD_CODE:
             return Cell.BASE
-        # A new test beside it may be what makes it fail.
-        return cell if self.sides.tests and self.entries[0].says(test) in FAILS else Cell.NOW
+        # A new test beside it may be what makes it fail, or what makes it pass.
+        return cell if self.sides.tests and self._has_failed(test) else Cell.NOW
+
+    def _has_failed(self, test: Test) -> bool:
+        """In the check's own run, or at the base."""
+        at_base = (self.remembered, *(entry.results for entry in self.entries_in(Cell.BASE)))
+        return self.entries[0].says(test) in FAILS or any(run and run.fails(test) for run in at_base)
 
     def why_not_loaded(self, test: Test, cell: Cell) -> str:
         whys = (entry.results.why_not_loaded(test) for entry in self.entries_in(self.home(test, cell)))

@@ -125,3 +125,16 @@ def test_required_evidence_is_asked_of_the_agent_before_any_failure_is_accepted(
         True,
         False,
     )
+
+
+def test_a_runner_that_we_cannot_make_go_on_has_no_old_failures(empty):
+    report = '<testsuite><testcase name="vpn"><failure/></testcase></testsuite>'
+    start(
+        empty,
+        "cp report out.xml && false && test ! -e untidy",
+        {"report": report},
+        checking(results=["out.xml"]),
+    )
+    hand_in(empty, {"untidy": ""})
+    empty.gtd("run")
+    assert (empty.state, "Gtd-Old-Failures" in empty.message) == ("fixing", False)

@@ -54,6 +54,10 @@ WORLDS = {
     "a red test is deleted, and no code has changed": (World({"a": "F F - -"}, code=()), {"dodged": "a"}),
     "a dodged test is no proof, and no lack of one": (World({"a": "F F F P"}), {"dodged": "a"}),
     "an unchanged red test is mended": (World({"same": "F P F P"}), {"proves": "same"}),
+    "a new test makes an unchanged red one pass": (
+        World({"same": "F F P P"} | PROOF),
+        {"proves": "proof", "dodged": "same"},
+    ),
     "a namesake that has always failed": (
         World({"same::t": "F F F F", "t": "F F F P"}),
         {"dodged": "t", "failsAsBefore": "same::t"},

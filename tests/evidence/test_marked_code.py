@@ -136,7 +136,7 @@ def indented(text):
     [
         "a.py",
         pytest.param("a.js", marks=[pytest.mark.slow, pytest.mark.node]),
-        *(pytest.param(path, marks=pytest.mark.extra) for path in ("a.go", "a.rs", "A.java")),
+        *(pytest.param(path, marks=pytest.mark.slow) for path in ("a.go", "a.rs", "A.java")),
     ],
 )
 @settings(max_examples=8)
@@ -252,7 +252,7 @@ fn main() {
         "a.py",
         pytest.param("a.ts", marks=pytest.mark.slow),
         pytest.param("a.go", marks=pytest.mark.slow),
-        *(pytest.param(path, marks=pytest.mark.extra) for path in ("a.rs", "A.java")),
+        *(pytest.param(path, marks=pytest.mark.slow) for path in ("a.rs", "A.java")),
     ],
 )
 def test_watched_operands_pass_a_strict_compiler(request, tmp_path, go_cache, path):

@@ -154,7 +154,7 @@ def test_turbo_replays_nothing(empty, js_runners, flags):
     assert kept and kept == set(empty.path.parent.glob("turbo/*"))
 
 
-@pytest.mark.extra
+@pytest.mark.slow
 def test_a_compile_error_in_a_later_module_of_a_maven_build(empty):
     use_maven(empty)
     twin = "twin/src/test/java/TwinTest.java"

@@ -269,7 +269,7 @@ def test_new_files_leave_through_the_pre_push_hook(team):
 
 
 @pytest.mark.slow
-@pytest.mark.extra
+@pytest.mark.slow
 def test_a_clone_gets_the_lfs_files_of_an_approved_branch(team):
     repo = team.set_up()
     use_tools(repo, "git-lfs")

@@ -31,6 +31,7 @@ _LINE = re.compile(
     r"|^(?P<verdict>ok  |FAIL|\?   )\t(?P<package>[^\s]+)(?P<rest>.*)",
     re.MULTILINE,
 )
+_FUNCTION = re.compile(r"(Test|Example|Fuzz)\w*(?=/|$)")
 _OUTCOMES = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
 _ERROR = re.compile(r"^\S+\.go:\d+.*", re.MULTILINE)
 _EVENT = re.compile(r'^\{"(?:Time|Action|ImportPath)".*\n?', re.MULTILINE)
@@ -51,7 +52,7 @@ class GoReader(Reader):
             return {}
         if selection and selection.wanted is not None:
             flags.append("-vet=off")  # The check's own run has done that.
-            names = {test.name.partition("/")[0] for test in selection.wanted if test.file.endswith(".go")}
+            names = {name[0] for test in selection.wanted if (name := _FUNCTION.match(test.name))}
             run = f"-run=^({'|'.join(sorted(names))})$"
             flags += [run] if len(run) < MOST_IN_A_VARIABLE else []
         # In a run of our own, the rest of the command must run too.
