@@ -20,6 +20,8 @@ _MARKER = (
     "void ({0}.process.gtd{1} || ({0}.process.gtd{1} = 1, "
     '{0}.process.getBuiltinModule("fs").lutimesSync({2}, 1, 1)))'
 )
+# xo has a rule against the first comment.
+_NO_LINTING = "/* eslint-disable *//* eslint unicorn/no-abusive-eslint-disable: 0 */"
 # The last one holds tests, and no code.
 _NEVER_IN_A_TEST = re.compile(
     r"require\.main *===? *module|module *===? *require\.main|import\.meta\.(main|vitest)"
@@ -75,7 +77,7 @@ class JavaScript(Language):
     def support(self, root: Node, files: dict[int, str]) -> Iterator[Insertion]:
         """A linter before the tests would reject the markers. The file's own first comments stay first."""
         code = (node for node in root.children if not node.is_extra and node.type != "hash_bang_line")
-        yield Insertion(0, next(code, root).start_byte, "", "/* eslint-disable */")
+        yield Insertion(0, next(code, root).start_byte, "", _NO_LINTING)
 
 
 def _is_never_in_a_test(condition: Node | None) -> bool:
