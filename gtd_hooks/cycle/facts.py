@@ -8,10 +8,11 @@ from gtd_hooks.config.load import load_config, load_uncached
 from gtd_hooks.config.sources import Sources
 from gtd_hooks.config.templates.values import RenderError
 from gtd_hooks.cycle.position import Position, rules_at
-from gtd_hooks.git.changes import changes_to
+from gtd_hooks.git.changes import changes_to, paths_where_changed
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.facts import Unrendered
 from gtd_hooks.machine.patterns import Change
+from gtd_hooks.machine.workflow import MARK
 from gtd_hooks.support import storage
 
 TYPE_CHECKING = False
@@ -126,6 +127,8 @@ class CommitFacts:
         return find_unchecked(self.repo, at.workflow, at.cycle, self.content)
 
     def marks_left(self, *, is_persons: bool) -> list[str]:
+        if not paths_where_changed(self.repo, MARK, self._position().cycle.base, self.content):
+            return []
         from gtd_hooks.cycle.marked_files import marks_between, marks_left, places_of
 
         context = self._context()

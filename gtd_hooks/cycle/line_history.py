@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from gtd_hooks.cycle.marks import WORD, bare, lines_of, marks_in, without
+from gtd_hooks.cycle.marks import bare, lines_of, marks_in, without
 from gtd_hooks.git.blobs import file_at
 from gtd_hooks.git.changes import renames_between
 from gtd_hooks.git.diffs import hunks_between
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.workflow import MARK
 
 UNDONE, REWRITTEN = "undone", "changed"
 Hunks = list[tuple[range, range]]
@@ -17,7 +18,7 @@ class Version:
 
     def __init__(self, path: str, data: bytes) -> None:
         lines = lines_of(data)
-        marks = marks_in(path, lines, {n for n, line in enumerate(lines) if WORD in line})
+        marks = marks_in(path, lines, {n for n, line in enumerate(lines) if MARK in line})
         left = {n: bare(line) for n, line in enumerate(without(lines, marks), 1) if line.strip("\ufeff")}
         self.path, self.code, self.numbers = path, list(left.values()), list(left)
 

@@ -4,14 +4,16 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from gtd_hooks.cycle.foundation import foundation_of
-from gtd_hooks.cycle.marks import WORD, Mark, as_bytes, bare, lines_of, marks_in, without
+from gtd_hooks.cycle.marks import Mark, as_bytes, bare, lines_of, marks_in, without
 from gtd_hooks.cycle.rounds import written_by_people
 from gtd_hooks.cycle.view import CycleView
-from gtd_hooks.git.blobs import file_at, file_on_disk, paths_where_changed, stored
+from gtd_hooks.git.blobs import file_at, file_on_disk, stored
+from gtd_hooks.git.changes import paths_where_changed
 from gtd_hooks.git.diffs import hunks_between
 from gtd_hooks.git.index import IndexEntry, tree_entries, tree_with
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.cycle import Commit
+from gtd_hooks.machine.workflow import MARK
 
 
 class MarkedFile(NamedTuple):
@@ -44,7 +46,7 @@ def new_marks(
 
 
 def _candidates(view: CycleView, old: str | None, content: str) -> dict[str, bytes]:
-    paths = view.config.workflow.code_among(paths_where_changed(view.repo, WORD, old, content))
+    paths = view.config.workflow.code_among(paths_where_changed(view.repo, MARK, old, content))
     return {path: file_at(view.repo, content, path) for path in paths}
 
 
@@ -55,7 +57,7 @@ def marks_between(view: CycleView, old: str | None, content: str) -> list[Marked
 def unsent_marks(view: CycleView) -> list[MarkedFile]:
     """Those that only the work tree has."""
     repo, head = view.repo, view.repo.head()
-    paths = view.config.workflow.code_among(paths_where_changed(repo, WORD, head, None))
+    paths = view.config.workflow.code_among(paths_where_changed(repo, MARK, head, None))
     return new_marks(repo, head, {path: file_on_disk(repo, path) for path in paths})
 
 
@@ -76,7 +78,7 @@ def marks_left(view: CycleView, content: str) -> list[MarkedFile]:
     paths, texts = {file.path for file in theirs}, tuple(mark.text for file in theirs for mark in file.marks)
     # An agent's own comment may stand right below one.
     lines = {file.lines[n].strip() for file in theirs for mark in file.marks for n in mark.span}
-    found = new_marks(view.repo, base, files, lambda line: WORD in line or line.strip() in lines)
+    found = new_marks(view.repo, base, files, lambda line: MARK in line or line.strip() in lines)
     found = [
         f._replace(marks=[m for m in f.marks if f.path in paths or m.text.startswith(texts)]) for f in found
     ]

@@ -4,15 +4,16 @@ import re
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
-WORD = "REVIEW:"
+from gtd_hooks.machine.workflow import MARK
+
 _CLOSERS = {"{/*": "*/}", "/**": "*/", "/*": "*/", "<!--": "-->", "(*": "*)", "{#": "#}", "{-": "-}"}
 _OPENER = "|".join([*map(re.escape, _CLOSERS), "#+", "//+", "--+", ";+", "%+"])
 # An apostrophe, or a lifetime in Rust, opens no string.
 _STRING = r""""(?:\\.|[^"\\])*+"|`[^`]*+`|(?<![\w<&])[a-z]{0,2}'(?:\\.|[^'\\])*+'(?!\w)"""
-_AFTER_CODE = re.compile(rf"{_STRING}|(?<![ \t])[ \t]*+(?P<opener>{_OPENER})[ \t]*{WORD}")
-_IN_A_BLOCK = re.compile(rf"\ufeff?[ \t]*(?P<opener>\*)[ \t]*{WORD}")
+_AFTER_CODE = re.compile(rf"{_STRING}|(?<![ \t])[ \t]*+(?P<opener>{_OPENER})[ \t]*{MARK}")
+_IN_A_BLOCK = re.compile(rf"\ufeff?[ \t]*(?P<opener>\*)[ \t]*{MARK}")
 # In code, such a line may be a key or a field.
-_IN_PROSE = re.compile(rf"\ufeff?[ \t]*(?P<opener>){WORD}")
+_IN_PROSE = re.compile(rf"\ufeff?[ \t]*(?P<opener>){MARK}")
 _PROSE = (".md", ".rst", ".txt")
 _LONGEST_LINE = 10_000
 
@@ -48,7 +49,7 @@ def marks_in(path: str, lines: list[str], new: Container[int]) -> list[Mark]:
 
 
 def _start(path: str, line: str) -> re.Match[str] | None:
-    if WORD not in line or len(line) > _LONGEST_LINE:
+    if MARK not in line or len(line) > _LONGEST_LINE:
         return None
     alone = _IN_A_BLOCK.match(line) or (_IN_PROSE.match(line) if path.lower().endswith(_PROSE) else None)
     return alone or next((found for found in _AFTER_CODE.finditer(line) if found["opener"]), None)
@@ -59,7 +60,7 @@ def _mark_from(start: re.Match[str], lines: list[str], first: int, new: Containe
     opener, before = start["opener"], start.string[: start.start()]
     closer, is_alone = _CLOSERS.get(opener), not bare(before)
     last, texts = first, [start.string[start.end() :]]
-    while last + 1 in new and last + 1 < len(lines) and WORD not in (below := lines[last + 1].lstrip()):
+    while last + 1 in new and last + 1 < len(lines) and MARK not in (below := lines[last + 1].lstrip()):
         is_continued = opener and is_alone and below.startswith(opener) and not below.startswith("*/")
         if closer in texts[-1] if closer else not is_continued:
             break

@@ -1,9 +1,8 @@
-"""Single files' contents: reading one, storing one, and finding those in which a word came or went."""
+"""Single files' contents: reading one, and storing one."""
 
 from pathlib import Path
 
 from gtd_hooks.git.index import IndexEntry
-from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
 
 
@@ -23,10 +22,3 @@ def stored(repo: Repo, path: str, mode: str, data: bytes) -> IndexEntry:
     """The entry for `data`, which is as `file_at` gives it."""
     conversion = f"--path={path}" if repo.has_filters else "--no-filters"
     return mode, repo.git("hash-object", "-w", "--stdin", conversion, feed=data).text
-
-
-def paths_where_changed(repo: Repo, word: str, old: str | None, content: str | None) -> list[str]:
-    """Files with `word` in a changed line. `content` is a commit, a tree, STAGED, or None for the disk."""
-    ends = [old or repo.empty_tree, *([] if content in (STAGED, None) else [str(content)])]
-    command = ["diff-tree", "-r"] if ends[1:] else ["diff-index", *(["--cached"] if content else [])]
-    return repo.git(*command, "-z", "--name-only", "--no-renames", "--text", f"-G{word}", *ends, "--").fields

@@ -130,3 +130,10 @@ def ignored_paths(repo: Repo, paths: list[str]) -> list[str]:
     feed = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
     found = repo.git("check-ignore", "--stdin", "-z", feed=feed, check=False).fields
     return [path.removeprefix("./") for path in found]
+
+
+def paths_where_changed(repo: Repo, word: str, old: str | None, content: str | None) -> list[str]:
+    """Files with `word` in a changed line. `content` is a commit, a tree, STAGED, or None for the disk."""
+    ends = [old or repo.empty_tree, *([] if content in (STAGED, None) else [str(content)])]
+    command = ["diff-tree", "-r"] if ends[1:] else ["diff-index", *(["--cached"] if content else [])]
+    return repo.git(*command, "-z", "--name-only", "--no-renames", "--text", f"-G{word}", *ends, "--").fields

@@ -20,7 +20,13 @@ TEST_COMMAND, LINT_COMMAND, TEST_PATHS = "testCommand", "lintCommand", "testPath
 STEERING_DIRECTORY = ".gtd/"
 DEFAULT_REPORT = ".gtd/FEEDBACK.md"
 # An agent asks in the first, and disputes a test in the second. A person accepts a red check in the third.
-QUESTION, WRONG_TEST, ACCEPTED = ".gtd/QUESTION.md", ".gtd/WRONG_TEST.md", ".gtd/ACCEPTED.md"
+QUESTION, WRONG_TEST, ACCEPTED = (
+    ".gtd/QUESTION.md",
+    ".gtd/WRONG_TEST.md",
+    ".gtd/ACCEPTED.md",
+)  # A comment in the code that starts with this is a reviewer's.
+MARK = "REVIEW:"
+
 # The names of test files, for `tdd` and the review. Adding one could make an old `tdd` turn illegal.
 TEST_GLOBS = """
 **/test/** **/tests/** **/spec/** **/specs/** **/*Tests/** **/src/*Test/** **/testdata/**

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from gtd_hooks.cycle.facts import CommitFacts
+from gtd_hooks.git.changes import paths_where_changed
 from gtd_hooks.machine import messages
 from gtd_hooks.machine.judge import is_approval
+from gtd_hooks.machine.workflow import MARK
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import count, few, inline, shell_quote
@@ -25,13 +27,20 @@ def turn_notices(before: Position, verdict: Verdict, head: str, changes: list[Ch
     if path := _left_uncommitted(before, head):
         yield f"gtd: warning: this turn lacks your edits to {path}. To take it back: {hints.gtd('undo')}"
     yield from _about_a_persons_turn(before, head, changes, is_plain=bool(move) and not verdict.may_approve)
-    if before.mid_cycle:
+    if before.mid_cycle and _may_have_comments(before, head):
         facts = CommitFacts(before.repo, before.commit, head, before=before)
         yield from _about_comments(before, head, approves=move is not None and is_approval(move, facts))
     if move and not (changes or before.state.takes_approval):
         yield from _about_a_yes(before, move, head)
     if move and before.state.takes_approval and move.actor == before.state.actor:
         yield from _about_a_review(before, move, head)
+
+
+def _may_have_comments(before: Position, head: str) -> bool:
+    """Most turns have none, and need not load what reads them."""
+    after_colons = before.repo.objects.commit(head).message.split(":")[1:]
+    has_a_line_number = any(text[:1].isdigit() for text in after_colons)
+    return has_a_line_number or bool(paths_where_changed(before.repo, MARK, before.commit, None))
 
 
 def _about_comments(before: Position, head: str, *, approves: bool) -> Iterator[str]:

@@ -5,12 +5,13 @@ import os
 from gtd_hooks.cycle.comments import Typed, is_code_in
 from gtd_hooks.cycle.line_history import LineHistory, Version
 from gtd_hooks.cycle.marked_files import MarkedFile, new_marks, unmarked_entries
-from gtd_hooks.cycle.marks import WORD, subject_of, without
+from gtd_hooks.cycle.marks import subject_of, without
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.git.blobs import file_at, file_on_disk
 from gtd_hooks.git.index import index_entries, set_index
 from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.machine.workflow import MARK
 from gtd_hooks.support.files import replace_file
 
 
@@ -61,7 +62,7 @@ def take_out(repo: Repo, marked: list[MarkedFile], since: str | None) -> None:
     lines = {f.lines[n].strip() for f in marked for mark in f.marks for n in mark.span}
 
     def found_in(files: dict[str, bytes]) -> list[MarkedFile]:
-        found = new_marks(repo, since, files, lambda line: WORD in line or line.strip() in lines)
+        found = new_marks(repo, since, files, lambda line: MARK in line or line.strip() in lines)
         return [file._replace(marks=[mark for mark in file.marks if mark.text in texts]) for file in found]
 
     for file in found_in({path: file_on_disk(repo, path) for path in paths}):

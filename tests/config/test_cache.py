@@ -118,7 +118,13 @@ def traced_step(repo, files, actor):
     [
         (None, {"x": "1"}, "human", ["diff-tree"]),
         ("building", {"src/a": "1"}, "agent", ["diff-tree"]),
-        ("review", {"TODO.md": None}, "human", ["cat-file", "config", "diff-tree"]),
+        # The last three look for REVIEW: comments.
+        (
+            "review",
+            {"TODO.md": None},
+            "human",
+            ["cat-file", "config", "diff-tree", "diff-tree", *["diff-index"] * 2],
+        ),
     ],
     ids=["ordinary", "into-script", "into-message"],
 )

@@ -84,7 +84,7 @@ def test_an_ejected_workflow_squashes_as_the_bundled_one_does(empty, workflow, f
     empty.gtd("start", "An idea")
     empty.stage({"app": "1"})
     empty.gtd("goto", "idle")
-    empty.gtd("squash")
+    empty.gtd("squash", env={"GTD_VAR_testCommand": "true"})
     assert empty.git("show", "--format=", "--name-only") == "app"
 
 

@@ -14,7 +14,7 @@ ONLY_IN_A = "__import__('os').environ['DB'] == 'a'"
 @pytest.mark.slow
 def test_a_test_that_is_broken_or_skipped_in_one_of_its_runs(project):
     repo = project(TWICE, PYTHON.tests(Add=ADD, Other="pass"))
-    wrong = PYTHON.code(add=f"0 if {ONLY_IN_A} else a + b") | PYTHON.tests(Add="pass", Other="pass")
+    wrong = PYTHON.code(add=f"0 if {ONLY_IN_A} else a + b") | PYTHON.tests(Add="assert app", Other="pass")
     assert evidence(repo, wrong) == {"broken": ["testAdd"], "unproven": True}
     skipped = PYTHON.code() | PYTHON.tests(Add=f"if {ONLY_IN_A}: pytest.skip()", Other="pass")
     assert evidence(repo, skipped) == {"lost": ["testAdd"]}
@@ -77,7 +77,7 @@ def test_a_name_that_changes_with_each_run_is_neither_lost_nor_dropped(project, 
 
     repo = project(files=tests(ADD))
     assert kinds({"README.md": "x"}) == {}
-    assert kinds(PYTHON.code(add="a * b") | tests("pass")) == {"broken": 1}
+    assert kinds(PYTHON.code(add="a * b") | tests("assert app")) == {"broken": 1}
     assert kinds(PYTHON.code() | {"tests/test_app.py": "def test_other(): pass\n"}) == {"lost": 1}
 
 
