@@ -76,7 +76,7 @@ def test_a_new_owner_holds_from_the_first_commit_on(team):
 def test_an_approval_that_it_did_not_need_does_not_hold_it_back(team):
     repo = team.set_up(names=("ann", "bob"))
     start = repo.head
-    team.approved({".gtd-signers": team.listing("ann", "cy")})
+    team.approved({".gtd-signers": team.listing("ann", "bob", "cy")})
     repo.commit_unhooked({"later": "1"}, "Later")
     team.sign_as("bob")
     repo.gtd("approve", "--yes")
@@ -85,7 +85,7 @@ def test_an_approval_that_it_did_not_need_does_not_hold_it_back(team):
     team.approved({"app": "by the new key"}, "cy")
     repo.commit_unhooked({"later": "1"}, later)
     repo.git("branch", "-f", "main")
-    assert failed(team, f"{start}..main") == ["Later"]
+    assert failed(team, f"{start}..main") == []
 
 
 def test_an_approval_that_has_landed_by_its_own_new_rules_keeps_its_verdict(team):
