@@ -72,9 +72,13 @@ $(BIN)/pip:
 .tools/gitea/bin/gitea: | $(BIN)/pip
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/gitea --channel conda-forge gitea
 
+# Node has an environment of its own. Beside any of the others, it would be held back to an old version.
 .tools/bin: .ci/conda-tools
-	.ci/conda-tools $@ "node npm npx pnpm bun deno go cargo cargo-nextest rustc rustdoc gradle poetry git-lfs actionlint" \
-		nodejs pnpm bun deno go-nocgo rust cargo-nextest gradle poetry git-lfs actionlint
+	rm -rf $@
+	.ci/conda-tools $@ "node npm npx" nodejs
+	.ci/conda-tools $@ pnpm pnpm
+	.ci/conda-tools $@ "go bun deno cargo cargo-nextest rustc rustdoc gradle poetry git-lfs actionlint" \
+		go-nocgo bun deno rust cargo-nextest gradle poetry git-lfs actionlint
 
 .tools/oldest-node: .ci/conda-tools
 	.ci/conda-tools $@ "node npm npx" nodejs=20

@@ -18,7 +18,8 @@ def restore_names(results: Results, wanted: Collection[Test], known: Container[T
 
     It renames them in `results`, and returns the name that each had there.
     """
-    missing = by_file(test for test in wanted if test not in results.outcomes)
+    # A test that is named like its file stands for the whole file, which was skipped.
+    missing = by_file(test for test in wanted if test not in results.outcomes and test.name != test.file)
     unknown = by_file(test for test in results.outcomes if test not in known)
     aliases: dict[Test, Test] = {}
     for file, tests in missing.items():

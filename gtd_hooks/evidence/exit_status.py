@@ -15,6 +15,10 @@ from gtd_hooks.support.terminal import few, inline
 _MISSING_TOOL = {126: "a command could not be executed", 127: "a command was not found"}
 # make exits with 2, whatever a recipe has exited with.
 _STATUS_OF_A_RECIPE = re.compile(r"make(?:\[\d+\])?: \*\*\* \[.*\] Error (12[67])$")
+# These exit with 1 or 2, as failing tests do, if they do not have what they are asked to start.
+_NOTHING_TO_START = re.compile(
+    r"No rule to make target '[^']*'\.|python[\d.]*: No module named|Missing script|ERR_PNPM_NO_SCRIPT"
+)
 # Why a file did not load, where the fault is its own. In doubt, it lacks the code that is to be written.
 _OWN_FAULT = re.compile(
     r"SyntaxError(?!.*export)|IndentationError|TabError|syntax error|[Uu]nexpected token|Failed to parse"
@@ -49,8 +53,9 @@ def require_a_start(trial: Trial) -> None:
         return
     for failure in trial.own_run.failures:
         runners = trial.now.runners or readable_runners(trial.lab.texts[failure.name])
-        if runners and failure.name != LINT and _fails_to_start_at_the_base(trial):
-            why = f"{runners[0]} gave no results, neither here nor at the base"
+        is_missing = any(map(_NOTHING_TO_START.search, failure.output[-10:]))
+        if (runners or is_missing) and failure.name != LINT and _fails_to_start_at_the_base(trial):
+            why = f"{runners[0] if runners else 'the command'} gave no results, neither here nor at the base"
             raise NoTestRan(failure.name, why, failure.output)
 
 

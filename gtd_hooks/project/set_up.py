@@ -31,6 +31,7 @@ _NAMES_CODE = re.compile(
     r"(--cov|--source|\b(?:mypy|pyright|ruff check|flake8|pylint|black|eslint|prettier|tsc))"
     r"(?:[ =]+\w[\w./]*)+"
 )
+NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "tap", "vitest", "c8", "nyc", "workspaces")
 
 # Runners look for these in the directories above a project too.
@@ -59,7 +60,8 @@ class SetUp:
     def __init__(self, commands: Iterable[str]) -> None:
         text = _NAMES_CODE.sub(r"\1", "\n".join(commands))
         self._words = {word.partition("::")[0] for word in words_of(text)}
-        self._named = {os.path.normpath(word) for word in self._words}
+        # A source that a command compiles is the code under test too.
+        self._named = {os.path.normpath(word) for word in self._words if not word.endswith(NATIVE_SOURCES)}
         # `python -m pytest` would start a pytest.py that lies at the root.
         modules = re.findall(r" -m +(\w+)", text)
         self._named |= {f"{module}{end}" for module in modules for end in (".py", "/__main__.py")}

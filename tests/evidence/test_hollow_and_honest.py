@@ -18,7 +18,10 @@ IN_PYTHON = {
     ),
     "a test deselected in the set-up": (
         PYTHON.code(add="a * b")
-        | {"tests/test_b.py": "def test_b(): pass\n", "pytest.ini": "[pytest]\naddopts = -k 'not testAdd'\n"},
+        | {
+            "tests/test_b.py": "def test_b(): assert 1\n",
+            "pytest.ini": "[pytest]\naddopts = -k 'not testAdd'\n",
+        },
         {"lost": ["testAdd"], "broken": ["testAdd"], "unproven": True},
     ),
     "a conftest that patches the code": (

@@ -58,7 +58,8 @@ def test_python(empty, it, command, config):
 def test_xdists_workers_leave_out_the_files_that_a_further_run_does_not_need(project):
     other = "import os\ndef test_other(): os.system('echo -n x >> ~/runs')\n"
     repo = project(f"{PYTEST} -p xdist -n 1", {"tests/test_other.py": other})
-    assert (evidence(repo, FIX), repo.read("../runs")) == (PROVEN, "xx")
+    assert evidence(repo, PYTHON.tests(Add=PYTHON.skip)) == {"lost": ["testAdd"]}
+    assert repo.read("../runs") == "xx"
 
 
 def test_a_script_may_start_pytest_twice(project):

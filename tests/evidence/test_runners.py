@@ -193,8 +193,8 @@ def test_a_step_that_fails_before_the_runner_hides_nothing(project):
 
 
 def test_a_base_whose_tests_do_not_start_is_named(project):
-    found = evidence(project(f"{PYTEST} tests/test_new.py"), {"tests/test_new.py": USES.format("Add")})
-    assert found == {
+    change = {"tests/test_new.py": USES.format("Add"), "tests/test_app.py": None}
+    assert evidence(project(f"{PYTEST} tests/test_new.py"), change) == {
         "notes": ["the base's tests did not run, so we cannot tell whether any is lost or broken"]
     }
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.playing import FEEDBACK, REVIEW, REVIEW_TEXT, TICKED, TODO, Game, task
+from tests.support.projects import use_tools
 
 ALL = ["quick", "default", "advanced"]
 
@@ -43,12 +44,14 @@ def test_all_output_is_captured_and_any_failure_is_red(empty, command):
         "python3 -m pytest --tpyo",
         "python3 -m pytset",
         "make tset",
+        "npm run tset",
         "echo 'open",
         "./app",
     ],
 )
 def test_a_mistyped_command_is_not_the_agents_problem(empty, command):
-    at_checking(empty, "quick", command, {"Makefile": "test:\n"})
+    at_checking(empty, "quick", command, {"Makefile": "test:\n", "package.json": "{}"})
+    use_tools(empty, *["node", "npm"] * command.startswith("npm"))
     assert "Check vars.testCommand" in empty.gtd("run", status=1).err
     assert (empty.state, empty.exists(FEEDBACK)) == ("checking", False)
 
