@@ -33,7 +33,7 @@ from gtd_hooks.support.logs import Output
 from gtd_hooks.support.terminal import few
 
 # Up to this, starting the runner once more costs about as much as running all tests.
-_QUICK_SECONDS = 5
+_QUICK_SECONDS = 2
 _TO_BE_READ = 'To mend that, see "Other runners" in docs/evidence.md of gtd-hooks'
 
 
