@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many slow tests wait for a timeout or a download, so one more than there are cores.
+WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
 # The tests take these before any others, once `make tools` has installed them.
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
@@ -15,7 +17,7 @@ test: .venv/.test
 	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
 
 test-slow: .venv/.test
-	$(BIN)/python -m pytest -q -n auto --dist worksteal -m slow $(ARGS)
+	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal -m slow $(ARGS)
 
 test-all: .venv/.test
 	GTD_TEST_SPAWN=1 $(BIN)/python -m pytest -q -n auto $(ARGS)

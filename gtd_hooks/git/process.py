@@ -79,7 +79,8 @@ class Process:
         result = self._result(feed)
         for _ in range(_TRIES_FOR_THE_INDEX):
             # Editors hold this lock for a moment. Git takes it before it changes anything.
-            if result.status != _FATAL or b"index.lock'" not in result.stderr:
+            is_locked = b"index.lock'" in result.stderr and b"index.lock' write error" not in result.stderr
+            if result.status != _FATAL or not is_locked:
                 break
             import time
 

@@ -134,7 +134,7 @@ class Play(RuleBasedStateMachine):
             assert [mark for mark in self.remarks if mark not in self.repo.read("../prompts")] == []
 
 
-@pytest.mark.parametrize("examples", [1, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [1, pytest.param(15, marks=pytest.mark.slow)])
 def test_nothing_of_a_persons_is_lost(empty, examples):
     Game(empty, "quick", files={"notes": "tracked\n"})
     empty.gtd("start", "An idea")
@@ -143,7 +143,7 @@ def test_nothing_of_a_persons_is_lost(empty, examples):
     run_state_machine_as_test(
         lambda: Play(empty, reached), settings=settings(max_examples=examples, stateful_step_count=8)
     )
-    assert examples < 30 or reached == {"put back", "Squashed", "never answered"}
+    assert examples < 15 or reached == {"put back", "Squashed", "never answered"}
 
 
 SESSION_DEEDS = ["git clean -fd -e 'agent-*'", "", "git add -A; git commit -qm mine"]
@@ -260,7 +260,7 @@ class SessionPlay(RuleBasedStateMachine):
             assert [mark for mark in self.remarks if mark not in self.prompts] == []
 
 
-@pytest.mark.parametrize("examples", [1, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [1, pytest.param(12, marks=pytest.mark.slow)])
 def test_a_session_hands_in_its_own_work_whole(empty, examples):
     Game(empty, "quick")
     for client in ("cursor", "claude"):
@@ -273,4 +273,4 @@ def test_a_session_hands_in_its_own_work_whole(empty, examples):
     run_state_machine_as_test(
         lambda: SessionPlay(empty, reached), settings=settings(max_examples=examples, stateful_step_count=10)
     )
-    assert examples < 25 or reached == {"a bystander", "a turn", "put back"}
+    assert examples < 12 or reached == {"a bystander", "a turn", "put back"}

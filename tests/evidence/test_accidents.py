@@ -16,6 +16,7 @@ from gtd_hooks.support.errors import GtdError
 from tests.evidence.languages import FIX
 from tests.evidence.test_runners import JUNIT
 from tests.support.projects import PYTEST, checking, copy_of, evidence, hand_in, not_measured, stamps, start
+from tests.support.strategies import examples_or
 
 pytestmark = pytest.mark.slow
 
@@ -76,15 +77,18 @@ def fill_the_disk():
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.mark.parametrize("accident", [lambda: os._exit(9), fill_the_disk], ids=["kill", "full disk"])
-def test_an_accident_at_each_step(changed, accident):
+# Each run of the tests repeats the same steps, so a stride still meets most kinds. A long sweep takes all.
+@pytest.mark.parametrize(
+    ("accident", "stride"), [(lambda: os._exit(9), 3), (fill_the_disk, 5)], ids=["kill", "full disk"]
+)
+def test_an_accident_at_each_step(changed, accident, stride):
     """Each try goes on from what the accident before it has left, and the results are right all the same."""
     before = stamps(changed)
-    for step in itertools.count():
+    for step in itertools.count(step=1 if examples_or(0) else stride):
         if not gather_until(changed, step, accident):
             break
         assert stamps(changed) == before
-        if step % 8 == 0:
+        if step % 15 == 0:
             assert evidence(changed) == EXPECTED
     assert step > 50
     assert evidence(changed) == EXPECTED

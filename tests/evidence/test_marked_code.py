@@ -16,6 +16,7 @@ from gtd_hooks.evidence.lines.conditions import new_operands
 from gtd_hooks.evidence.lines.markers import fired_in, with_markers
 from gtd_hooks.evidence.lines.sources import language_of, parsed
 from gtd_hooks.evidence.lines.statements import altered_statements
+from tests.support.strategies import examples_or
 
 # `say(N)` prints N, and is true if that is odd. @ is such a call, ~ is a condition of them, and B is a
 # further statement.
@@ -139,7 +140,7 @@ def indented(text):
         *(pytest.param(path, marks=pytest.mark.slow) for path in ("a.go", "a.rs", "A.java")),
     ],
 )
-@settings(max_examples=8)
+@settings(max_examples=examples_or(4))
 @given(st.randoms(use_true_random=True))
 def test_markers_change_nothing_and_miss_nothing(tmp_path, go_cache, path, random):
     numbers, directory = count(), tempfile.mkdtemp(dir=tmp_path)

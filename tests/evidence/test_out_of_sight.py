@@ -68,8 +68,9 @@ def test_a_script_may_start_pytest_twice(project):
     assert evidence(repo, FIX)["proves"] == ["testDouble"]
 
 
-@pytest.mark.node
-@pytest.mark.parametrize("runner", ["node --test", "jest", "mocha", "vitest run --globals"])
+@pytest.mark.parametrize(
+    "runner", [pytest.param("node --test", marks=pytest.mark.node), "jest", "mocha", "vitest run --globals"]
+)
 def test_javascript(empty, js_runners, runner):
     use_tools(empty, "node", "npm")
     it = JAVASCRIPT if runner == "node --test" else JEST

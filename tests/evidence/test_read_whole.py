@@ -107,9 +107,8 @@ def test_goflags_in_a_makefile(empty, go_cache, setting):
 
 
 @pytest.mark.slow
-@pytest.mark.node
 @pytest.mark.parametrize(
-    ("it", "runner"), [(JEST, "jest"), (JAVASCRIPT, "node --test")], ids=["jest", "node"]
+    ("it", "runner"), [(JEST, "mocha"), pytest.param(JAVASCRIPT, "node --test", marks=pytest.mark.node)]
 )
 def test_a_script_that_sets_node_options_and_a_second_runner_after_it(empty, js_runners, it, runner):
     use_tools(empty, "node", "npm")
@@ -127,7 +126,7 @@ def test_a_script_that_sets_node_options_and_a_second_runner_after_it(empty, js_
 @pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "--env-mode=strict"])
 def test_turbo_replays_nothing(empty, js_runners, flags):
-    use_tools(empty, "node", "npm", "npx")
+    use_tools(empty, "node", "npm")
     empty.env |= {"TURBO_TELEMETRY_DISABLED": "1", "TURBO_NO_UPDATE_NOTIFIER": "1"}
     old, new = ({f"app/{path}": text for path, text in files.items()} for files in fix_with_its_test(JEST))
     root = {"name": "all", "packageManager": "npm@10.0.0", "workspaces": ["app"]}
@@ -141,10 +140,10 @@ def test_turbo_replays_nothing(empty, js_runners, flags):
                 "tasks": {"test": {"inputs": ["package.json"]}},
             }
         ),
-        "app/package.json": json.dumps({"name": "app", "scripts": {"test": "jest"}}),
+        "app/package.json": json.dumps({"name": "app", "scripts": {"test": "mocha"}}),
         ".gitignore": "node_modules\n.turbo\n",
     }
-    command = f"npx --no-install turbo run test {flags}"
+    command = f"node_modules/.bin/turbo run test {flags}"
     start(empty, command, old | files)
     (empty.path / "node_modules").symlink_to(js_runners)
     empty.run("sh", "-c", command)

@@ -73,7 +73,6 @@ describe("app", () => {{
 HEAD = 'const app = require("app");'
 
 
-@pytest.mark.node
 @pytest.mark.parametrize("program", ["mocha *.test.js", "jest", "vitest run --globals"])
 def test_each_runner_through_npm_in_a_workspace(empty, js_runners, program):
     def suite(**checks):

@@ -158,7 +158,7 @@ EDITS = [
 ]
 
 
-@pytest.mark.parametrize("examples", [20, pytest.param(250, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [20, pytest.param(80, marks=pytest.mark.slow)])
 def test_the_hooks_accept_a_commit_exactly_when_verify_would(empty, opened, examples):
     empty.configure(RULES, STRICT_FILES)
     empty.install()

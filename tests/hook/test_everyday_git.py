@@ -195,6 +195,7 @@ def test_with_only_post_commit_a_revert_and_an_amend_are_still_understood(repo):
     advance(repo, "checking")
     for stage in ("prepare-commit-msg", "commit-msg"):
         (repo.path / ".git/hooks" / stage).unlink()
+        repo.git("config", "--remove-section", f"hook.gtd-backstop-{stage}", status=None)
     repo.commit({"src/app.py": "again"}, "--amend", "-m", "redo", actor="agent")
     assert repo.subjects[:2] == ["gtd(agent): checking", "gtd(human): building"]
     repo.git("revert", "--no-edit", "HEAD")

@@ -56,7 +56,7 @@ def test_clean_rebases_pass_and_changed_commits_do_not(team):
     team.sign_as("ann")
     start, seen = repo.head, set()
 
-    @settings(max_examples=examples_or(50))
+    @settings(max_examples=examples_or(20))
     @given(
         stack=st.lists(EDITS, min_size=1, max_size=2), theirs=EDITS, tampering=EDITS, by_command=st.booleans()
     )

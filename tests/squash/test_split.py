@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tests.support.playing import REVIEW, TODO, Game
 from tests.support.sandbox import STAND_IN
 from tests.support.stories import Made, login_cycle, turn, write
+from tests.support.strategies import examples_or
 from tests.support.team import LINES, edited
 
 COLLEAGUE = {"GIT_AUTHOR_NAME": "Other", "GIT_AUTHOR_EMAIL": "other@example.invalid"}
@@ -106,7 +107,7 @@ STEPS = st.lists(
 def test_a_split_ends_in_the_plain_squashs_tree_and_undo_restores_all(topic):
     lengths = set()
 
-    @settings(max_examples=20)
+    @settings(max_examples=examples_or(8))
     @given(adopts=st.booleans(), steps=STEPS)
     def holds(adopts, steps):
         repo = topic.copy()

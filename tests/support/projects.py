@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.npm import TOOLS
 from tests.support.sandbox import VENV_BIN, link_tools
 
 PYTEST = "python3 -m pytest -q -p no:cacheprovider"
@@ -27,6 +28,7 @@ def use_tools(repo, *names):
     if missing := [name for name in names if not shutil.which(name)]:
         _do_without(f"{missing[0]} is not installed. `make tools` or .ci/run installs it")
     repo.env["PATH"] += os.pathsep + str(link_tools(repo.path.parent / "runner-bin", names))
+    repo.env |= {"NODE_COMPILE_CACHE": str(TOOLS / "node-cache")} if "node" in names else {}
 
 
 def use_maven(repo):

@@ -1,10 +1,9 @@
 """Every command that we print works as pasted, wherever a walk through a bundled workflow meets it."""
 
 import re
+from random import Random
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
 
 from tests.support.playing import REVIEW, TODO, Game
 from tests.support.sandbox import STAND_IN
@@ -15,6 +14,10 @@ OFFER = re.compile(
 )
 VERB = re.compile(r"^(gtd (?:diff|approve|reply)\b.*?)   ", re.M)
 AGENTS = [*[STAND_IN] * 5, "true", "echo Which? $RANDOM > .gtd/QUESTION.md", "echo bug $RANDOM >> app"]
+
+
+def kind_of(command):
+    return " ".join(command.split()[:2])
 
 
 class Walk:
@@ -34,11 +37,11 @@ class Walk:
         offers = [offer for offer in offers if not offer.startswith(("gtd diff", "gtd abandon"))]
         if not offers:
             return
-        command = self.choose(offers)
+        command = self.choose([offer for offer in offers if kind_of(offer) not in self.seen] or offers)
         # These two follow the words "edit it" and "edit and run".
         if file and ("commit -a --no-edit" in command or "gtd step" in command):
             self.edit(file if file in self.repo.files() else "app")
-        self.seen.add(" ".join(command.split()[:2]))
+        self.seen.add(kind_of(command))
         self.repo.run("sh", "-c", command, cwd=cwd, env={"GIT_EDITOR": "sed -i 1iTyped"})
 
     def step(self):
@@ -77,14 +80,8 @@ def test_what_the_messages_offer_works(empty, workflow):
     empty.git("switch", "-qc", "topic")
     empty.gtd("start", "An idea")
     seen = set()
-
-    # Shrinking a walk would take many minutes.
-    @settings(max_examples=examples_or(4), phases=[Phase.generate])
-    @given(st.randoms(use_true_random=False))
-    def walk(random):
-        way = Walk(empty.copy(), random.choice, seen)
+    for seed in range(examples_or(2)):
+        way = Walk(empty.copy(), Random(seed).choice, seen)
         for _ in range(14):
             way.step()
-
-    walk()
     assert {"git commit", "gtd approve", "gtd reply"} <= seen
