@@ -21,7 +21,6 @@ from gtd_hooks.evidence.gaps import Gap
 from gtd_hooks.evidence.trial import Trial
 from gtd_hooks.git.revisions import read_blob
 from gtd_hooks.project.recipes import package_json
-from gtd_hooks.project.set_up import NATIVE_SOURCES
 from gtd_hooks.support.terminal import few
 from gtd_hooks.support.text import decode_text, read_text
 
@@ -39,6 +38,7 @@ _PYTHON_MANIFEST = re.compile(
 )
 _NODE_MANIFESTS = ("package.json", "pnpm-workspace.yaml")
 _NODE_PACKAGE = re.compile(r"/node_modules/((?:@[^/]+/)?[^/]+)/package\.json$")
+_NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
 _EXTENSIONS = (".so", ".dylib", ".node")
 
 # A package's name, what a file asks of it, and whether a version meets that.
@@ -58,7 +58,7 @@ def mismatches(trial: Trial) -> Iterator[str]:
 
 def stale_builds(trial: Trial) -> Iterator[Gap]:
     built = [path for path in trial.own_run.unchanged_loans if path.endswith(_EXTENSIONS)]
-    if built and any(path.endswith(NATIVE_SOURCES) for path in trial.changed):
+    if built and any(path.endswith(_NATIVE_SOURCES) for path in trial.changed):
         yield Gap(f"native code has changed, but every run used your {few(built)}. Have the check build it")
 
 

@@ -26,12 +26,13 @@ _SECTIONS = {
     "setup.cfg": r"tool:pytest|coverage|tox|testenv",
     "Cargo.toml": r"workspace$|\[test\]|lib$|profile\.test",
 }
-# What a linter or a coverage tool is pointed at is the code under test.
-_NAMES_CODE = re.compile(
-    r"(--cov|--source|\b(?:mypy|pyright|ruff check|flake8|pylint|black|eslint|prettier|tsc))"
-    r"(?:[ =]+\w[\w./]*)+"
+_SOURCE = re.compile(r"\.(pyx?|[cm]?[jt]sx?|go|rs|java|rb|php|[ch](pp)?|cc|pxd|f90)$")
+# A source that a command does not start or load is the code under test: it is linted, measured or compiled.
+_STARTED = re.compile(
+    r"""(?:^|[;&|(]|\b(?:python[\d.]*|node|tsx|bun|ruby|php|run|PYTHON|NODE)[)}"']?(?: +-(?!-check)\S+)*"""
+    r"""| --?(?:r|require|import|loader|file|config|setup\S*?|bootstrap)[ =])[ \t@"']*(?=([\w./-]+))""",
+    re.MULTILINE,
 )
-NATIVE_SOURCES = (".c", ".cc", ".cpp", ".h", ".hpp", ".pyx", ".pxd", ".rs", ".f90")
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "tap", "vitest", "c8", "nyc", "workspaces")
 
 # Runners look for these in the directories above a project too.
@@ -58,10 +59,10 @@ class SetUp:
     """How the tests run. `commands` are the check's, with the recipes and scripts that they lead to."""
 
     def __init__(self, commands: Iterable[str]) -> None:
-        text = _NAMES_CODE.sub(r"\1", "\n".join(commands))
+        text = "\n".join(commands)
         self._words = {word.partition("::")[0] for word in words_of(text)}
-        # A source that a command compiles is the code under test too.
-        self._named = {os.path.normpath(word) for word in self._words if not word.endswith(NATIVE_SOURCES)}
+        others = (word for word in self._words if not _SOURCE.search(word))
+        self._named = set(map(os.path.normpath, [*others, *_STARTED.findall(text)]))
         # `python -m pytest` would start a pytest.py that lies at the root.
         modules = re.findall(r" -m +(\w+)", text)
         self._named |= {f"{module}{end}" for module in modules for end in (".py", "/__main__.py")}

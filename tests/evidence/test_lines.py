@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from gtd_hooks.evidence import results
 from gtd_hooks.evidence.rows import as_markdown
 from tests.evidence.languages import ADD, DOUBLE, FIX, JAVASCRIPT, PYTHON
+from tests.support.npm import from_npm
 from tests.support.projects import PYTEST, checking, evidence, hand_in, not_measured, start, use_tools
 
 UNTESTED = (
@@ -143,6 +144,19 @@ def test_a_spy_on_the_file_system_neither_sees_nor_swallows_a_marker(empty):
     )
     files = JAVASCRIPT.code(double="a + a") | JAVASCRIPT.tests(Add="app.Add(1, 2)", Double=test)
     assert evidence(empty, files, lines=True) == {"proves": ["testDouble"]}
+
+
+@pytest.mark.slow
+def test_linters_before_the_tests_let_the_markers_pass(empty):
+    use_tools(empty, "node")
+    (empty.path / "node_modules").symlink_to(
+        from_npm("js-linters", "eslint@9", "prettier@3") / "node_modules"
+    )
+    command = "node_modules/.bin/eslint app.js && node_modules/.bin/prettier --check app.js && node --test"
+    rules = {"eslint.config.js": "module.exports = [{ rules: { 'no-void': 2 } }];\n"}
+    start(empty, command, JAVASCRIPT.code() | JAVASCRIPT.tests(Add="app.Add(1, 2)") | rules)
+    change = JAVASCRIPT.code(double="a + a") | {"app.bench.js": "measure();\n"}
+    assert evidence(empty, change, lines=True) == {"unrun": ["app.js:2"], "unproven": True}
 
 
 CALM = {

@@ -16,7 +16,7 @@ _MANIFESTS = (
 _AT_A_PROJECTS_TOP = re.compile(
     r"(examples?|bench(es|marks?)?|vendor|dist)/|(setup\.py|noxfile\.py|build\.rs|[^/]+\.config\.[cm]?[jt]s)$"
 )
-_ANYWHERE = re.compile(r"(^|/)(node_modules/|\.)|\.(min|stories)\.[cm]?[jt]sx?$|\.(pyi|d\.[cm]?ts)$")
+_ANYWHERE = re.compile(r"(^|/)(node_modules/|\.)|\.(min|stories|bench)\.[cm]?[jt]sx?$|\.(pyi|d\.[cm]?ts)$")
 _GENERATED = re.compile(
     r"(?<!\S)@generated\b|generated\b.*\bdo not edit\b|\bdo not edit\b.*generated\b"
     r"|^\W*((?-i:Generated)|(this file (is|was) |auto(matically)?[- ]?)+generated) (by|from|with)\b",

@@ -112,6 +112,7 @@ def with_markers(probes: list[Probe], directory: str) -> dict[str, bytes]:
         source, files = next(iter(own.values())).source, {number: f"{directory}/{number}" for number in own}
         marks = [probe.insertion(number, files[number]) for number, probe in own.items()]
         contents[path] = source.with_insertions([*marks, *source.language.support(source.root, files)])
+        contents.update(source.language.files_beside)
     return contents
 
 

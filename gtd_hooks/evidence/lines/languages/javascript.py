@@ -42,6 +42,8 @@ class JavaScript(Language):
 
     global_object = "globalThis"
     is_compiled = False
+    # No comment turns Prettier off for a whole file.
+    files_beside = ((".prettierignore", b"*\n"),)
     # With the bare literals, TypeScript still narrows types. A line that began with `(` would be a call.
     when_true, when_false = ("!!((", ") && (typeof {} || true))"), ("!!((", ") || (typeof {} && false))")
 

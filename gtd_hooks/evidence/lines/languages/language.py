@@ -43,6 +43,8 @@ class Language(ABC):
     empty_statement = ";"
     negation = "(!({}))"
     is_compiled = True
+    # Further files for the marked run, each as its path and its content.
+    files_beside: tuple[tuple[str, bytes], ...] = ()
     # What to put before and after an operand, so that the marker {} runs only if it has that value.
     when_true: tuple[str, str]
     when_false: tuple[str, str]
