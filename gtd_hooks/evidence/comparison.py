@@ -22,7 +22,7 @@ from gtd_hooks.evidence.lines.suspects import suspects_in
 from gtd_hooks.evidence.memory import remember
 from gtd_hooks.evidence.plan import next_run
 from gtd_hooks.evidence.results import Outcome
-from gtd_hooks.evidence.runners.named import too_old, unread_runners
+from gtd_hooks.evidence.runners.named import readable_runners, too_old, unread_runners
 from gtd_hooks.evidence.suite import Suite
 from gtd_hooks.evidence.table import Table
 from gtd_hooks.evidence.texts import Texts
@@ -72,7 +72,9 @@ def without_comparing(trial: Trial) -> Evidence:
     if edited := trial.own_run.edited:
         doubts.append(f"the check changed {few(edited)} in its copy, so it may have passed on other code")
     if not trial.now.are_read:
-        gaps.insert(0, Gap(f"we cannot read what ran, so only the exit status is known. {_TO_BE_READ}"))
+        unknown = f"we cannot read what ran, so only the exit status is known. {_TO_BE_READ}"
+        has_stopped = any(readable_runners(trial.lab.texts[one.name]) for one in trial.own_run.failures)
+        gaps.insert(0, Gap("the command failed, and we read no test's result" if has_stopped else unknown))
     elif not trial.own_run.failures and (unread := unread_runners(trial.lab.texts, trial.suite, trial.now)):
         gaps.append(Gap(f"the command names {few(unread)}, and we read no results from that. {_TO_BE_READ}"))
     return Evidence(trial.now, gaps=gaps, doubts=doubts)

@@ -191,6 +191,11 @@ def test_a_step_that_fails_before_the_runner_hides_nothing(project):
     assert found == {"proves": ["~test_it"], "broken": ["~test_it"]}
 
 
+def test_a_command_that_fails_before_its_runner_is_not_blamed_on_the_runner(project):
+    found = evidence(project(f"test ! -e broken && {PYTEST}"), {"broken": ""})
+    assert found == {"red": True, "notes": ["the command failed, and we read no test's result"]}
+
+
 def test_a_base_whose_tests_do_not_start_is_named(project):
     change = {"tests/test_new.py": USES.format("Add"), "tests/test_app.py": None}
     assert evidence(project(f"{PYTEST} tests/test_new.py"), change) == {
