@@ -161,8 +161,8 @@ states:
       "A .gtd/TODO.md": { to: grilling, describe: ask for more }
       "M .gtd/TODO.md": { to: grilling, describe: ask for more }
       "D .gtd/REVIEW.md": { to: squashing, approves: true, describe: approve }
-      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
-      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
+      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, where there is no file to delete" }
+      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, where there is no file to delete" }
       "* **": { to: grilling, describe: ask for changes }
       C: { to: grilling, describe: ask for changes in the commit message }
 

@@ -78,8 +78,8 @@ states:
     on:
       "* !.gtd/**": { to: building, describe: the agent goes on from your edits }
       "D .gtd/TODO.md": { to: squashing, approves: true, describe: approve }
-      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
-      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, if that file is gone" }
+      "A .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, where there is no file to delete" }
+      "M .gtd/APPROVED.md": { to: squashing, approves: true, describe: "approve, where there is no file to delete" }
       "* **": { to: building, describe: ask for changes }
       C: { to: building, describe: ask for changes in the commit message }
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 from gtd_hooks.agents import lookout, safekeeping, tampering
 from gtd_hooks.agents.own_commits import TurnIsOver, follow_head, take_back_own_commits
-from gtd_hooks.agents.safekeeping import Before, fingerprints, held_files
+from gtd_hooks.agents.safekeeping import Before, fingerprints
 from gtd_hooks.agents.turn import (
     INCLUDE,
     LEAVE,
@@ -27,6 +27,7 @@ from gtd_hooks.agents.turn import (
     forget_turn,
     stored_turn,
 )
+from gtd_hooks.config.faults import ConfigError
 from gtd_hooks.cycle.marked_files import places_of, unsent_marks
 from gtd_hooks.cycle.position import Position
 from gtd_hooks.cycle.refusals import describe_changes, require_accepted_rules
@@ -34,7 +35,9 @@ from gtd_hooks.git.changes import changed_paths, pending_changes, pending_paths
 from gtd_hooks.git.index import require_no_conflict
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.keeping.copies import move_old_snapshots
-from gtd_hooks.keeping.held import Fingerprint, content, fingerprint
+from gtd_hooks.keeping.held import Fingerprint, content, fingerprint, held_files
+from gtd_hooks.masking.mask import Mask
+from gtd_hooks.masking.turn_texts import mask_files
 from gtd_hooks.support import hints, storage
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import few, inline, labelled, say
@@ -120,9 +123,19 @@ def end_work(repo: Repo, turn: OpenTurn, *, ended_at: int | None = None) -> None
         later = [p for p in safekeeping.changed_since(repo, before) if _changed_at(repo, p) >= ended_at]
         safekeeping.take_as_they_are(repo, before, later)
     safekeeping.put_back(repo, turn.head, before)
+    _mask_what_it_wrote(repo, turn, before)
     safekeeping.save_what_went(repo, turn.head, before)
     _tell_files_apart(repo, turn, before, popped, ended_at)
     turn.store(repo, Phase.RESTING)
+
+
+def _mask_what_it_wrote(repo: Repo, turn: OpenTurn, before: Before) -> None:
+    """The turn may be taken only by a later run, which cannot know the secrets of a file that has gone."""
+    if any(map(held_files(repo).is_lost, before.unseen)):
+        with contextlib.suppress(ConfigError):
+            position = Position(repo, turn.head)
+            written = set(pending_paths(repo)).difference(turn.persons_files)
+            mask_files(Mask.of(repo), position, position.state, written)
 
 
 def _tell_files_apart(

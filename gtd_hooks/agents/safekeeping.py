@@ -23,7 +23,7 @@ from gtd_hooks.git.repo import Repo
 from gtd_hooks.git.stashes import stashed_files, stashes, store_stash
 from gtd_hooks.git.unseen import hidden_files, repositories_among, survey
 from gtd_hooks.keeping import copies
-from gtd_hooks.keeping.held import Fingerprint, HeldFiles, fingerprint, is_same_file
+from gtd_hooks.keeping.held import Fingerprint, fingerprint, held_files, is_same_file
 from gtd_hooks.keeping.versions import NEITHER_WAY, Versions, is_in_git, sort_versions
 from gtd_hooks.support.terminal import few, say
 
@@ -47,10 +47,6 @@ class Before:
     time: int
     sizes: dict[str, int] = field(default_factory=dict)
     unheld: list[str] = field(default_factory=list)
-
-
-def held_files(repo: Repo) -> HeldFiles:
-    return HeldFiles(repo, "agent")
 
 
 def fingerprints(repo: Repo, paths: Collection[str]) -> dict[str, Fingerprint]:

@@ -1,7 +1,7 @@
 """`gtd evidence`: the same runs for any branch or work tree, with no cycle and no turn."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from gtd_hooks.checks.builtin import SHALLOW, UNSHALLOW, require_the_base
@@ -52,7 +52,8 @@ class BranchEvidence:
     hints: list[str]
 
 
-def evidence_for_branch(repo: Repo, request: Request) -> BranchEvidence:
+def evidence_for_branch(repo: Repo, request: Request, show: Callable[[list[str]], None]) -> BranchEvidence:
+    """`show` gets the output of the commands that have failed."""
     position = Position.at_head(repo)
     require_accepted_rules(repo, position.cycle)
     if position.commit is None:
@@ -78,7 +79,7 @@ def evidence_for_branch(repo: Repo, request: Request) -> BranchEvidence:
         try:
             with having_run(repo, base, head, suite, output, check.timeout) as trial:
                 failures = trial.own_run.failures
-                _show([line for failure in failures for line in failure.output])
+                show([line for failure in failures for line in failure.output])
                 red = (
                     f"The command exited with {failures[0].status}."
                     if failures
@@ -87,13 +88,8 @@ def evidence_for_branch(repo: Repo, request: Request) -> BranchEvidence:
                 causes = [*what_the_copy_may_explain(trial), *filter(None, [guess])] if red else []
                 return BranchEvidence(base, _tested(position, head, suite), gather(trial), red, causes)
         except NoTestRan as error:
-            _show(error.output)
+            show(error.output)
             raise
-
-
-def _show(output: list[str]) -> None:
-    if output:
-        warn("\n".join([*output, ""]))
 
 
 def _check(position: Position, command: str | None) -> State:

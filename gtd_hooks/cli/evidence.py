@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import click
 
@@ -56,8 +57,8 @@ def command(
         raise click.UsageError("Choose one of --markdown, --lines and --json.")
     kinds = [*fail_on, *(STRICT_KINDS if strict else ())]
     with Repo() as repo:
-        found = evidence_for_branch(repo, Request(base, test_command, committed, kinds, mutants))
-        mask = Mask.of(repo)
+        mask, request = Mask.of(repo), Request(base, test_command, committed, kinds, mutants)
+        found = evidence_for_branch(repo, request, partial(_show_output, mask))
         if forms["as_json"]:
             print_json({"base": found.base, "check": _verdict(found), **mask.json(as_json(found.evidence))})
         elif forms["lines"]:
@@ -68,6 +69,12 @@ def command(
         for line in [*found.hints, *([f"exiting with 1, since {str(why).rstrip('.')}."] if why else [])]:
             warn(mask.text(f"gtd: {line}"))
     return 1 if why else 0
+
+
+def _show_output(mask: Mask, output: list[str]) -> None:
+    """In CI, this goes into the job's log."""
+    if output:
+        warn(mask.text("\n".join([*output, ""])))
 
 
 def _verdict(found: BranchEvidence) -> str:
@@ -89,6 +96,7 @@ def _print_lines(found: BranchEvidence, root: str, mask: Mask) -> None:
     """Paths start from where the user stands, as a compiler's do."""
     for finding in findings_in(found.evidence):
         path = os.path.relpath(os.path.join(root, finding.place.file))
-        say(inline(f"{path}:{finding.place.line}: {mask.text(finding.message)}"))
+        message = mask.text(finding.message.removeprefix(f"{finding.place}: "))
+        say(inline(f"{path}:{finding.place.line}: {message}"))
     for gap in found.evidence.gaps:
         warn(mask.text(f"gtd: warning: {gap.text}"))

@@ -95,11 +95,7 @@ def command(uncommitted: str | None, once: bool, stays: bool, **flags: Any) -> N
             answer = answer or click.prompt(
                 "Leave them out of it, or include them?", type=click.Choice([LEAVE, INCLUDE])
             )
-            say(
-                "They stay out of it. A check will not run while tracked files have edits."
-                if answer == LEAVE
-                else "They become part of it."
-            )
+            say("They stay out of it." if answer == LEAVE else "They become part of it.")
         assert answer
         answers.update(dict.fromkeys(paths, answer))
         return answer

@@ -66,13 +66,19 @@ def as_trailer(rows: list[Row]) -> str:
 
 def latest_evidence(view: CycleView) -> list[Row]:
     """Nothing if a check has run since, or if the code has changed."""
-    workflow, cycle = view.config.workflow, view.cycle
-    for turn in reversed(cycle.turns):
+    rows, cycle = reviewed_evidence(view), view.cycle
+    return (
+        [] if rows and find_unchecked(view.repo, view.config.workflow, cycle, cycle.commits[-1].oid) else rows
+    )
+
+
+def reviewed_evidence(view: CycleView) -> list[Row]:
+    """It outlasts a merge, a rebase or an aside, but not a turn that has changed the code."""
+    workflow = view.config.workflow
+    for turn in reversed(view.cycle.turns):
         if turn.is_scripts and (recorded := turn.trailers.get(messages.EVIDENCE)):
-            if find_unchecked(view.repo, workflow, cycle, cycle.commits[-1].oid):
-                break
             rows = (row.partition(": ") for row in recorded[:_MOST_SHOWN].split(_BETWEEN))
             return [(label, text) for label, _, text in rows]
-        if turn.script in workflow.checks:
+        if turn.script in workflow.checks or workflow.code_among(touched_by(view.repo, turn.commit)):
             break
     return []

@@ -118,13 +118,13 @@ class _Case:
         return [test for test in [*failing, *(fresh if fresh or failing else weaker)] if test not in dodged]
 
     def _changed(self) -> Iterator[tuple[Test, Edit]]:
-        """Old tests that still run, and have lost a line."""
+        """Old tests that still run, and may check less."""
         for test in self._table.old_tests:
             heir = self._heirs.of(test)
             is_there = self._rows[heir].outcome(Cell.NOW) in (*PASSES, Seen.FAILED)
             if is_there and self._table.is_in_a_changed_file(heir):
                 edit = self._texts.edit(test, heir)
-                yield from [(test, edit)] if edit and edit.lost else []
+                yield from [(test, edit)] if edit and edit.may_weaken else []
 
     def _flaky(self) -> Iterator[Test]:
         for test, row in self._rows.items():

@@ -10,11 +10,13 @@ import time
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 
 from gtd_hooks.evidence.copy.copy import Copy, Version, open_copy
 from gtd_hooks.evidence.excerpt import excerpt, lines_in
 from gtd_hooks.evidence.results import STEP_FAILED, Outcome
+from gtd_hooks.evidence.runners.go import GOES_WELL
 from gtd_hooks.evidence.runners.reader import INJECTED, Selection
 from gtd_hooks.evidence.running import Job
 from gtd_hooks.evidence.suite import LINT, Failure, Run, Suite
@@ -152,7 +154,8 @@ class Lab:
         output = ending.output
         if not self.suite.in_place:
             output = output.replace(os.fsencode(self.copy.directory), os.fsencode(self.repo.root))
-        return excerpt(lines_in(io.BytesIO(output)), _REPORT_BUDGET // len(self.suite.commands))
+        lines = filterfalse(GOES_WELL.match, lines_in(io.BytesIO(output)))
+        return excerpt(lines, _REPORT_BUDGET // len(self.suite.commands))
 
     def _look_at_the_copy(self, run: Run) -> None:
         self._require_room(run)

@@ -16,7 +16,7 @@ from gtd_hooks.evidence.findings import (
     Verdict,
 )
 from gtd_hooks.evidence.lines.measured import Place
-from gtd_hooks.evidence.results import named, said_of
+from gtd_hooks.evidence.results import Outcome, named, said_of
 from gtd_hooks.evidence.rows import ALSO, EDITED, GAINED, LOOK_AT, PROVES, TAKEN_OUT, TESTS, Row
 from gtd_hooks.evidence.table import FAILS, Seen
 from gtd_hooks.evidence.texts import Edit
@@ -174,6 +174,9 @@ def _summary(evidence: Evidence, is_accepted: bool) -> str:
     if evidence.results.is_red:
         old, tally = evidence.of(FAILS_AS_BEFORE), evidence.results.tally
         summary = f"{tally}. {_sentence(old, 'fails as it did before')}" if old else tally
+        told = {verdict.test for verdict in (*old, *evidence.of(BROKEN))}
+        others = [test for test in evidence.results.having(Outcome.FAILED) if test not in told]
+        summary += f". {said_of(others, 'fails', 'fail')}" if others else ""
         return f"{summary}, which you have accepted" if is_accepted else summary
     if not (_looks_like_a_refactor(evidence) and evidence.results.any_ran):
         return evidence.results.tally

@@ -12,11 +12,16 @@ from gtd_hooks.evidence.lines.sources import Source
 from gtd_hooks.evidence.results import Test
 
 SourceAt = Callable[[str], Source | None]
+_SKIPS_CHECKS = re.compile(r"\breturn[;\s}]*($|#|//)|^try\b")
 
 
 class Edit(NamedTuple):
     lost: tuple[str, ...]
     gained: tuple[str, ...]
+
+    @property
+    def may_weaken(self) -> bool:
+        return bool(self.lost) or any(map(_SKIPS_CHECKS.search, self.gained))
 
 
 class Texts:

@@ -7,6 +7,7 @@ from gtd_hooks.git.revisions import is_ancestor
 from gtd_hooks.git.trunk import trunks, usual_names
 from gtd_hooks.history.cycles import History
 from gtd_hooks.history.trail import BROKEN_OFF, UNDER_WAY, Trail
+from gtd_hooks.machine.messages import MENDING, UNMARKING
 from gtd_hooks.support import hints
 from gtd_hooks.support.errors import GtdError
 from gtd_hooks.support.terminal import inline, shell_quote, warn
@@ -41,7 +42,8 @@ def _require_finished(repo: Repo, remote: str, update: Update) -> None:
     if cycle.state.is_finale:
         lines.append(f"Squash it first: {hints.gtd_squash()}")
     base = old if old and cycle.base and is_ancestor(repo, cycle.base, old) else cycle.base
-    if base and (asides := " ".join(commit.oid[:12] for commit in cycle.typed_asides)):
+    apart = (commit for commit in cycle.typed_asides if commit.subject not in (MENDING, UNMARKING))
+    if base and (asides := " ".join(commit.oid[:12] for commit in apart)):
         push = f"git push {to} HEAD:refs/heads/{shell_quote(branch)}"
         lines.append("To send only your asides:")
         lines.append(

@@ -139,6 +139,11 @@ class HeldFiles:
             _make_parents(self._repo.root, self._directory, path)
 
 
+def held_files(repo: Repo) -> HeldFiles:
+    """A person's files, as they were when the agent began."""
+    return HeldFiles(repo, "agent")
+
+
 def is_within(old: str, new: str) -> bool:
     """Whether the file `new` has all that `old` says. Adding to a file loses nothing."""
     with contextlib.suppress(OSError):

@@ -241,6 +241,10 @@ class Cycle:
         turns = {turn.commit.oid for turn in self.turns}
         return [commit for commit in self.commits if commit.oid not in turns]
 
+    def has_accepted(self, run: Turn) -> bool:
+        """Whether a person has accepted each test that fails in this run of a check."""
+        return bool(run.old_failures) and self.tally.accepted.issuperset(run.old_failures)
+
     @property
     def typed_asides(self) -> list[Commit]:
         """Those whose message a person wrote for the occasion."""

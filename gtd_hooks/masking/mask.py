@@ -14,8 +14,10 @@ from urllib.parse import quote
 
 from gtd_hooks.checks.unseen_files import ignored_files
 from gtd_hooks.evidence.copy.belongings import lenders_of
+from gtd_hooks.git.changes import ignored_paths
 from gtd_hooks.git.refs import open_worktree
 from gtd_hooks.git.repo import Repo
+from gtd_hooks.keeping.held import held_files
 from gtd_hooks.masking.secret_values import (
     SHORTEST,
     Secret,
@@ -40,7 +42,7 @@ class Mask:
 
     @classmethod
     def of(cls, repo: Repo) -> Mask:
-        return cls(chain(_in_ignored_files(repo), in_environment(repo.environment)))
+        return cls(chain(_in_ignored_files(repo), _in_held_files(repo), in_environment(repo.environment)))
 
     def text(self, text: str) -> str:
         """With `[secret NAME]` for each secret, and for each long part of one."""
@@ -123,6 +125,17 @@ def _in_ignored_files(repo: Repo) -> Iterator[Secret]:
     for root in lenders_of(repo):
         with open_worktree(repo, root) as lender:
             for path in filter(may_hold_settings, ignored_files(lender)):
-                file = lender.path(path)
-                if os.path.isfile(file) and os.path.getsize(file) <= _LARGEST_SETTINGS:
-                    yield from in_file(path, read_text(file))
+                yield from _in_settings(path, lender.path(path))
+
+
+def _in_held_files(repo: Repo) -> Iterator[Secret]:
+    """The agent may have deleted or changed a file since it read it."""
+    held = held_files(repo)
+    paths = list(filter(may_hold_settings, held.paths()))
+    for path in ignored_paths(repo, paths) if paths else ():
+        yield from _in_settings(path, held.place_of(path))
+
+
+def _in_settings(path: str, file: str) -> Iterator[Secret]:
+    if os.path.isfile(file) and os.path.getsize(file) <= _LARGEST_SETTINGS:
+        yield from in_file(path, read_text(file))

@@ -11,7 +11,6 @@ from gtd_hooks.cycle.runs import last_runs
 from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.git.changes import changes_between, renames_between
 from gtd_hooks.machine import messages
-from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.patterns import Change
 from gtd_hooks.project.set_up import SetUp, changes_set_up
 from gtd_hooks.support.terminal import few, first_rows, inline
@@ -30,7 +29,7 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp]) ->
     set_up = set_up_at(old, new)
     runs = last_runs(repo, view.config.workflow, cycle)
     unseen = dict.fromkeys(run.trailers[messages.UNSEEN] for run in runs if messages.UNSEEN in run.trailers)
-    red = [run.commit.oid[:7] for run in runs if not (run.is_green or _is_accepted(view, run))]
+    red = [run.commit.oid[:7] for run in runs if not (run.is_green or cycle.has_accepted(run))]
     paragraphs = [
         *(f"THE CHECK IS RED ({oid}). To approve is to accept that." for oid in red),
         *_suspect_greens(view, set_up),
@@ -38,11 +37,6 @@ def for_the_reviewer(view: CycleView, set_up_at: Callable[[str, str], SetUp]) ->
         *(f"The check may have leant on files that no commit holds: {inline(paths)}" for paths in unseen),
     ]
     return "".join(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph)
-
-
-def _is_accepted(view: CycleView, run: Turn) -> bool:
-    """The evidence then names the tests."""
-    return bool(run.old_failures) and view.cycle.tally.accepted.issuperset(run.old_failures)
 
 
 def _changes_to_the_tests(view: CycleView, set_up: SetUp, old: str, new: str) -> list[str]:

@@ -50,7 +50,8 @@ def what_was_said(view: CycleView, *, is_red: bool) -> Iterator[str]:
     if len(said) > _MOST_NOTES:
         yield f"  For what the agent said earlier: {hints.gtd('log')}"
     yield "\n".join(_quoted("The agent says", text, _LONGEST_ANSWER) for text in said[-_MOST_NOTES:])
-    if view.cycle.already_failing:
+    # The evidence names the tests that were accepted.
+    if view.cycle.already_failing and is_red and not view.cycle.tally.accepted:
         yield f"This was already failing before the work began: {view.cycle.already_failing}"
     for reason in versions(view, ACCEPTED)[-1:] if is_red else ():
         yield _quoted("The red check was accepted, for this reason", str(reason["text"]), _LONGEST_REMARK)

@@ -10,7 +10,7 @@ from gtd_hooks.git.changes import changes_between, touched_by
 from gtd_hooks.machine.cycle import Turn
 from gtd_hooks.machine.workflow import MUST_FAIL, State
 from gtd_hooks.masking.mask import Mask
-from gtd_hooks.squash.plan import SquashPlan
+from gtd_hooks.squash.plan import SquashOptions, SquashPlan
 from gtd_hooks.squash.refusing import Objected
 from gtd_hooks.support import hints
 from gtd_hooks.support.clip import clip
@@ -26,7 +26,7 @@ class UncommittedCode(GtdError):
     """The closing turn changes code, and a check runs only on HEAD."""
 
 
-def require_checked(plan: SquashPlan, head: str | None, time_left: float | None) -> None:
+def require_checked(plan: SquashPlan, head: str | None, options: SquashOptions) -> None:
     """It checks HEAD, whose code the branch will have. So a later commit may mend a cycle below it."""
     if not plan.unchecked:
         return
@@ -40,10 +40,9 @@ def require_checked(plan: SquashPlan, head: str | None, time_left: float | None)
     runs = {run.script: run for run in last_runs(repo, workflow, plan.cycle)}
     warn(f"gtd: the check runs before the squash, since {plan.unchecked}")
     for check in _checks_to_run(position, runs):
-        timeout = min(filter(None, [check.timeout, time_left]), default=None)
         earlier = runs.get(check.name)
         accepted = earlier if earlier and _was_red(position, check, earlier) else None
-        _require_green(plan, position, check, accepted, timeout)
+        _require_green(plan, position, check, accepted, options)
 
 
 def _checks_to_run(position: Position, runs: dict[str | None, Turn]) -> list[State]:
@@ -64,8 +63,9 @@ def _was_red(position: Position, check: State, run: Turn) -> bool:
 
 
 def _require_green(
-    plan: SquashPlan, position: Position, check: State, accepted: Turn | None, timeout: float | None
+    plan: SquashPlan, position: Position, check: State, accepted: Turn | None, options: SquashOptions
 ) -> None:
+    timeout = min(filter(None, [check.timeout, options.time_left]), default=None)
     with new_log(position.repo.own_file("logs"), check.name) as log:
         output = Output(sys.stderr, log)
         try:
@@ -79,19 +79,21 @@ def _require_green(
                 return
         except NoVerdict as error:
             lines = [f'"{check.name}" {error.fact}', *error.advice, f"Its output: {log.name}"]
-            raise _refusal(position, lines, f"Then run again: {hints.gtd_squash()}") from None
+            raise _refusal(position, lines, f"Then run again: {options.again}", options) from None
     lines = [f'"{check.name}" is red on the code that would land.']
     lines += [f"  | {line}".rstrip() for line in clip(report.strip(), _MOST_SHOWN).splitlines() if line]
     if log.name.rpartition("/")[2] not in report:
         lines.append(f"Its output: {log.name}")
     if accepted:
         lines.append("We cannot show that this is only the failure that was accepted.")
-    raise _refusal(position, lines, f"To send the work back to the agent: {_sending_back(plan, check)}")
+    raise _refusal(
+        position, lines, f"To send the work back to the agent: {_sending_back(plan, check)}", options
+    )
 
 
-def _refusal(position: Position, lines: list[str], way_on: str) -> Objected:
+def _refusal(position: Position, lines: list[str], way_on: str, options: SquashOptions) -> Objected:
     is_agent = committer(position.repo).is_agent
-    last = "That is for a person to do." if is_agent else f"To squash anyway: {hints.gtd_squash()} --force"
+    last = "That is for a person to do." if is_agent else f"To squash anyway: {options.again} --force"
     return Objected(f"refusing to squash: {lines[0]}", *lines[1:], way_on, last)
 
 

@@ -42,6 +42,11 @@ class SquashOptions:
     # The seconds that a check may take, where the loop has a limit.
     time_left: float | None = None
 
+    @property
+    def again(self) -> str:
+        """The command to repeat. Without a message, it would wait for the agent's."""
+        return hints.gtd_squash() + (' -m "..."' if self.message is not None or self.edit else "")
+
 
 @dataclass(frozen=True)
 class SquashPlan:

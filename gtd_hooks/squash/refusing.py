@@ -15,7 +15,7 @@ from gtd_hooks.machine.finishing import Objection
 from gtd_hooks.machine.identity import Identity
 from gtd_hooks.machine.permissions import refuse_squashing
 from gtd_hooks.machine.step import is_later_half
-from gtd_hooks.support import hints
+from gtd_hooks.squash.plan import SquashOptions
 from gtd_hooks.support.errors import GtdError
 
 _BY_FORCE = {
@@ -71,14 +71,16 @@ def objections_to_squashing(position: Position, cycle: Cycle) -> list[Objection]
     return found
 
 
-def require_no_objection(position: Position, cycle: Cycle, found: list[Objection], *, force: bool) -> None:
+def require_no_objection(
+    position: Position, cycle: Cycle, found: list[Objection], options: SquashOptions
+) -> None:
     identity = committer(position.repo)
-    if not refuse_squashing(identity, force=force, is_objected_to=bool(found)):
+    if not refuse_squashing(identity, force=options.force, is_objected_to=bool(found)):
         return
     what = "squash half a cycle" if found[0].kind == finishing.LATER_HALF else "squash"
     reasons = "\n".join(explain_objection(position, cycle, objection) for objection in found)
     if refuse_squashing(identity, force=True):
         way_on = stop_here(identity, "human")
     else:
-        way_on = [f"{_BY_FORCE.get(found[0].kind, 'To squash anyway')}: {hints.gtd_squash()} --force"]
+        way_on = [f"{_BY_FORCE.get(found[0].kind, 'To squash anyway')}: {options.again} --force"]
     raise Objected(f"refusing to {what}: {reasons}", *way_on)

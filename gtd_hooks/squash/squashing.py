@@ -137,7 +137,7 @@ def _squash(
     position = position.with_latest_cycle()
     repo, cycle = position.repo, position.cycle
     require_whole(cycle, "squash")
-    require_no_objection(position, cycle, objections_to_squashing(position, cycle), force=options.force)
+    require_no_objection(position, cycle, objections_to_squashing(position, cycle), options)
     later = first_parents_since(repo, position.commit, head) if is_below and head else []
     on_top = list(map(repo.objects.commit, later))
     require_no_merge_of(repo, cycle, on_top)
@@ -146,7 +146,7 @@ def _squash(
     if options.dry_run:
         return Squashed(cycle.commits[-1].oid, dry_run_report(plan, options))
     if not options.force:
-        require_checked(plan, head, options.time_left)
+        require_checked(plan, head, options)
     written = write_series(plan, options)
     new, said = with_later_commits(plan, written[-1]), report(plan, options, written)
     tip = head if later else position.commit

@@ -84,7 +84,12 @@ def _warnings(plan: SquashPlan, options: SquashOptions) -> list[str]:
     if plan.unchecked and options.force:
         lines.append(f"Warning: {plan.unchecked}")
     elif runs and not (plan.unchecked or runs[-1].is_green):
-        lines.append(f"Warning: the last check ({runs[-1].commit.oid[:7]}) ended with {runs[-1].result}")
+        how = (
+            "had failures that were accepted"
+            if plan.cycle.has_accepted(runs[-1])
+            else f"ended with {runs[-1].result}"
+        )
+        lines.append(f"Warning: the last check ({runs[-1].commit.oid[:7]}) {how}")
     if untracked := [p for p in untracked_code(position, pending_changes(repo)) if p not in plan.closing]:
         lines.append(f"Still untracked, so not in it: {few(untracked)}")
     if pushed_to := ", ".join(remote_branches_with(repo, plan.cycle.work[0].oid)):

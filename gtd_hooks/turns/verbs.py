@@ -30,6 +30,7 @@ from gtd_hooks.git.objects import STAGED
 from gtd_hooks.git.operations import require_no_operation
 from gtd_hooks.git.repo import Repo
 from gtd_hooks.machine.answers import APPROVED, Answer
+from gtd_hooks.machine.messages import MENDING, UNMARKING
 from gtd_hooks.machine.workflow import ACCEPTED
 from gtd_hooks.review.announce import edge_taken, what_is_next
 from gtd_hooks.review.template_names import answers_at
@@ -96,7 +97,7 @@ def _with_an_aside(position: Position) -> Position:
         index.put(tree_entries(repo, head, set(paths).difference(edits)))
         # The real index goes first: a kill then leaves the changes staged, not their reverse.
         set_index(repo, tree_entries(repo, index.write_tree(), edited_code(position)))
-        if aside(repo, ["--quiet", "--message", "Mend what the review found"], index.env)[0]:
+        if aside(repo, ["--quiet", "--message", MENDING], index.env)[0]:
             raise GtdError("your edits were not committed, so nothing was approved.")
     # One of the user's hooks may have staged more.
     set_index(repo, tree_entries(repo, repo.head(), changed_paths(repo, head, repo.head())))
@@ -113,7 +114,7 @@ def _without_marks(position: Position) -> Position:
     with staging(repo, head, []) as index:
         index.put(unmarked_entries(repo, tree_entries(repo, head, [file.path for file in marked]), marked))
         take_out(repo, marked, foundation_of(repo, position.cycle).tree)
-        if aside(repo, ["--quiet", "--message", "Take out the review's comments"], index.env)[0]:
+        if aside(repo, ["--quiet", "--message", UNMARKING], index.env)[0]:
             raise GtdError(
                 "the REVIEW: comments are taken out, but that was not committed, so nothing was approved."
             )

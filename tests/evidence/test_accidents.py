@@ -64,7 +64,7 @@ def gather_until(repo, last_step, accident):
             setattr(owner, name, failing(getattr(owner, name)))
         try:
             with Repo(str(repo.path)) as opened:
-                found = evidence_for_branch(opened, Request("main")).evidence
+                found = evidence_for_branch(opened, Request("main"), print).evidence
             assert [one.test.name for one in [*found.of("proves"), *found.of("lost")]] == ["new", "gone"]
         except (OSError, GtdError):
             os._exit(9)

@@ -103,6 +103,7 @@ def test_on_a_red_base(empty, request, runner):
     )
     found = summary_of(evidence(empty, it.code(double="a + a + 3") | new, edits=True))
     assert [re.findall(r"\d", line)[-1] for line in found.pop("edit")[:2]] == ["2", "5"]
+    assert runner != "go" or "=== RUN" not in empty.gtd("evidence", status=1).err
     assert found == {
         "red": True,
         "dodged": ["Bent", "Gone", "Skipped"],

@@ -240,6 +240,19 @@ def test_a_broken_test_is_shown_as_no_proof_and_a_weakened_one_shows_its_edit():
     ]
 
 
+@pytest.mark.parametrize(
+    ("gained", "is_shown"), [("return", True), ("if a(): return  # why", True), ("assert b()", False)]
+)
+def test_a_test_that_gains_a_way_out_shows_its_edit(gained, is_shown):
+    old, new = ({CHANGED: f"def test_a():\n    {line}\n    assert a()\n"} for line in ("", gained))
+    rows = shown(World({"test_a": "P P P P"}, code=(), old=old, new=new))
+    assert rows[1:] == ["  Edited    test_a was changed", f"              + {gained}"] * is_shown
+
+
+def test_a_new_test_that_fails_is_named():
+    assert shown(World({"a": "- - F F"}, code=()))[0] == "  Tests     0 pass, 1 fails. a fails"
+
+
 def test_a_package_that_does_not_compile_is_one_row_and_one_finding():
     world = World({f"test_{n}": "P L L P" for n in range(181)})
     assert shown(world)[1:] == [

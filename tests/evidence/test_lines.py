@@ -305,12 +305,18 @@ def test_the_squash_keeps_the_proof_and_the_findings(project):
     hand_in(repo, PYTHON.code(add="a * b", first=UNTESTED) | PYTHON.tests(Add=bent, More=bent))
     repo.gtd("run")
     repo.gtd("approve")
-    repo.commit_unhooked({".gtd/COMMIT_MSG.md": "Multiply\n"}, "gtd(agent): done")
-    repo.gtd("squash")
-    assert (
-        "As proof, testMore fails without this change.\n\nThe review noted:\n"
-        "- testAdd passed before, and its old version now fails\n- no test runs app.py:7-9"
-    ) in repo.message
+    merged = repo.copy()
+    merged.git("switch", "-q", "main")
+    merged.commit_unhooked({"other": ""}, "Main moves on")
+    merged.git("switch", "-q", "topic")
+    merged.git("merge", "-q", "--no-edit", "main")
+    for one, lead in ((repo, "As proof"), (merged, "On the code as it was reviewed")):
+        one.commit_unhooked({".gtd/COMMIT_MSG.md": "Multiply\n"}, "gtd(agent): done")
+        one.gtd("squash")
+        assert (
+            f"{lead}, testMore fails without this change.\n\nThe review noted:\n"
+            "- testAdd passed before, and its old version now fails\n- no test runs app.py:7-9"
+        ) in one.message
 
 
 def test_a_name_stays_text_in_markdown():

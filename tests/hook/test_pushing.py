@@ -2,6 +2,7 @@
 
 import pytest
 
+from gtd_hooks.machine.messages import UNMARKING
 from tests.support.playing import Game
 from tests.support.pushes import publish
 from tests.support.workflows import advance
@@ -14,6 +15,8 @@ def test_the_refusal_shows_how_to_send_the_fix_alone(empty):
     empty.commit({"app": "unapproved"}, actor="agent")
     empty.stage({"urgent": "fix"})
     empty.gtd("aside", "-m", "An urgent fix")
+    empty.write({"app": "unapproved, and mended"})
+    empty.gtd("aside", "-a", "-m", UNMARKING)
     said = empty.run("git", "push", status=1).err
     assert 'an unfinished cycle on main. That cycle is at "checking"' in said
     empty.git("push", "-q", "origin", "HEAD:refs/heads/work")

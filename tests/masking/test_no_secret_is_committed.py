@@ -114,6 +114,18 @@ def test_an_agents_words_and_its_question(empty, way):
     assert (empty.state, empty.git("status", "--short")) == ("building-answer", "")
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("file", [".env", "master.key"])
+def test_the_agent_deletes_the_file_that_it_quotes(empty, file):
+    """The loop stops for the first of these files, and the next run takes the turn."""
+    Game(empty, "quick", files={".gitignore": file}).jump("building", {TODO: "x"})
+    empty.write({file: f"API_KEY={KEY}\n"})
+    agent = f"test -e {file} || exit 0; cat {file} | tee .gtd/QUESTION.md; rm {file}"
+    for _ in range(2):
+        empty.gtd("loop", "--command", agent, status=None)
+    assert (empty.state, KEY in history(empty)) == ("building-answer", False)
+
+
 def test_code_and_a_persons_words_are_never_rewritten(empty):
     Game(with_secrets(empty), "quick").jump("building", {TODO: "x"})
     empty.write({"app": KEY, "new": KEY})
@@ -164,3 +176,4 @@ def test_the_evidence_for_a_pull_request(empty):
     printed = empty.gtd("evidence", "HEAD~", "--json")
     assert_masked(printed.out)
     assert printed.json["base"] == base
+    assert_masked(empty.gtd("evidence", "HEAD~", "--command", "cat .env; false", status=1).err)

@@ -84,6 +84,9 @@ def test_red_refuses_and_green_goes_ahead(empty, way):
     said = WAYS[way](red)
     assert all(part in said for part in ("refusing to squash", "lib:bug", "gtd goto checking"))
     assert (is_squashed(red), red.git("status", "--short")) == (False, "")
+    if way == "squash":
+        red.run("sh", "-c", said.partition("To squash anyway: ")[2])
+        assert red.subject == "..."
     pull(green, GREEN, "merge")
     said = WAYS[way](green)
     assert ('"checking" is green' in said, "Warning" in said) == (True, False)

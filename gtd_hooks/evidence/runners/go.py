@@ -31,6 +31,8 @@ _LINE = re.compile(
     r"|^(?P<verdict>ok  |FAIL|\?   )\t(?P<package>[^\s]+)(?P<rest>.*)",
     re.MULTILINE,
 )
+# What our -v adds for the tests that pass. It would bury a failure.
+GOES_WELL = re.compile(r"=== (RUN|PAUSE|CONT) | *--- PASS: ")
 _FUNCTION = re.compile(r"(Test|Example|Fuzz)\w*(?=/|$)")
 _OUTCOMES = {"PASS": Outcome.PASSED, "FAIL": Outcome.FAILED, "SKIP": Outcome.SKIPPED}
 _ERROR = re.compile(r"^\S+\.go:\d+.*", re.MULTILINE)
