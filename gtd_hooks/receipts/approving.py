@@ -24,10 +24,11 @@ from gtd_hooks.machine.cycle import Commit
 from gtd_hooks.receipts.approvable import (
     require_approvable,
     require_it_could_pass,
+    require_it_would_count,
     require_known_keys,
     require_no_other_target,
     require_none_has_landed,
-    require_the_key_stays,
+    require_the_push_drops_none,
 )
 from gtd_hooks.receipts.audit import audit_range
 from gtd_hooks.receipts.format import (
@@ -70,15 +71,16 @@ def approve_branch(
     scope = _scope(repo, branch, trunk)
     require_approvable(repo, branch, replace(trunk, commit=scope.left), name)
     results = audit_range(repo, scope)
-    require_none_has_landed(repo, results, trunk)
-    require_it_could_pass(repo, scope, results, trunk)
+    require_none_has_landed(repo, scope, results, trunk)
+    require_the_push_drops_none(repo, branch, scope, trunk)
+    rehearsal = require_it_could_pass(repo, scope, results, trunk)
     if not named_trunk:
         require_no_other_target(results)
     lacking = [result.commit for result in results if _lacks_approval(result, policy, signer, actor)]
     lines = [f"{inline(name)} needs nothing more from you."]
     if commits := _to_sign(repo, results, lacking, trunk):
         require_known_keys(repo, scope, results, policy)
-        require_the_key_stays(repo, commits, signer.person)
+        require_it_would_count(repo, rehearsal, commits, actor)
         what = f"{count(len(commits), 'commit')} for {target_in_words(scope.targets[0])}"
         warnings = [] if named_trunk else _other_bases(repo, branch, commits[0])
         warnings += warnings_on_new_rules(repo, policy, branch.tip)

@@ -88,8 +88,7 @@ def audit_range(repo: Repo, scope: Scope) -> list[Audited]:
         fix = "git fetch --unshallow" if repo.shallow_commits() else "clone it without --filter"
         raise GtdError(f"receipts need the whole history, and this clone lacks some. To get it: {fix}")
     with sealed_view(repo) as view, ThreadPoolExecutor(_LOOKAHEAD) as pool:
-        has_landed = any(is_ancestor(view, scope.tip, trunk) for trunk in scope.trunks)
-        results = _Audit(CommitJudge(view, scope, pool)).run(has_landed=has_landed)
+        results = _Audit(CommitJudge(view, scope, pool)).run()
         explain_doubles(view, results)
         return results
 
@@ -104,7 +103,7 @@ class _Audit:
         self._done: dict[str, Audited] = {}
         self._changes = RuleChanges(judge)
 
-    def run(self, *, has_landed: bool) -> list[Audited]:
+    def run(self) -> list[Audited]:
         edition = self._editions.at(self._left)
         if edition.policy is None:
             raise GtdError(
@@ -126,7 +125,7 @@ class _Audit:
             raise GtdError(
                 f"git reaches {min(self._waiting)[:7]} in this range, and we do not. Try: git fsck"
             )
-        last = self._done[self._tip]
+        last, has_landed = self._done[self._tip], self._judge.has_landed(self._tip)
         if not (last.flaw or has_landed) and (flaw := self._landing_flaw(edition.policy)):
             last.status, last.flaw = FAILED, flaw
         return list(self._done.values())
@@ -197,7 +196,7 @@ class _Audit:
         if result.flaw:
             result = self._late.mend(result, edition.policy)
         if not self._judge.has_landed(commit.oid):
-            result = self._judge.with_its_message(result, edition.policy)
+            result = self._judge.at_the_gate(result, edition.policy)
         if not result.flaw:
             self._changes.begin(result, edition.policy)
         return result

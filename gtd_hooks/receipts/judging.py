@@ -61,6 +61,7 @@ class Audited:
 
     `late` are the late approvals that made it pass. `passed_by` is a later merge whose rules did.
     `real` are the receipts that a listed person gave for this change. Only the gate looks for them.
+    `policy` is the one that judged it, in a rehearsal.
     """
 
     commit: Commit
@@ -72,6 +73,7 @@ class Audited:
     passed_by: str | None = None
     is_double: bool = False
     real: list[Receipt] = field(default_factory=list)
+    policy: Policy | None = None
 
 
 @dataclass(frozen=True)
@@ -165,10 +167,10 @@ class CommitJudge:
         base = commit.parent or NONE
         statement = Statement("", base, self.view.tree_of(commit.parent), commit.tree, base)
         flaw = self._reuse(statement, commit, policy)
-        return Audited(commit, FAILED if flaw else APPROVED, [Signed("", statement, "")], flaw)
+        return Audited(commit, FAILED if flaw else APPROVED, [Signed("", statement, "")], flaw, policy=policy)
 
-    def with_its_message(self, result: Audited, policy: Policy) -> Audited:
-        """The gate's verdict, once the change has been judged."""
+    def at_the_gate(self, result: Audited, policy: Policy) -> Audited:
+        """With the rules that are the gate's alone, once the change has been judged."""
         commit, message, real = result.commit, result.commit.message, []
         if len(commit.parents) < 2 and self.scope.is_rehearsal:
             message = without_receipts(message)
@@ -179,8 +181,19 @@ class CommitJudge:
             signed = (one for one in receipts if self._is_signed(one, policy))
             real = [one for one in signed if not self._difference(one.statement, change, policy)]
         late = [one for one in self.late_approvals(commit.oid) if self._is_signed(one, policy)]
-        flaw = result.flaw or flaw_in_message(message, [*real, *late])
+        flaw = self._adopted(commit, policy) or result.flaw or flaw_in_message(message, [*real, *late])
         return replace(result, status=FAILED if flaw else result.status, flaw=flaw, real=real)
+
+    def _adopted(self, commit: Commit, policy: Policy) -> Flaw | None:
+        """Anyone can put an edit of an exempt file under the commit that reads the rules from that file."""
+        if len(commit.parents) != 1 or not policy.has_exemptions:
+            return None
+        old, new = (self.editions.at(oid).policy or policy for oid in (commit.parents[0], commit.oid))
+        for path in sorted(filter(policy.is_exempt, new.setup_paths - old.setup_paths)):
+            if self.view.objects.blob_id(commit.parents[0], path):
+                text = f"it makes a set-up file of the exempt {inline(path)}, which anyone could have changed"
+                return Flaw("rules", text, "Give that file a new path in the same commit.")
+        return None
 
     def _is_signed(self, approval: Approval, policy: Policy) -> bool:
         flaw = self._flaw_today(policy, approval).result()

@@ -101,7 +101,7 @@ class Policy:
         self._approvers: list[str] = config.approvals["approvers"]
         self._count: int = config.approvals["count"]
         self._exempt = GlobList(config.approvals["exempt"])
-        self._setup_paths = config.setup_paths.union(linked)
+        self.setup_paths = config.setup_paths.union(linked)
 
     # Paths
 
@@ -110,7 +110,7 @@ class Policy:
         return self.has_exemptions or bool(self.owners)
 
     def is_exempt(self, path: str) -> bool:
-        return self._exempt.includes(path) and path not in self._setup_paths
+        return self._exempt.includes(path) and path not in self.setup_paths
 
     def is_owned(self, path: str) -> bool:
         return any(glob.matches(path) for glob in self.owners)

@@ -153,38 +153,75 @@ def test_a_branch_from_the_middle_of_an_approval_that_has_landed_may_change_the_
     assert failed(team, f"{start}..main") == []
 
 
-# For each step of a series: the directory that is exempt after it, or None if it only changes code.
+@pytest.mark.parametrize("how", ["is named", "is linked to"])
+def test_an_exempt_file_does_not_become_the_signers(team, how):
+    repo = team.set_up(exempt=["docs/**"])
+    start = repo.head
+    repo.commit_unhooked({"docs/people": team.listing("ann", "eve")}, "Anyone's edit")
+    if how == "is linked to":
+        (repo.path / "link").symlink_to("docs/people")
+        repo.git("add", "link")
+    team.approved(team.reconfigured(signers="./docs/people" if how == "is named" else "./link"))
+    team.approved({"app": "by a key that nobody saw"}, "eve")
+    assert team.faults() == ["rules", "signer"]
+    assert team.verify(f"{start}..topic", "--trunk", "topic")["ok"]
+    repo.git("reset", "-q", "--hard", "HEAD~2")
+    moved = {"docs/people": None, "docs/keys": team.listing("ann")}
+    team.approved({**moved, **team.reconfigured(signers="./docs/keys")})
+    assert team.faults() == []
+
+
+# Each rule favours one of three names: its directory is exempt, its key is listed, or it has no owner.
+# For each step of a series: the name that is favoured after it, or None if it only changes code.
 STEPS = st.sampled_from(["a", "b", "c", None])
 
 
-def test_commits_that_are_inserted_reordered_and_rebased_while_the_rules_change(team):
-    repo = team.set_up(exempt=["a/**"])
-    team.sign_as("ann")
-    start, seen = repo.head, set()
+def favouring(team, rule, name):
+    if rule == "signers":
+        return {".gtd-signers": team.listing("ann", "bob", name)}
+    owners = {other: ["ann@example.com"] for other in "abc" if other != name}
+    return team.reconfigured(**{rule: [f"{name}/**"] if rule == "exempt" else owners})
 
-    @settings(max_examples=examples_or(14))
+
+def insert(team, rule, name, number):
+    """A commit that passes only while `rule` favours `name`."""
+    team.repo.stage({f"{name}/{number}": f"new {number}"})
+    signer = {"signers": name, "owners": "bob"}.get(rule)
+    receipt = team.trailer(signer, team.statement()) if signer else ""
+    team.repo.commit_unhooked({}, f"Inserted {number}\n\n{receipt}")
+
+
+def test_commits_that_are_inserted_reordered_and_rebased_while_the_rules_change(team):
+    repo = team.set_up(names=("ann", "bob"))
+    team.sign_as("ann")
+    root, seen = repo.head, set()
+
+    @settings(max_examples=examples_or(3))
     @given(
+        rule=st.sampled_from(["exempt", "signers", "owners"]),
         approvals=st.lists(st.lists(STEPS, min_size=1, max_size=3), min_size=1, max_size=2),
         inserted=st.lists(st.tuples(st.integers(0, 6), st.sampled_from("abc")), max_size=3),
         swap=st.none() | st.integers(0, 4),
         main=st.sampled_from(["stays", "moves on", "is rebased onto"]),
         landing=st.sampled_from(["--ff", "--no-ff"]),
     )
-    @example([["b", "c"]], [(1, "b"), (1, "a"), (2, "c")], None, "moves on", "--no-ff")
-    @example([["b", None], ["c"]], [(1, "a"), (2, "b"), (3, "c")], None, "is rebased onto", "--ff")
-    @example([["b", None]], [], 0, "stays", "--ff")
-    def holds(approvals, inserted, swap, main, landing):
-        for branch in ("main", "topic"):
-            repo.git("checkout", "-qf", "-B", branch, start)
-        # What is exempt before each commit, and after the last: by whole approvals, and by the config there.
-        exempt, written, approval_of = ["a"], ["a"], []
+    @example("exempt", [["b", "c"]], [(1, "b"), (1, "a"), (2, "c")], None, "moves on", "--no-ff")
+    @example("owners", [["b", "c"]], [(1, "b"), (1, "a"), (2, "c")], None, "stays", "--ff")
+    @example("signers", [["b", None], ["c"]], [(1, "a"), (2, "b"), (3, "c")], None, "is rebased onto", "--ff")
+    @example("exempt", [["b", None]], [], 0, "stays", "--ff")
+    def holds(rule, approvals, inserted, swap, main, landing):
+        repo.git("checkout", "-qf", "-B", "main", root)
+        start = repo.commit_unhooked(favouring(team, rule, "a"), "Start")
+        repo.git("checkout", "-q", "-B", "topic")
+        # Who is favoured before each commit, and after the last: by whole approvals, and by the files there.
+        settled, written, approval_of = ["a"], ["a"], []
         for number, steps in enumerate(approvals):
             for part, step in enumerate(steps):
-                rules = team.reconfigured(exempt=[f"{step}/**"]) if step else {}
+                rules = favouring(team, rule, step) if step else {}
                 repo.commit_unhooked({f"{number}-{part}": f"{number} {part}", **rules}, "Approved")
                 written.append(step or written[-1])
             repo.gtd("approve", "--yes")
-            exempt += [exempt[-1]] * (len(steps) - 1) + [written[-1]]
+            settled += [settled[-1]] * (len(steps) - 1) + [written[-1]]
             approval_of += [number] * len(steps)
         commits = repo.git("rev-list", "--reverse", f"{start}..").split()
         is_swapped = swap is not None and approval_of[swap : swap + 2] in ([0, 0], [1, 1])
@@ -195,11 +232,10 @@ def test_commits_that_are_inserted_reordered_and_rebased_while_the_rules_change(
         repo.git("reset", "-q", "--hard", "main" if main == "is rebased onto" else start)
         unapproved = []
         for place, commit in enumerate([*commits, None]):
-            for number, (at, directory) in enumerate(inserted):
+            for number, (at, name) in enumerate(inserted):
                 if min(at, len(commits)) == place:
-                    repo.commit_unhooked({f"{directory}/{number}": f"new {number}"}, f"Inserted {number}")
-                    is_exempt = directory == exempt[place] == written[place]
-                    unapproved += [] if is_exempt else [f"Inserted {number}"]
+                    insert(team, rule, name, number)
+                    unapproved += [] if name == settled[place] == written[place] else [f"Inserted {number}"]
             if commit:
                 repo.git("cherry-pick", "-Xtheirs", commit)
         at_the_gate = failed(team)

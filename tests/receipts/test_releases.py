@@ -44,6 +44,48 @@ def test_a_branch_on_which_approved_commits_have_landed_is_not_rewritten(team, r
     assert "has landed on origin/main" in refusal(repo, "origin/main", "--trunk", older, "--push")
 
 
+def test_nor_is_main_where_its_newest_commits_have_no_receipt(repo):
+    repo.git("switch", "-q", "main")
+    repo.git("push", "-q", "origin", "main:release")
+    repo.commit_unhooked({"app": "new"}, "A bypass")
+    repo.git("push", "-q")
+    for branch, trunk in [("origin/main", "origin/release"), ("main", "main")]:
+        assert "has landed on origin/main" in refusal(repo, branch, "--trunk", trunk, "--push")
+
+
+@pytest.mark.parametrize("branch", ["main", "release"])
+def test_nor_is_a_branch_whose_landed_commit_was_amended(repo, branch):
+    arguments = ("--trunk", f"origin/{branch}", "--push")
+    repo.git("switch", "-q", branch)
+    repo.commit_unhooked({"app": "new"}, "Build")
+    repo.gtd("approve", "--yes", *arguments)
+    landed = repo.head
+    repo.commit({"forgotten": "x"}, "--amend", "--no-edit")
+    repo.run("sh", "-c", refusal(repo, *arguments).rpartition("on top of it: ")[2])
+    repo.gtd("approve", "--yes", *arguments)
+    assert repo.git("rev-parse", f"origin/{branch}~") == landed
+
+
+def test_a_hotfix_comes_forward_if_only_the_release_lists_its_key(team, repo):
+    team.approved({".gtd-signers": team.listing("ann", "cy")})
+    repo.git("push", "-q", "origin", "topic:release")
+    team.sign_as("cy")
+    fix = hotfix(repo, 5)
+    repo.git("switch", "-qC", "topic", "origin/main")
+    repo.git("cherry-pick", fix)
+    team.sign_as("ann")
+    assert "all the approvals" in repo.gtd("approve", "--yes", "--trunk", "origin/main").out
+
+
+def test_merging_main_into_a_release_carries_no_exempt_edit_into_code(team):
+    repo = team.set_up(exempt=["docs/**"])
+    guide = repo.read("docs/guide")
+    team.on_main({"docs/guide": None, "run.sh": guide})
+    repo.commit_unhooked({"docs/guide": edited(guide, 3, "evil")}, "Docs")
+    (fault,) = team.verify("topic..main", "--trunk", "main", "--trunk", "topic")["faults"]
+    assert fault["kind"] == "merge"
+
+
 def test_nor_is_a_release_that_has_only_backports(team, repo):
     fix = team.on_main({"app": edited(LINES, 5, "fixed")})
     repo.git("cherry-pick", fix)
@@ -103,11 +145,17 @@ def test_a_colleagues_receipt_for_another_branch_does_not_go_unsaid(team, repo):
     assert "loses a receipt of ann@example.com" in repo.gtd("approve", "--yes", "--trunk", "origin/main").out
 
 
-def test_nor_if_the_branch_revokes_the_key_before_its_last_commit(team, repo):
-    repo.commit_unhooked({".gtd-signers": team.listing("cy")}, "Hand over")
+@pytest.mark.parametrize("what", ["key", "role"])
+def test_nor_if_an_earlier_commit_takes_away_the_key_or_the_role(team, repo, what):
+    roles = team.reconfigured(roles={"human": ["bob@example.com"]})
+    repo.commit_unhooked({".gtd-signers": team.listing("bob")} if what == "key" else roles, "Hand over")
     repo.commit_unhooked({"app": "new"}, "Later")
-    assert "revokes your key" in refusal(repo, "topic")
+    assert "takes away your key or your role" in refusal(repo, "topic")
     repo.git("reset", "-q", "--hard", "HEAD~")
+    assert "all the approvals" in repo.gtd("approve", "--yes").out
+    repo.commit_unhooked({"app": "new"}, "Later")
+    assert "takes away your key or your role" in refusal(repo, "topic")
+    team.sign_as("bob")
     assert "all the approvals" in repo.gtd("approve", "--yes").out
 
 
