@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Many slow tests wait for a timeout or a download, so one more than there are cores.
+# Many tests wait for a timeout or a download, so one more than there are cores.
 WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
 # The tests take these before any others, once `make tools` has installed them.
@@ -14,7 +14,7 @@ demo: .venv/.runtime
 tools: .tools/bin
 
 test: .venv/.test
-	$(BIN)/python -m pytest -q -n auto -m "not slow" $(ARGS)
+	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal -m "not slow" $(ARGS)
 
 test-slow: .venv/.test
 	$(BIN)/python -m pytest -q -n $(WORKERS) --dist worksteal -m slow $(ARGS)

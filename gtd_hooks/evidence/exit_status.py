@@ -16,9 +16,7 @@ _MISSING_TOOL = {126: "a command could not be executed", 127: "a command was not
 # make exits with 2, whatever a recipe has exited with.
 _STATUS_OF_A_RECIPE = re.compile(r"make(?:\[\d+\])?: \*\*\* \[.*\] Error (12[67])$")
 # These exit with 1 or 2, as failing tests do, if they do not have what they are asked to start.
-_NOTHING_TO_START = re.compile(
-    r"No rule to make target '[^']*'\.|python[\d.]*: No module named|Missing script|ERR_PNPM_NO_SCRIPT"
-)
+_NOTHING_TO_START = re.compile(r"No rule to make target '[^']*'\.|Missing script|ERR_PNPM_NO_SCRIPT")
 # Why a file did not load, where the fault is its own. In doubt, it lacks the code that is to be written.
 _OWN_FAULT = re.compile(
     r"SyntaxError(?!.*export)|IndentationError|TabError|syntax error|[Uu]nexpected token|Failed to parse"

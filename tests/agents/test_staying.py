@@ -35,6 +35,7 @@ def test_a_default_cycle_with_an_answer_and_a_remark_is_two_command_lines(empty)
     assert (empty.subjects, empty.files()) == (["An idea", "Set up"], [".gtdrc.yaml", "app"])
 
 
+@pytest.mark.slow
 def test_it_waits_with_no_lock_and_goes_on_after_a_commit_from_elsewhere(quick):
     config = quick.read(".gtdrc.yaml")[:-1] + ', "loop": {"notify": "echo $GTD_LOOP_REASON >> ../told"}}'
     quick.commit({".gtdrc.yaml": config}, "-m", "Notify")

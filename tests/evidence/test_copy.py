@@ -33,6 +33,7 @@ def reset():
 """
 
 
+@pytest.mark.slow
 def test_old_code_that_wipes_data_wipes_none_of_the_persons(project):
     repo = project(files={"store.py": WIPING, ".gitignore": "*.db\n.env\n"})
     own = {"dev.db": "rows", "other.db": "rows", "drafts/one": "words"}
@@ -78,6 +79,7 @@ def test_a_file_and_a_directory_may_trade_places(project):
     assert evidence(repo, FIX | {"a/inner": "", "b": ""}) == PROVEN | not_measured("a/inner", "b")
 
 
+@pytest.mark.slow
 def test_the_person_edits_and_stages_meanwhile_and_the_turn_holds_none_of_it(project):
     meanwhile = "(cd ~/project && echo broken | tee -a app.p? README.md new >&2 && git add README.md)"
     repo = project(f"{meanwhile}; {PYTEST}", {"README.md": ""})

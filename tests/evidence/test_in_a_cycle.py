@@ -228,7 +228,7 @@ def test_the_base_gets_longer_than_a_further_run(project, opened, monkeypatch):
     monkeypatch.setattr(trial, "_LEAST_SECONDS", 1)
 
     def gathered():
-        return evidence_for_branch(opened(repo), Request("main")).evidence
+        return evidence_for_branch(opened(repo), Request("main"), print).evidence
 
     with monkeypatch.context() as patch:
         patch.setattr(trial, "_LEAST_SECONDS_AT_THE_BASE", 1)

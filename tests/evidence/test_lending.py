@@ -228,6 +228,7 @@ JS_NEW = in_workspace(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.repeats
 @pytest.mark.parametrize("is_absolute", [True, False])
 def test_a_workspace_link_leads_to_the_copy_and_no_write_reaches_node_modules(empty, is_absolute):

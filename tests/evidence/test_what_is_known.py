@@ -75,6 +75,7 @@ def test_a_base_that_is_read_only_in_part_is_named(project):
     assert note.startswith("the base's tests in tests/test_other.py did not all run")
 
 
+@pytest.mark.slow
 def test_with_no_merge_base_it_refuses_and_names_the_fix(project):
     repo = project()
     hand_in(repo, FIX)

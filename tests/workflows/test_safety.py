@@ -42,7 +42,7 @@ def test_all_output_is_captured_and_any_failure_is_red(empty, command):
         "pytset",
         "python3 -m pytest tsets",
         "python3 -m pytest --tpyo",
-        "python3 -m pytset",
+        "python3 -S -m pytest",
         "make tset",
         "npm run tset",
         "echo 'open",
