@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gtd_hooks.cycle.line_history import LineHistory, Place, Version
@@ -136,6 +137,8 @@ def for_templates(view: CycleView) -> list[dict[str, object]]:
     ]
 
 
+# A review asks three times, and each answer costs a diff of the whole change.
+@lru_cache(maxsize=1)
 def places_of_marks(view: CycleView) -> list[str]:
     return places_of(marks_left(view, view.cycle.commits[-1].oid)) if view.cycle.commits else []
 

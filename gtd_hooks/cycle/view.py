@@ -9,7 +9,7 @@ from gtd_hooks.machine.cycle import Cycle
 from gtd_hooks.machine.workflow import State
 
 
-class CycleView(Protocol):
+class CycleView(Hashable, Protocol):
     """A cycle, with the repository that holds it and the config that reads it."""
 
     repo: Repo
@@ -17,7 +17,7 @@ class CycleView(Protocol):
     cycle: Cycle
 
 
-class Moment(CycleView, Hashable, Protocol):
+class Moment(CycleView, Protocol):
     """What a template of `state` sees, when the cycle ends at `head`. `Context` explains the rest."""
 
     head: str | None
