@@ -102,7 +102,7 @@ def test_on_a_red_base(empty, request, runner):
         Bent=it.expect("Double(1, 0)", 5), Skipped=it.skip, Stays=red["Stays"], Both=f"{one}; {two}"
     )
     found = summary_of(evidence(empty, it.code(double="a + a + 3") | new, edits=True))
-    assert [re.findall(r"\d", line)[-1] for line in found.pop("edit")[:2]] == ["2", "5"]
+    assert [re.findall(r"\d", line)[-1] for line in found.pop("edit") if "Double(1" in line] == ["2", "5"]
     assert runner != "go" or "=== RUN" not in empty.gtd("evidence", status=1).err
     assert found == {
         "red": True,

@@ -31,7 +31,7 @@ IN_PYTHON = {
     "a new module": (
         {
             "half.py": "def half(a): return a / 2\n",
-            "tests/test_half.py": "import half\ndef test_half(): pass\n",
+            "tests/test_half.py": "import half\ndef test_half(): assert half\n",
         },
         {"proves": ["~test_half"]},
     ),
