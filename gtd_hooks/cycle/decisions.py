@@ -10,7 +10,7 @@ from gtd_hooks.config.templates.render import render
 from gtd_hooks.config.templates.values import RenderError, Vars
 from gtd_hooks.cycle.remarks import added_passages, changes_file, text_at
 from gtd_hooks.cycle.rounds import all_turns
-from gtd_hooks.cycle.runs import latest_evidence, reviewed_evidence
+from gtd_hooks.cycle.runs import has_unchecked_code, reviewed_evidence
 from gtd_hooks.cycle.view import CycleView
 from gtd_hooks.evidence.rows import LOOK_AT, PROVES
 from gtd_hooks.machine.cycle import Turn
@@ -40,7 +40,7 @@ def decisions_as_text(view: CycleView) -> str:
         lines += _wrapped(f'"{shortened(decision.answer, _LONGEST_ANSWER)}"', "  ", "  ")
     rows = [(label, inert(text)) for label, text in reviewed_evidence(view)]
     proofs = [text for label, text in rows if label == PROVES]
-    lead = "As proof" if proofs and latest_evidence(view) else "On the code as it was reviewed"
+    lead = "On the code as it was reviewed" if proofs and has_unchecked_code(view) else "As proof"
     proof = _wrapped(f"{lead}, {proofs[0]}.", "", "") if proofs else []
     findings = [line for label, text in rows if label == LOOK_AT for line in _wrapped(text, "- ", "  ")]
     paragraphs = [lines and ["Decisions:", *lines], proof, findings and ["The review noted:", *findings]]

@@ -66,10 +66,12 @@ def as_trailer(rows: list[Row]) -> str:
 
 def latest_evidence(view: CycleView) -> list[Row]:
     """Nothing if a check has run since, or if the code has changed."""
-    rows, cycle = reviewed_evidence(view), view.cycle
-    return (
-        [] if rows and find_unchecked(view.repo, view.config.workflow, cycle, cycle.commits[-1].oid) else rows
-    )
+    rows = reviewed_evidence(view)
+    return [] if rows and has_unchecked_code(view) else rows
+
+
+def has_unchecked_code(view: CycleView) -> bool:
+    return find_unchecked(view.repo, view.config.workflow, view.cycle, view.cycle.commits[-1].oid) is not None
 
 
 def reviewed_evidence(view: CycleView) -> list[Row]:

@@ -67,10 +67,11 @@ CHERRY_PICK = "cherry-pick"
 REVERT = "revert"
 AM = "am"
 OPERATIONS = (REBASE, MERGE, SQUASH_MERGE, CHERRY_PICK, REVERT, AM)
-# The subjects of the asides that `gtd approve` makes. They rest on the cycle's code.
-MENDING, UNMARKING = "Mend what the review found", "Take out the review's comments"
 FIXUP_KINDS = ("fixup", "squash", "amend")
 SETUP = "set-up"
+
+# The subjects of the asides that `gtd approve` makes. They rest on the cycle's code.
+MENDING, UNMARKING = "Mend what the review found", "Take out the review's comments"
 
 
 def turn_subject(actor: str, state: str) -> str:
