@@ -80,6 +80,7 @@ def test_from_a_wheel_and_from_a_git_url(home, source, pip_env):
         f"git+{url}",
         env=pip_env,
     )
+    assert "Squashed 10 turns" in home.run(home.path / "venv/bin/gtd", "demo", env=bare).out
     home.git("init", "-q", "project")
     home.run(home.path / "venv/bin/gtd", "init", "--pre-commit", cwd="project", env=pip_env)
     (ours,) = yaml.safe_load(home.read("project/.pre-commit-config.yaml"))["repos"]
@@ -128,6 +129,8 @@ def test_pre_commit_installs_us_from_a_git_url_for_a_whole_cycle(empty, source, 
     paste(empty.commit({"MSG.md": "Add the app\n"}), "one commit: ")
     assert empty.subjects == ["Add the app", "Set up"]
 
+    (installed,) = empty.path.parent.glob(".cache/pre-commit/repo*/py_env-*/bin/gtd")
+    assert "Squashed 10 turns" in empty.run(installed, "demo").out
     config = empty.read(".pre-commit-config.yaml")
     empty.stage({".pre-commit-config.yaml": config.replace("id: gtd-commit-msg", "id: gtd-lint")})
     assert "The config loads" in empty.run(VENV_BIN / "pre-commit", "run", "gtd-lint").out
