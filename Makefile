@@ -76,11 +76,11 @@ $(BIN)/pip:
 
 # Node has an environment of its own. Beside any of the others, it would be held back to an old version.
 .tools/bin: .ci/conda-tools
-	rm -rf $@
-	.ci/conda-tools $@ "node npm npx" nodejs
-	.ci/conda-tools $@ pnpm pnpm
-	.ci/conda-tools $@ "go bun deno cargo cargo-nextest rustc rustdoc gradle poetry git-lfs actionlint" \
+	.ci/conda-tools $@.new "node npm npx" nodejs
+	.ci/conda-tools $@.new pnpm pnpm
+	.ci/conda-tools $@.new "go bun deno cargo cargo-nextest rustc rustdoc gradle poetry git-lfs actionlint" \
 		go-nocgo bun deno rust cargo-nextest gradle poetry git-lfs actionlint
+	rm -rf $@ && mv $@.new $@
 
 .tools/oldest-node: .ci/conda-tools
 	.ci/conda-tools $@ "node npm npx" nodejs=20
