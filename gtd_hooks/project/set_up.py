@@ -28,11 +28,14 @@ _SECTIONS = {
 }
 _SOURCE = re.compile(r"\.(pyx?|[cm]?[jt]sx?|go|rs|java|rb|php|[ch](pp)?|cc|pxd|f90)$")
 # A source that a command does not start or load is the code under test: it is linted, measured or compiled.
-_STARTED = re.compile(
-    r"""(?:^|[;&|(]|\b(?:python[\d.]*|node|tsx|bun|ruby|php|run|PYTHON|NODE)[)}"']?(?: +-(?!-check)\S+)*"""
-    r"""| --?(?:r|require|import|loader|file|config|setup\S*?|bootstrap)[ =])[ \t@"']*(?=([\w./-]+))""",
-    re.MULTILINE,
+_INTERPRETER = r"""\b(?:python[\d.]*|node|tsx|bun|ruby|php|run|PYTHON|NODE)[)}"']?"""
+_BEFORE_A_STARTED_FILE = (
+    r"(?m:^)|[;&|(]",
+    r"(?<!\S)(?:\w+=\S*|exec) ",
+    _INTERPRETER + r"(?: +(?:-[WXr] +\S+|-(?!-check)\S+))*",
+    r" --?(?:r|require|import|loader|file|config|setup\S*?|bootstrap)[ =]",
 )
+_STARTED = [re.compile(rf"""(?:{before})[ \t@"']*(?=([\w./-]+))""") for before in _BEFORE_A_STARTED_FILE]
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "tap", "vitest", "c8", "nyc", "workspaces")
 
 # Runners look for these in the directories above a project too.
@@ -62,7 +65,8 @@ class SetUp:
         text = "\n".join(commands)
         self._words = {word.partition("::")[0] for word in words_of(text)}
         others = (word for word in self._words if not _SOURCE.search(word))
-        self._named = set(map(os.path.normpath, [*others, *_STARTED.findall(text)]))
+        started = (word for pattern in _STARTED for word in pattern.findall(text))
+        self._named = set(map(os.path.normpath, [*others, *started]))
         # `python -m pytest` would start a pytest.py that lies at the root.
         modules = re.findall(r" -m +(\w+)", text)
         self._named |= {f"{module}{end}" for module in modules for end in (".py", "/__main__.py")}
